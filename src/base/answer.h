@@ -1,0 +1,69 @@
+/* What a tool tells an agent: one JSON object and how the call ended. */
+#ifndef SZ_BASE_ANSWER_H
+#define SZ_BASE_ANSWER_H
+
+#include "base/buf.h"
+
+/* Every value but SZ_OK is an `error` code of the same name. */
+typedef enum {
+    SZ_OK,
+
+    /* From an HTTP status. */
+    SZ_VALIDATION_FAILED,
+    SZ_UNAUTHENTICATED,
+    SZ_FORBIDDEN,
+    SZ_NOT_FOUND,
+    SZ_CONFLICT,
+    SZ_RATE_LIMITED,
+    SZ_BACKEND_UNAVAILABLE,
+    SZ_BAD_REQUEST,
+    SZ_BACKEND_ERROR,
+
+    /* From the arguments. */
+    SZ_UNKNOWN_ARGUMENT,
+    SZ_INVALID_TYPE,
+    SZ_MISSING_PATH_PARAMETER,
+    SZ_INVALID_PATH_TYPE,
+    SZ_NULL_NOT_ALLOWED,
+    SZ_HEADER_INJECTION,
+    SZ_INVALID_COOKIE_VALUE,
+    SZ_COOKIE_CARRIER_COLLISION,
+    SZ_INVALID_FILE_ARGUMENT,
+    SZ_FILE_TOO_LARGE,
+
+    /* From the module. */
+    SZ_UNKNOWN_TOOL,
+    SZ_TOOL_CHANGED,
+    SZ_RESPONSE_TOO_LARGE,
+    SZ_RESULT_UNAVAILABLE,
+    SZ_INVALID_SELECTION,
+    SZ_INTERNAL_ERROR,
+    SZ_INVOKE_TIMEOUT,
+    SZ_RATE_LIMIT_EXCEEDED,
+
+    SZ_OUTCOME_COUNT
+} sz_outcome;
+
+/* "ok", "unknown_tool" and so on. */
+const char *sz_outcome_name(sz_outcome outcome);
+
+typedef struct {
+    sz_outcome outcome;
+    sz_buf *json;
+    /* An image or audio clip that follows the text; else media_type is NULL. */
+    const char *media_type;
+    sz_str media;
+} sz_answer;
+
+/* Replace the answer with {"error","message","status"?,"retryable", leaving
+ * the object open for more members. `status` 0 is left out. */
+void sz_answer_open_error(sz_answer *answer, sz_outcome outcome, int status,
+                          const char *message);
+
+/* Replace the answer with a whole error that has no status. Returns
+ * `outcome`. */
+sz_outcome sz_answer_fail(sz_answer *answer, sz_outcome outcome,
+                          const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

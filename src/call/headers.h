@@ -1,0 +1,18 @@
+/* Which of a caller's headers go with a call. */
+#ifndef SZ_CALL_HEADERS_H
+#define SZ_CALL_HEADERS_H
+
+#include "apr_tables.h"
+
+/* Marks every call, so that an endpoint can refuse one that is proxied back
+ * to it. */
+#define SZ_HOP_HEADER "Sezzlee-Hop"
+
+/* False for a header that describes the MCP message or its connection. */
+int sz_header_is_forwarded(const char *name);
+
+/* The forwarded ones of `received`, less those that Connection names. */
+apr_table_t *sz_headers_to_forward(const apr_table_t *received,
+                                   apr_pool_t *pool);
+
+#endif

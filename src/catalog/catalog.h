@@ -1,0 +1,64 @@
+/* The tools of one endpoint. Built once at start-up, then immutable and shared
+ * by every thread and child. */
+#ifndef SZ_CATALOG_CATALOG_H
+#define SZ_CATALOG_CATALOG_H
+
+#include "apr_tables.h"
+
+#include "catalog/tool.h"
+
+typedef struct {
+    const sz_tool *tools; /* sorted by name */
+    apr_size_t count;
+    sz_names warnings; /* each is one line, free of control characters */
+} sz_catalog;
+
+/* In the declarations below, `origin` is the "file:line" of the directive. */
+
+typedef struct {
+    const char *origin;
+    const char *file;
+    const char *base_path; /* NULL takes the document's own */
+} sz_document_source;
+
+typedef struct {
+    const char *origin;
+    const char *name;
+    const char *method;
+    const char *template;
+    const char *description;
+} sz_tool_source;
+
+typedef struct {
+    const char *origin;
+    int include;
+    sz_names terms; /* "method=GET", "path=/admin*" */
+} sz_selector;
+
+typedef struct {
+    const char *origin;
+    const char *tool_glob;
+    const char *name;
+    sz_source source;     /* SZ_FROM_AGENT renames */
+    const char *new_name; /* with SZ_FROM_AGENT */
+    const void *fill;     /* with SZ_FROM_FILL; opaque to the catalog */
+} sz_argument_rule;
+
+typedef struct {
+    apr_array_header_t *documents; /* of sz_document_source */
+    apr_array_header_t *tools;     /* of sz_tool_source */
+    apr_array_header_t *selectors; /* of sz_selector, in order */
+    apr_array_header_t *rules;     /* of sz_argument_rule, in order */
+} sz_catalog_plan;
+
+/* Returns NULL, or a message with the origin and cause that must stop
+ * start-up. The catalog and the message live in `pool`; nothing of
+ * `scratch_pool` is kept. */
+const char *sz_catalog_build(const sz_catalog **catalog,
+                             const sz_catalog_plan *plan, apr_pool_t *pool,
+                             apr_pool_t *scratch_pool);
+
+/* NULL when there is no such tool. */
+const sz_tool *sz_catalog_find(const sz_catalog *catalog, sz_str name);
+
+#endif

@@ -1,0 +1,72 @@
+/* The configured endpoints and status pages. Immutable once check_config has
+ * run. */
+#ifndef SZ_SERVER_CONFIG_H
+#define SZ_SERVER_CONFIG_H
+
+#include "httpd.h"
+#include "http_config.h"
+
+#include "mcp/service.h"
+
+#define SZ_ENDPOINT_HANDLER "sezzlee"
+#define SZ_STATUS_HANDLER "sezzlee-status"
+
+typedef struct {
+    int id;             /* its index in sz_config_endpoints() */
+    const char *path;   /* of its <Location>, without a trailing slash */
+    const char *origin; /* "file:line" of that section */
+    server_rec *server; /* virtual hosts inherit the main server's endpoints */
+
+    sz_catalog_plan plan;
+    sz_service service; /* prepared in check_config, at APR_HOOK_FIRST */
+
+    apr_interval_time_t timeout;
+    apr_size_t max_request_bytes;
+    apr_array_header_t *allowed_origins; /* of const char * */
+
+    apr_interval_time_t visibility_ttl;
+    int probes; /* SezzleeVisibilityTier probe */
+    int probe_top_k;
+    int probe_concurrency;
+    apr_table_t *probe_values;
+
+    int rate_calls; /* 0 is no limit */
+    int rate_seconds;
+
+    const char *resource;        /* NULL publishes no OAuth metadata */
+    apr_array_header_t *issuers; /* of const char * */
+    apr_array_header_t *scopes;  /* of const char * */
+} sz_endpoint;
+
+/* A path that this module answers. */
+typedef struct {
+    const char *path;
+    int has_handler;       /* its SetHandler line was seen */
+    sz_endpoint *endpoint; /* NULL for a status page */
+} sz_location;
+
+void *sz_config_create_server(apr_pool_t *pool, server_rec *server);
+void *sz_config_merge_server(apr_pool_t *pool, void *base, void *add);
+void sz_config_register_hooks(void);
+
+/* Every endpoint of every virtual host, as sz_endpoint *. */
+const apr_array_header_t *sz_config_endpoints(void);
+
+/* The sz_location entries that `server` answers, inherited ones included. */
+const apr_array_header_t *sz_config_locations(const server_rec *server);
+
+/* The entry for `path`, with or without a trailing slash; else NULL. */
+const sz_location *sz_config_find(const server_rec *server, const char *path);
+
+/* For a directive: the endpoint of the <Location> it stands in. Returns NULL,
+ * or why the directive cannot stand there. */
+const char *sz_config_endpoint_of(cmd_parms *cmd, sz_endpoint **endpoint);
+
+/* Shadows SetHandler, to learn which locations are this module's. */
+const char *sz_config_note_handler(cmd_parms *cmd, void *dir_config,
+                                   const char *handler);
+
+/* "file:line" of a directive. */
+const char *sz_config_origin(const ap_directive_t *directive, apr_pool_t *pool);
+
+#endif

@@ -1,0 +1,11 @@
+/* SezzleeRateLimit, counted across children and nodes. */
+#ifndef SZ_SERVER_RATE_LIMIT_H
+#define SZ_SERVER_RATE_LIMIT_H
+
+#include "server/config.h"
+
+/* Count one call by the caller of `r`. Returns 0 when it may go ahead, else
+ * the seconds until one may. */
+int sz_rate_limit_charge(request_rec *r, const sz_endpoint *endpoint);
+
+#endif

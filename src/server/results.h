@@ -1,0 +1,16 @@
+/* Large results, kept in the store for the caller that they were issued to. */
+#ifndef SZ_SERVER_RESULTS_H
+#define SZ_SERVER_RESULTS_H
+
+#include "call/stored.h"
+#include "server/config.h"
+
+/* Returns the handle, or NULL when the store failed. */
+const char *sz_results_keep(request_rec *r, const sz_endpoint *endpoint,
+                            const sz_stored *stored);
+
+/* NULL for a handle that is unknown, expired, evicted or another caller's. */
+const sz_stored *sz_results_fetch(request_rec *r, const sz_endpoint *endpoint,
+                                  sz_str handle);
+
+#endif
