@@ -1,0 +1,78 @@
+#include "base/answer.h"
+
+#include "base/json_write.h"
+
+static const char *const outcome_names[SZ_OUTCOME_COUNT] = {
+    [SZ_OK] = "ok",
+    [SZ_VALIDATION_FAILED] = "validation_failed",
+    [SZ_UNAUTHENTICATED] = "unauthenticated",
+    [SZ_FORBIDDEN] = "forbidden",
+    [SZ_NOT_FOUND] = "not_found",
+    [SZ_CONFLICT] = "conflict",
+    [SZ_RATE_LIMITED] = "rate_limited",
+    [SZ_BACKEND_UNAVAILABLE] = "backend_unavailable",
+    [SZ_BAD_REQUEST] = "bad_request",
+    [SZ_BACKEND_ERROR] = "backend_error",
+    [SZ_UNKNOWN_ARGUMENT] = "unknown_argument",
+    [SZ_INVALID_TYPE] = "invalid_type",
+    [SZ_MISSING_PATH_PARAMETER] = "missing_path_parameter",
+    [SZ_INVALID_PATH_TYPE] = "invalid_path_type",
+    [SZ_NULL_NOT_ALLOWED] = "null_not_allowed",
+    [SZ_HEADER_INJECTION] = "header_injection",
+    [SZ_INVALID_COOKIE_VALUE] = "invalid_cookie_value",
+    [SZ_COOKIE_CARRIER_COLLISION] = "cookie_carrier_collision",
+    [SZ_INVALID_FILE_ARGUMENT] = "invalid_file_argument",
+    [SZ_FILE_TOO_LARGE] = "file_too_large",
+    [SZ_UNKNOWN_TOOL] = "unknown_tool",
+    [SZ_TOOL_CHANGED] = "tool_changed",
+    [SZ_RESPONSE_TOO_LARGE] = "response_too_large",
+    [SZ_RESULT_UNAVAILABLE] = "result_unavailable",
+    [SZ_INVALID_SELECTION] = "invalid_selection",
+    [SZ_INTERNAL_ERROR] = "internal_error",
+    [SZ_INVOKE_TIMEOUT] = "invoke_timeout",
+    [SZ_RATE_LIMIT_EXCEEDED] = "rate_limit_exceeded",
+};
+
+const char *sz_outcome_name(sz_outcome outcome)
+{
+    return outcome_names[outcome];
+}
+
+static int is_retryable(sz_outcome outcome)
+{
+    return outcome == SZ_RATE_LIMITED || outcome == SZ_BACKEND_UNAVAILABLE
+           || outcome == SZ_INVOKE_TIMEOUT || outcome == SZ_RATE_LIMIT_EXCEEDED;
+}
+
+void sz_answer_open_error(sz_answer *answer, sz_outcome outcome, int status,
+                          const char *message)
+{
+    sz_buf *json = answer->json;
+
+    *answer = (sz_answer){.outcome = outcome, .json = json};
+    json->len = 0;
+    sz_buf_puts(json, "{\"error\":");
+    sz_json_write_string(json, sz_str_of(sz_outcome_name(outcome)));
+    sz_buf_puts(json, ",\"message\":");
+    sz_json_write_string(json, sz_str_of(message));
+    if (status) {
+        sz_buf_puts(json, ",\"status\":");
+        sz_buf_put_number(json, (apr_uint64_t)status);
+    }
+    sz_buf_puts(json, ",\"retryable\":");
+    sz_buf_puts(json, is_retryable(outcome) ? "true" : "false");
+}
+
+sz_outcome sz_answer_fail(sz_answer *answer, sz_outcome outcome,
+                          const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    const char *message = apr_pvsprintf(answer->json->pool, format, arguments);
+    va_end(arguments);
+
+    sz_answer_open_error(answer, outcome, 0, message);
+    sz_buf_putc(answer->json, '}');
+    return outcome;
+}

@@ -1,0 +1,85 @@
+#include "base/json_write.h"
+
+#include "base/json_plain.h"
+#include "base/utf8.h"
+
+/* Room is reserved a block at a time, for the worst case of \u00XX. */
+#define BLOCK_BYTES 256
+#define LONGEST_ESCAPE 6
+
+static char *write_control(char *to, unsigned char code)
+{
+    static const char hex[] = "0123456789abcdef";
+
+    *to++ = '\\';
+    if (code == '\n' || code == '\r' || code == '\t') {
+        *to++ = (char)(code == '\n' ? 'n' : code == '\r' ? 'r' : 't');
+        return to;
+    }
+    *to++ = 'u';
+    *to++ = '0';
+    *to++ = '0';
+    *to++ = hex[code >> 4];
+    *to++ = hex[code & 15];
+    return to;
+}
+
+static inline char *write_character(char *to, const char **at, const char *end)
+{
+    static const char replacement[] = {'\xEF', '\xBF', '\xBD'};
+    unsigned char code = (unsigned char)**at;
+
+    if (code >= 0x80) {
+        apr_size_t len = sz_utf8_char_len(*at, end);
+        sz_str bytes = len ? (sz_str){*at, len}
+                           : (sz_str){replacement, sizeof(replacement)};
+
+        memcpy(to, bytes.ptr, bytes.len);
+        *at += len ? len : 1;
+        return to + bytes.len;
+    }
+    ++*at;
+    if (code < 0x20) {
+        return write_control(to, code);
+    }
+    if (code == '"' || code == '\\') {
+        *to++ = '\\';
+    }
+    *to++ = (char)code;
+    return to;
+}
+
+void sz_json_write_escaped(sz_buf *out, sz_str text)
+{
+    const char *at = text.len ? text.ptr : "";
+    const char *end = at + text.len;
+
+    while (at < end) {
+        const char *stop = end - at > BLOCK_BYTES ? at + BLOCK_BYTES : end;
+        /* The last step may start just before `stop` and take a whole word. */
+        char *to = sz_buf_reserve(
+            out, (apr_size_t)(stop - at + 1) * LONGEST_ESCAPE + SZ_WORD_BYTES);
+
+        while (at < stop) {
+            if (end - at >= SZ_WORD_BYTES) {
+                apr_size_t plain = sz_json_plain_in_word(at);
+
+                memcpy(to, at, SZ_WORD_BYTES);
+                at += plain;
+                to += plain;
+                if (plain == SZ_WORD_BYTES) {
+                    continue;
+                }
+            }
+            to = write_character(to, &at, end);
+        }
+        out->len = (apr_size_t)(to - out->data);
+    }
+}
+
+void sz_json_write_string(sz_buf *out, sz_str text)
+{
+    sz_buf_putc(out, '"');
+    sz_json_write_escaped(out, text);
+    sz_buf_putc(out, '"');
+}
