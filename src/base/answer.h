@@ -50,6 +50,7 @@ const char *sz_outcome_name(sz_outcome outcome);
 typedef struct {
     sz_outcome outcome;
     sz_buf *json;
+    int is_escaped; /* `json` is already fit for the inside of a JSON string */
     /* An image or audio clip that follows the text; else media_type is NULL. */
     const char *media_type;
     sz_str media;

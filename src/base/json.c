@@ -496,6 +496,19 @@ int sz_json_string_is(sz_json value, const char *text)
     return value.type == SZ_JSON_STRING && *text == '\0';
 }
 
+sz_json sz_json_whole(sz_json value)
+{
+    sz_str text = value.text;
+
+    if (value.type != SZ_JSON_NUMBER) {
+        return value;
+    }
+    while (text.len > 1 && text.ptr[text.len - 1] == '0') {
+        text.len--;
+    }
+    return text.ptr[--text.len] == '.' ? sz_json_trusted(text) : value;
+}
+
 apr_int64_t sz_json_integer(sz_json integer)
 {
     /* Longer than any 64-bit integer, so a cut one still saturates. */

@@ -67,6 +67,9 @@ sz_str sz_json_string(apr_pool_t *pool, sz_json string);
 /* Whether `value` is a string that decodes to `text`. */
 int sz_json_string_is(sz_json value, const char *text);
 
+/* A number such as 5.0 as the integer 5; any other value as it is. */
+sz_json sz_json_whole(sz_json value);
+
 /* An integer's value, held to the range of the result. */
 apr_int64_t sz_json_integer(sz_json integer);
 

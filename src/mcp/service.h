@@ -1,11 +1,8 @@
-/* What one endpoint offers, and what it needs from the server around it. */
+/* What one endpoint offers. Shared by every thread. */
 #ifndef SZ_MCP_SERVICE_H
 #define SZ_MCP_SERVICE_H
 
-#include "apr_time.h"
-
-#include "call/result.h"
-#include "search/search.h"
+#include "catalog/catalog.h"
 
 #define SZ_VERSION "0.1.0"
 
@@ -19,16 +16,22 @@ typedef enum {
 
 const char *sz_meta_tool_name(sz_meta_tool meta_tool);
 
+typedef struct {
+    sz_str escaped; /* ready for a text block, with its object left open */
+    apr_size_t len; /* before escaping */
+} sz_card;
+
 /* Immutable after sz_service_prepare(). */
 typedef struct {
     const char *instructions;
     int lists_directly;
     int hides_unknown;
-    apr_size_t budget; /* the largest answer, in bytes */
+    apr_uint32_t listing_ttl_ms; /* how long a direct listing stays good */
+    apr_size_t budget;           /* the largest answer, in bytes */
 
     const sz_catalog *catalog;
-    const sz_index *index;
-    const sz_str *cards; /* by tool id, already escaped for a text block */
+    const struct sz_index *index;
+    const sz_card *cards; /* by tool id */
 } sz_service;
 
 /* Returns NULL, or why the catalog cannot be served with these settings. */

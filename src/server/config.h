@@ -6,6 +6,7 @@
 #include "httpd.h"
 #include "http_config.h"
 
+#include "base/answer.h"
 #include "mcp/service.h"
 
 #define SZ_ENDPOINT_HANDLER "sezzlee"
@@ -40,7 +41,8 @@ typedef struct {
 
 /* A path that this module answers. */
 typedef struct {
-    const char *path;
+    const char *path;      /* without a trailing slash */
+    const char *spelling;  /* as its <Location> has it */
     int has_handler;       /* its SetHandler line was seen */
     sz_endpoint *endpoint; /* NULL for a status page */
 } sz_location;

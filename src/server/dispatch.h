@@ -18,6 +18,9 @@ typedef struct {
     /* Not NULL for a probe: the prober's own state. It travels with the
      * connection, where no outside request can put it. */
     void *probe;
+    /* Unless NULL: set by another thread when nobody waits for the response
+     * any more. The call then ends as if its client had hung up. */
+    volatile apr_uint32_t *abandoned;
 } sz_call;
 
 void sz_dispatch_register_hooks(void);

@@ -26,6 +26,9 @@ static void numbers_keep_their_text(void **state)
     assert_true(sz_json_integer(parse("-100000000000000000000000000000"))
                 == APR_INT64_MIN);
     assert_true(sz_json_integer(parse("-42")) == -42);
+    assert_str_is(sz_json_whole(parse("500.00")).text, "500");
+    assert_str_is(sz_json_whole(parse("5.0e10")).text, "5.0e10");
+    assert_str_is(sz_json_whole(parse("5.10")).text, "5.10");
 }
 
 static void faults_have_a_cause_and_a_place(void **state)

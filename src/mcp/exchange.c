@@ -1,0 +1,390 @@
+#include "mcp/exchange.h"
+
+#include "base/json_write.h"
+#include "base/utf8.h"
+#include "mcp/reply.h"
+#include "mcp/tools_list.h"
+
+#define STATUS_OK 200
+#define STATUS_ACCEPTED 202
+#define STATUS_BAD_REQUEST 400
+#define STATUS_NOT_FOUND 404
+
+/* How long a client may keep what only a restart can change. */
+#define FIXED_TTL_MS 60000
+
+struct sz_exchange {
+    const sz_service *service;
+    const sz_host *host;
+    sz_mcp_headers headers;
+    apr_pool_t *pool;
+
+    sz_buf *out;
+    int status;
+    int is_batch;
+    int has_expired;
+
+    sz_message *messages;
+    apr_size_t count;
+    apr_size_t current;
+
+    /* The tool call under way. */
+    sz_meta_tool meta_tool;
+    const sz_tool *tool;
+    apr_time_t started;
+    sz_answer answer;
+};
+
+sz_exchange *sz_exchange_make(const sz_service *service, const sz_host *host,
+                              const sz_mcp_headers *headers, apr_pool_t *pool)
+{
+    sz_exchange *exchange = apr_palloc(pool, sizeof(*exchange));
+
+    *exchange = (sz_exchange){.service = service,
+                              .host = host,
+                              .headers = *headers,
+                              .pool = pool,
+                              .out = sz_buf_make(pool, 0),
+                              .status = STATUS_OK};
+    return exchange;
+}
+
+static const sz_message *current(const sz_exchange *exchange)
+{
+    return &exchange->messages[exchange->current];
+}
+
+static void write_error(sz_exchange *exchange, sz_rpc_code code,
+                        const char *text)
+{
+    sz_reply_write_error(exchange->out, current(exchange), code, text);
+}
+
+static void write_unknown(sz_exchange *exchange, sz_rpc_code code,
+                          const char *label, sz_json name, apr_pool_t *pool)
+{
+    write_error(exchange, code,
+                apr_pstrcat(pool, label,
+                            sz_utf8_excerpt(pool, sz_json_string(pool, name)),
+                            NULL));
+}
+
+/* Answers both `initialize` and `server/discover`. */
+static void describe_server(sz_exchange *exchange)
+{
+    const sz_message *message = current(exchange);
+    sz_buf *out = exchange->out;
+
+    sz_reply_open_result(out, message);
+    if (message->is_modern) {
+        sz_buf_puts(out, "\"supportedVersions\":[\"" SZ_MODERN_REVISION "\"]");
+    }
+    else {
+        sz_buf_puts(out, "\"protocolVersion\":\"");
+        sz_buf_puts(out, sz_message_agree_revision(message));
+        sz_buf_puts(out, "\",\"serverInfo\":");
+        sz_buf_puts(out, sz_reply_server_info());
+    }
+    sz_buf_puts(out, ",\"capabilities\":{\"tools\":{}}");
+    if (exchange->service->instructions) {
+        sz_buf_puts(out, ",\"instructions\":");
+        sz_json_write_string(out, sz_str_of(exchange->service->instructions));
+    }
+    sz_reply_write_cache_fields(out, message, FIXED_TTL_MS);
+    sz_reply_close_result(out, message);
+}
+
+static void list_tools(sz_exchange *exchange, apr_pool_t *pool)
+{
+    const sz_service *service = exchange->service;
+    const sz_message *message = current(exchange);
+    sz_buf *out = exchange->out;
+    apr_size_t start = out->len;
+
+    sz_buf_reserve(out, 3072);
+    sz_reply_open_result(out, message);
+    if (!sz_tools_list_write(out, service, &exchange->host->lister,
+                             sz_json_member(message->params, "cursor"), pool)) {
+        out->len = start;
+        write_error(exchange, SZ_RPC_INVALID_PARAMS, "Invalid cursor");
+        return;
+    }
+    sz_reply_write_cache_fields(
+        out, message,
+        service->lists_directly ? service->listing_ttl_ms : FIXED_TTL_MS);
+    sz_reply_close_result(out, message);
+}
+
+/* Set meta_tool, and tool for an operation that is listed directly. */
+static int find_tool(sz_exchange *exchange, sz_str name)
+{
+    const sz_service *service = exchange->service;
+
+    exchange->tool = NULL;
+    for (sz_meta_tool meta = 0; meta < SZ_META_TOOL_COUNT; meta++) {
+        if (sz_str_is(name, sz_meta_tool_name(meta))
+            && sz_tools_list_offers(service, &exchange->host->lister, meta)) {
+            exchange->meta_tool = meta;
+            return 1;
+        }
+    }
+    if (service->lists_directly) {
+        exchange->meta_tool = SZ_INVOKE_TOOL;
+        exchange->tool = sz_catalog_find(service->catalog, name);
+    }
+    return exchange->tool != NULL;
+}
+
+static void invoke_by_name(sz_exchange *exchange,
+                           const sz_meta_arguments *arguments, apr_pool_t *pool)
+{
+    sz_str name = sz_json_string(pool, arguments->name);
+
+    exchange->tool = sz_catalog_find(exchange->service->catalog, name);
+    if (exchange->tool) {
+        sz_invoke(&exchange->answer, &exchange->host->invoker, exchange->tool,
+                  arguments->arguments, arguments->version, pool);
+    }
+    else {
+        sz_meta_unknown_tool(&exchange->answer, name, pool);
+    }
+}
+
+static void run_meta_tool(sz_exchange *exchange, sz_json object,
+                          apr_pool_t *pool)
+{
+    const sz_service *service = exchange->service;
+    const sz_lister *lister = &exchange->host->lister;
+    sz_answer *answer = &exchange->answer;
+    sz_meta_arguments arguments;
+
+    if (sz_meta_arguments_read(&arguments, exchange->meta_tool, object, answer,
+                               pool)
+        != SZ_OK) {
+        return;
+    }
+    switch (exchange->meta_tool) {
+    case SZ_SEARCH_TOOLS:
+        sz_listing_search(answer, service, lister, &arguments, pool);
+        break;
+    case SZ_LOAD_TOOL:
+        sz_listing_load(answer, service, lister, &arguments, pool);
+        break;
+    case SZ_READ_RESULT:
+        sz_listing_read_result(answer, service, lister, &arguments, pool);
+        break;
+    default:
+        invoke_by_name(exchange, &arguments, pool);
+    }
+}
+
+static void refuse_rate(sz_answer *answer, int wait_seconds)
+{
+    sz_answer_open_error(answer, SZ_RATE_LIMIT_EXCEEDED, 0,
+                         "Too many calls; this one was not sent. Wait for "
+                         "retryAfterSeconds, then try again.");
+    sz_buf_puts(answer->json, ",\"retryAfterSeconds\":");
+    sz_buf_put_number(answer->json, (apr_uint64_t)wait_seconds);
+    sz_buf_putc(answer->json, '}');
+}
+
+static void finish_call(sz_exchange *exchange)
+{
+    const sz_host *host = exchange->host;
+
+    sz_reply_write_answer(exchange->out, current(exchange), &exchange->answer);
+    host->record(host->baton, exchange->meta_tool, exchange->tool,
+                 exchange->answer.outcome, apr_time_now() - exchange->started);
+}
+
+static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
+{
+    const sz_host *host = exchange->host;
+    sz_json name = sz_json_member(current(exchange)->params, "name");
+    sz_json arguments = sz_json_member(current(exchange)->params, "arguments");
+
+    if (name.type != SZ_JSON_STRING
+        || arguments.type & ~(unsigned)(SZ_JSON_OBJECT | SZ_JSON_NULL)) {
+        write_error(exchange, SZ_RPC_INVALID_PARAMS,
+                    "name must be a string, and arguments an object");
+        return;
+    }
+    if (!find_tool(exchange, sz_json_string(pool, name))) {
+        write_unknown(exchange, SZ_RPC_INVALID_PARAMS, "Unknown tool: ", name,
+                      pool);
+        return;
+    }
+    if (arguments.type == SZ_JSON_NULL) {
+        arguments = (sz_json){0};
+    }
+    exchange->started = apr_time_now();
+    exchange->answer = (sz_answer){.json = sz_buf_make(pool, 0)};
+
+    int wait_seconds = host->charge(host->baton);
+    if (wait_seconds) {
+        refuse_rate(&exchange->answer, wait_seconds);
+    }
+    else if (exchange->tool) {
+        sz_invoke(&exchange->answer, &host->invoker, exchange->tool, arguments,
+                  (sz_json){0}, pool);
+    }
+    else {
+        run_meta_tool(exchange, arguments, pool);
+    }
+    if (!exchange->has_expired) {
+        finish_call(exchange);
+    }
+}
+
+static void answer_request(sz_exchange *exchange, apr_pool_t *pool)
+{
+    const sz_message *message = current(exchange);
+
+    if (sz_json_string_is(message->method, "tools/call")) {
+        call_tool(exchange, pool);
+    }
+    else if (sz_json_string_is(message->method, "tools/list")) {
+        list_tools(exchange, pool);
+    }
+    else if (sz_json_string_is(message->method, message->is_modern
+                                                    ? "server/discover"
+                                                    : "initialize")) {
+        describe_server(exchange);
+    }
+    else if (!message->is_modern
+             && sz_json_string_is(message->method, "ping")) {
+        sz_reply_open_result(exchange->out, message);
+        sz_reply_close_result(exchange->out, message);
+    }
+    else {
+        /* A legacy client takes a 404 for the end of its session. */
+        exchange->status = message->is_modern ? STATUS_NOT_FOUND : STATUS_OK;
+        write_unknown(exchange, SZ_RPC_METHOD_NOT_FOUND,
+                      "Method not found: ", message->method, pool);
+    }
+}
+
+static void answer_message(sz_exchange *exchange, apr_pool_t *pool)
+{
+    const sz_message *message = current(exchange);
+
+    if (!message->refusal && !message->id.type) {
+        return;
+    }
+    if (exchange->is_batch) {
+        sz_buf_putc(exchange->out, exchange->out->len ? ',' : '[');
+    }
+    if (message->refusal) {
+        exchange->status = exchange->is_batch ? STATUS_OK : STATUS_BAD_REQUEST;
+        write_error(exchange, message->refusal_code, message->refusal);
+    }
+    else if (exchange->has_expired) {
+        write_error(exchange, SZ_RPC_INTERNAL_ERROR,
+                    "Not run, because an earlier call in the batch timed out");
+    }
+    else {
+        answer_request(exchange, pool);
+    }
+}
+
+static sz_reply finish_reply(sz_exchange *exchange)
+{
+    if (exchange->out->len == 0) {
+        return (sz_reply){STATUS_ACCEPTED, {"", 0}};
+    }
+    if (exchange->is_batch) {
+        sz_buf_putc(exchange->out, ']');
+    }
+    return (sz_reply){exchange->status, sz_buf_str(exchange->out)};
+}
+
+static sz_reply refuse_body(sz_exchange *exchange, sz_rpc_code code,
+                            const char *text)
+{
+    sz_reply_write_error(exchange->out, NULL, code, text);
+    return (sz_reply){STATUS_BAD_REQUEST, sz_buf_str(exchange->out)};
+}
+
+/* Returns why the batch as a whole is refused, or NULL. */
+static const char *read_batch(sz_exchange *exchange, sz_json batch)
+{
+    const char *version = exchange->headers.version;
+    sz_json_iter items = sz_json_children(batch);
+    sz_json item;
+
+    if (version && strcmp(version, SZ_BATCH_REVISION) != 0) {
+        return "Only revision " SZ_BATCH_REVISION " has batches";
+    }
+    exchange->messages =
+        apr_palloc(exchange->pool, SZ_BATCH_MAX_MESSAGES * sizeof(sz_message));
+    while (sz_json_next(&items, NULL, &item)) {
+        sz_message message =
+            sz_message_read(item, &exchange->headers, exchange->pool);
+
+        if (exchange->count == SZ_BATCH_MAX_MESSAGES) {
+            return "A batch holds at most " APR_STRINGIFY(
+                SZ_BATCH_MAX_MESSAGES) " messages";
+        }
+        if (message.is_modern
+            || sz_json_string_is(message.method, "initialize")) {
+            return "A batch cannot hold initialize or a " SZ_MODERN_REVISION
+                   " request";
+        }
+        exchange->messages[exchange->count++] = message;
+    }
+    return exchange->count ? NULL : "A batch cannot be empty";
+}
+
+static sz_reply serve_batch(sz_exchange *exchange, sz_json batch)
+{
+    const char *refusal = read_batch(exchange, batch);
+    apr_pool_t *message_pool;
+
+    if (refusal) {
+        return refuse_body(exchange, SZ_RPC_INVALID_REQUEST, refusal);
+    }
+    exchange->is_batch = 1;
+    apr_pool_create(&message_pool, exchange->pool);
+    apr_pool_tag(message_pool, "sezzlee_message");
+    for (; exchange->current < exchange->count; exchange->current++) {
+        answer_message(exchange, message_pool);
+        if (exchange->has_expired) {
+            return (sz_reply){0};
+        }
+        apr_pool_clear(message_pool);
+    }
+    return finish_reply(exchange);
+}
+
+sz_reply sz_exchange_serve(sz_exchange *exchange, sz_str body)
+{
+    sz_json_error error;
+    sz_json value = sz_json_parse(exchange->pool, body, &error);
+
+    if (!value.type) {
+        return refuse_body(exchange, SZ_RPC_PARSE_ERROR,
+                           apr_psprintf(exchange->pool,
+                                        "Parse error at byte %" APR_SIZE_T_FMT
+                                        ": %s",
+                                        error.offset, error.cause));
+    }
+    if (value.type == SZ_JSON_ARRAY) {
+        return serve_batch(exchange, value);
+    }
+    exchange->messages = apr_palloc(exchange->pool, sizeof(sz_message));
+    exchange->messages[exchange->count++] =
+        sz_message_read(value, &exchange->headers, exchange->pool);
+    answer_message(exchange, exchange->pool);
+    return finish_reply(exchange);
+}
+
+sz_reply sz_exchange_expire(sz_exchange *exchange)
+{
+    exchange->has_expired = 1;
+    sz_invoke_time_out(&exchange->answer, exchange->tool);
+    finish_call(exchange);
+    while (++exchange->current < exchange->count) {
+        answer_message(exchange, exchange->pool);
+    }
+    return finish_reply(exchange);
+}

@@ -1,0 +1,102 @@
+#include "mcp/tools_list.h"
+
+#include "apr_escape.h"
+
+#include "base/digest.h"
+#include "base/json_write.h"
+#include "catalog/describe.h"
+
+#define UNCERTAIN_END ",\"_meta\":{\"authUncertain\":true}}"
+#define CURSOR_CHECK_BYTES 4
+
+int sz_tools_list_offers(const sz_service *service, const sz_lister *lister,
+                         sz_meta_tool meta_tool)
+{
+    return meta_tool == SZ_READ_RESULT ? lister->fetch != NULL
+                                       : !service->lists_directly;
+}
+
+/* A cursor names the tool that its page starts with. A position would count
+ * the hidden ones, and would shift when the catalog is reloaded. */
+static const char *make_cursor(sz_str name, apr_pool_t *pool)
+{
+    sz_digest check = sz_digest_of(&sz_digest_public_key, name);
+
+    return apr_pstrcat(
+        pool, sz_str_dup(pool, name), ".",
+        apr_pescape_hex(pool, check.bytes, CURSOR_CHECK_BYTES, 0), NULL);
+}
+
+/* The name in a cursor that make_cursor() wrote; else NULL. */
+static const char *read_cursor(sz_json cursor, apr_pool_t *pool)
+{
+    sz_str text = sz_json_string(pool, cursor);
+    const char *dot = memchr(text.ptr, '.', text.len);
+    sz_str name = {text.ptr, dot ? (apr_size_t)(dot - text.ptr) : 0};
+
+    return sz_str_is(text, make_cursor(name, pool)) ? sz_str_dup(pool, name)
+                                                    : NULL;
+}
+
+/* Append operations from `first` on, until the page has reached the budget.
+ * Returns the one that starts the next page, or NULL. */
+static const sz_tool *write_page(sz_buf *out, const sz_service *service,
+                                 const sz_lister *lister, const char *first,
+                                 apr_pool_t *pool)
+{
+    const sz_catalog *catalog = service->catalog;
+    const apr_size_t start = out->len;
+    int probes_left = lister->probes_per_search;
+    sz_view view;
+
+    lister->view(lister->baton, &view);
+    for (apr_uint32_t id = 0; id < catalog->count; id++) {
+        sz_hit hit = {&catalog->tools[id], 0};
+        apr_size_t before = out->len;
+
+        if (strcmp(hit.tool->name, first) < 0
+            || !sz_listing_settle(&hit, sz_view_verdict(&view, id), service,
+                                  lister, &probes_left)) {
+            continue;
+        }
+        sz_describe_mcp_tool(out, hit.tool,
+                             service->budget - strlen(UNCERTAIN_END), pool);
+        sz_buf_puts(out, hit.is_uncertain ? UNCERTAIN_END "," : "},");
+        if (before > start && out->len - start > service->budget) {
+            out->len = before;
+            return hit.tool;
+        }
+    }
+    return NULL;
+}
+
+int sz_tools_list_write(sz_buf *out, const sz_service *service,
+                        const sz_lister *lister, sz_json cursor,
+                        apr_pool_t *pool)
+{
+    int has_cursor = cursor.type && cursor.type != SZ_JSON_NULL;
+    const char *first = has_cursor ? read_cursor(cursor, pool) : "";
+    const sz_tool *next = NULL;
+
+    if (!first || (has_cursor && !service->lists_directly)) {
+        return 0;
+    }
+    sz_buf_puts(out, "\"tools\":[");
+    if (service->lists_directly) {
+        next = write_page(out, service, lister, first, pool);
+    }
+    for (sz_meta_tool tool = 0; !next && tool < SZ_META_TOOL_COUNT; tool++) {
+        if (sz_tools_list_offers(service, lister, tool)) {
+            sz_buf_puts(out, sz_meta_tool_definition(tool));
+            sz_buf_putc(out, ',');
+        }
+    }
+    out->len -= out->data[out->len - 1] == ',';
+    sz_buf_putc(out, ']');
+    if (next) {
+        sz_buf_puts(out, ",\"nextCursor\":");
+        sz_json_write_string(
+            out, sz_str_of(make_cursor(sz_str_of(next->name), pool)));
+    }
+    return 1;
+}

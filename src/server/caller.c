@@ -1,0 +1,76 @@
+#include "server/caller.h"
+
+#include "ap_expr.h"
+#include "http_protocol.h"
+
+#include "call/headers.h"
+#include "server/config.h"
+#include "server/log.h"
+
+typedef struct {
+    const apr_table_t *received;
+    sz_caller caller; /* filled at first need */
+} arrival;
+
+/* Later modules edit the headers for this request's sake: mod_remoteip, for
+ * one, consumes X-Forwarded-For, without which a call would come from the
+ * proxy's own address. They replace values rather than write into them, so a
+ * shallow copy is enough. Any POST may yet be rewritten to an endpoint. */
+static int keep_headers(request_rec *r)
+{
+    if (r->prev
+        || !(r->method_number == M_POST
+                 ? sz_config_locations(r->server)->nelts
+                 : r->uri && sz_config_find(r->server, r->uri))) {
+        return DECLINED;
+    }
+
+    arrival *state = apr_palloc(r->pool, sizeof(*state));
+    *state = (arrival){.received = apr_table_copy(r->pool, r->headers_in)};
+    ap_set_module_config(r->request_config, &sezzlee_module, state);
+    return DECLINED;
+}
+
+static const char *evaluate_fill(void *baton, const void *fill)
+{
+    request_rec *r = baton;
+    const ap_expr_info_t *expression = fill;
+    const char *error = NULL;
+    const char *text = ap_expr_str_exec(r, expression, &error);
+
+    if (error) {
+        ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
+                      SZ_LOGNO(0120) "%s:%u: cannot evaluate the fill: %s",
+                      expression->filename, expression->line_number, error);
+        return NULL;
+    }
+    return text;
+}
+
+const sz_caller *sz_caller_of(request_rec *r)
+{
+    const request_rec *initial = r;
+
+    while (initial->prev) {
+        initial = initial->prev;
+    }
+
+    arrival *state =
+        ap_get_module_config(initial->request_config, &sezzlee_module);
+    if (state && !state->caller.headers) {
+        apr_table_t *headers = sz_headers_to_forward(state->received, r->pool);
+
+        /* An HTTP/1.0 client need not send one, but a call must. */
+        if (!apr_table_get(headers, "Host")) {
+            apr_table_setn(headers, "Host", r->server->server_hostname);
+        }
+        state->caller = (sz_caller){headers, evaluate_fill, r};
+    }
+    return state ? &state->caller : NULL;
+}
+
+void sz_caller_register_hooks(void)
+{
+    ap_hook_post_read_request(keep_headers, NULL, NULL,
+                              APR_HOOK_REALLY_FIRST - 1);
+}
