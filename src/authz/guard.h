@@ -1,0 +1,49 @@
+/* What the operator declares of checks that listing cannot read: SezzleeGuard
+ * and SezzleeHandlerGuard. Written while the configuration is read, then safe
+ * from any thread. */
+#ifndef SZ_AUTHZ_GUARD_H
+#define SZ_AUTHZ_GUARD_H
+
+#include "httpd.h"
+#include "http_config.h"
+
+typedef enum {
+    SZ_GUARD_UNDECLARED,
+    SZ_GUARD_CALLER,  /* listing may run it */
+    SZ_GUARD_DECLARED /* `anonymous` and `policies` stand in for it */
+} sz_guard_kind;
+
+typedef enum {
+    SZ_ANONYMOUS_UNKNOWN,
+    SZ_ANONYMOUS_YES,
+    SZ_ANONYMOUS_NO
+} sz_anonymous;
+
+typedef struct {
+    sz_guard_kind kind;
+    sz_anonymous anonymous;
+    apr_array_header_t *policies; /* of const char * */
+    const char *provider;         /* NULL for a handler's guard */
+    const server_rec *server;
+    const ap_directive_t *directive;
+} sz_guard;
+
+/* Forget the previous configuration's declarations. */
+void sz_guard_reset(apr_pool_t *pconf);
+
+/* The declaration for a provider in `server`, else in the main server, else
+ * NULL. */
+const sz_guard *sz_guard_find(const server_rec *server, const char *provider);
+
+/* Read the arguments of a SezzleeHandlerGuard. Returns NULL or the fault. */
+const char *sz_guard_read_handler(sz_guard *guard, const char *args,
+                                  apr_pool_t *pool);
+
+/* Returns NULL, or the file, line and cause of a declaration that names what
+ * does not exist. */
+const char *sz_guard_check_all(apr_pool_t *pool);
+
+/* Whether running this provider changes state. */
+int sz_provider_has_side_effect(const char *name);
+
+#endif

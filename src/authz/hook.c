@@ -1,0 +1,27 @@
+#include "authz/hook.h"
+
+#include "http_log.h"
+#include "http_request.h"
+
+sz_request_hook *sz_hook_of(const apr_array_header_t *hooks,
+                            const char *module_name)
+{
+    /* The links of all hooks that take a request have one layout. */
+    for (int i = 0; hooks && i < hooks->nelts; i++) {
+        const ap_LINK_access_checker_t *link =
+            &APR_ARRAY_IDX(hooks, i, ap_LINK_access_checker_t);
+
+        if (strcmp(link->szName, module_name) == 0) {
+            return link->pFunc;
+        }
+    }
+    return NULL;
+}
+
+const struct ap_logconf *sz_silent_log(void)
+{
+    /* No lower: liboauth2 indexes an array by the level. */
+    static const struct ap_logconf silent = {NULL, APLOG_EMERG};
+
+    return &silent;
+}

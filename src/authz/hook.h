@@ -1,0 +1,18 @@
+/* Single modules' request hooks. Safe from any thread. */
+#ifndef SZ_AUTHZ_HOOK_H
+#define SZ_AUTHZ_HOOK_H
+
+#include "httpd.h"
+#include "http_config.h"
+
+typedef int sz_request_hook(request_rec *r);
+
+/* What `module_name` ("mod_alias.c") has registered in `hooks`, the result of
+ * an ap_hook_get_*() for a hook that takes a request; else NULL. */
+sz_request_hook *sz_hook_of(const apr_array_header_t *hooks,
+                            const char *module_name);
+
+/* Log levels under which only an emergency is written. */
+const struct ap_logconf *sz_silent_log(void);
+
+#endif

@@ -1,0 +1,228 @@
+#include "authz/policy.h"
+
+#include "apr_fnmatch.h"
+#include "http_request.h"
+#include "mod_auth.h"
+
+#include "authz/authz.h"
+#include "authz/hook.h"
+#include "server/dispatch.h"
+#include "server/log.h"
+
+#define AUTHZ_CORE "mod_authz_core.c"
+
+static apr_array_header_t *policies; /* of sz_policy * */
+static module *authz_core;
+
+void sz_policy_reset(apr_pool_t *pconf)
+{
+    policies = apr_array_make(pconf, 4, sizeof(sz_policy *));
+    authz_core = ap_find_linked_module(AUTHZ_CORE);
+}
+
+const sz_policy *sz_policy_find(const server_rec *server, const char *name)
+{
+    const sz_policy *inherited = NULL;
+
+    for (int i = 0; i < policies->nelts; i++) {
+        const sz_policy *policy = APR_ARRAY_IDX(policies, i, sz_policy *);
+
+        if (strcmp(policy->name, name) != 0) {
+            continue;
+        }
+        if (policy->server == server) {
+            return policy;
+        }
+        if (!policy->server->is_virtual) {
+            inherited = policy;
+        }
+    }
+    return inherited;
+}
+
+/* Counts the Require lines from `first` on, and refuses what would make the
+ * policy mean something else than the same lines written in a route. */
+static const char *check_body(cmd_parms *cmd, const ap_directive_t *first,
+                              int *rules)
+{
+    for (const ap_directive_t *at = first; at; at = at->next) {
+        if (ap_cstr_casecmpn(at->directive, "<Require", 8) == 0) {
+            const char *error = check_body(cmd, at->first_child, rules);
+
+            if (error) {
+                return error;
+            }
+        }
+        else if (at->directive[0] == '<') {
+            cmd->err_directive = at;
+            return apr_pstrcat(cmd->pool, at->directive,
+                               "> cannot stand in <SezzleePolicy>: put it in "
+                               "the route, around Require " SZ_POLICY_PROVIDER,
+                               NULL);
+        }
+        else if (ap_cstr_casecmp(at->directive, "Require") == 0) {
+            ++*rules;
+        }
+    }
+    return NULL;
+}
+
+static const char *read_name(cmd_parms *cmd, const char *args,
+                             const char **name)
+{
+    const char *end = ap_strrchr_c(args, '>');
+
+    if (!end) {
+        return "<SezzleePolicy> directive missing closing '>'";
+    }
+    args = apr_pstrmemdup(cmd->temp_pool, args, (apr_size_t)(end - args));
+    *name = ap_getword_conf(cmd->pool, &args);
+    if (!**name || *args || strpbrk(*name, ", \t")) {
+        return "<SezzleePolicy> takes one name, without spaces or commas";
+    }
+
+    const sz_policy *other = sz_policy_find(cmd->server, *name);
+
+    if (other && other->server == cmd->server) {
+        return apr_psprintf(cmd->pool, "The policy '%s' is already defined",
+                            *name);
+    }
+    return NULL;
+}
+
+const char *sz_policy_define(cmd_parms *cmd, void *dir_config, const char *args)
+{
+    sz_policy *policy = apr_pcalloc(cmd->pool, sizeof(*policy));
+    ap_directive_t *body = cmd->directive->first_child;
+    const char *error = ap_check_cmd_context(cmd, NOT_IN_DIR_CONTEXT);
+    int rules = 0;
+
+    (void)dir_config;
+    error = error ? error : read_name(cmd, args, &policy->name);
+    error = error ? error : check_body(cmd, body, &rules);
+    if (error) {
+        return error;
+    }
+    if (!rules) {
+        return apr_psprintf(cmd->pool, "The policy '%s' has no Require line",
+                            policy->name);
+    }
+
+    int override = cmd->override;
+
+    policy->server = cmd->server;
+    policy->vector = ap_create_per_dir_config(cmd->pool);
+    cmd->override = OR_AUTHCFG;
+    error = ap_walk_config(body, cmd, policy->vector);
+    cmd->override = override;
+    /* Only now, so that no policy can refer to itself. */
+    APR_ARRAY_PUSH(policies, sz_policy *) = policy;
+    return error;
+}
+
+static const char *parse_policy(cmd_parms *cmd, const char *line,
+                                const void **parsed)
+{
+    const char *name = ap_getword_conf(cmd->temp_pool, &line);
+
+    if (!*name || *line) {
+        return "Require " SZ_POLICY_PROVIDER " takes one policy name";
+    }
+    *parsed = sz_policy_find(cmd->server, name);
+    if (!*parsed) {
+        return apr_psprintf(cmd->pool,
+                            "Unknown policy '%s': define it with "
+                            "<SezzleePolicy %s> before this line",
+                            name, name);
+    }
+    return NULL;
+}
+
+/* mod_authz_core logs a refusal as an error, although another rule of the
+ * route may yet admit the request. */
+static const struct ap_logconf *without_refusals(request_rec *r)
+{
+    struct ap_logconf *log =
+        ap_new_log_config(r->pool, ap_get_request_logconf(r));
+
+    ap_set_module_loglevel(r->pool, log, authz_core->module_index, APLOG_CRIT);
+    return log;
+}
+
+/* mod_authz_core itself evaluates the policy's rules. */
+static authz_status check_policy(request_rec *r, const char *line,
+                                 const void *parsed)
+{
+    const sz_policy *policy = parsed;
+    ap_conf_vector_t *route = r->per_dir_config;
+    const struct ap_logconf *log = r->log;
+
+    (void)line;
+    r->per_dir_config =
+        ap_merge_per_dir_configs(r->pool, route, policy->vector);
+    ap_set_module_config(r->per_dir_config, authz_core,
+                         ap_get_module_config(policy->vector, authz_core));
+    r->log = without_refusals(r);
+
+    int status = sz_hook_of(ap_hook_get_access_checker_ex(), AUTHZ_CORE)(r);
+
+    r->per_dir_config = route;
+    r->log = log;
+    switch (status) {
+    case OK:
+        return AUTHZ_GRANTED;
+    case DECLINED:
+        return AUTHZ_DENIED_NO_USER;
+    case HTTP_FORBIDDEN:
+        return AUTHZ_DENIED;
+    default:
+        return AUTHZ_GENERAL_ERROR;
+    }
+}
+
+static const char *parse_agent(cmd_parms *cmd, const char *line,
+                               const void **parsed)
+{
+    apr_array_header_t *globs = apr_array_make(cmd->pool, 1, sizeof(char *));
+
+    while (*line) {
+        APR_ARRAY_PUSH(globs, char *) = ap_getword_conf(cmd->pool, &line);
+    }
+    *parsed = globs;
+    return NULL;
+}
+
+int sz_agent_covers(const apr_array_header_t *globs, const char *tool_name)
+{
+    for (int i = 0; i < globs->nelts; i++) {
+        if (apr_fnmatch(APR_ARRAY_IDX(globs, i, char *), tool_name, 0)
+            == APR_SUCCESS) {
+            return 1;
+        }
+    }
+    return globs->nelts == 0;
+}
+
+static authz_status check_agent(request_rec *r, const char *line,
+                                const void *parsed)
+{
+    const sz_call *call = sz_dispatch_call_of(r->connection);
+
+    (void)line;
+    return call && sz_agent_covers(parsed, call->request->tool->name)
+               ? AUTHZ_GRANTED
+               : AUTHZ_DENIED;
+}
+
+void sz_policy_register(apr_pool_t *pool)
+{
+    static const authz_provider policy = {check_policy, parse_policy};
+    static const authz_provider agent = {check_agent, parse_agent};
+
+    ap_register_auth_provider(pool, AUTHZ_PROVIDER_GROUP, SZ_POLICY_PROVIDER,
+                              AUTHZ_PROVIDER_VERSION, &policy,
+                              AP_AUTH_INTERNAL_PER_CONF);
+    ap_register_auth_provider(pool, AUTHZ_PROVIDER_GROUP, SZ_AGENT_PROVIDER,
+                              AUTHZ_PROVIDER_VERSION, &agent,
+                              AP_AUTH_INTERNAL_PER_CONF);
+}

@@ -1,0 +1,29 @@
+/* <SezzleePolicy>, and the providers sezzlee-policy and sezzlee-agent.
+ * Written while the configuration is read, then safe from any thread. */
+#ifndef SZ_AUTHZ_POLICY_H
+#define SZ_AUTHZ_POLICY_H
+
+#include "httpd.h"
+#include "http_config.h"
+
+#define SZ_POLICY_PROVIDER "sezzlee-policy"
+#define SZ_AGENT_PROVIDER "sezzlee-agent"
+
+typedef struct {
+    const char *name;
+    const server_rec *server;
+    ap_conf_vector_t *vector;
+} sz_policy;
+
+void sz_policy_register(apr_pool_t *pool);
+
+/* Forget the previous configuration's policies. */
+void sz_policy_reset(apr_pool_t *pconf);
+
+/* The policy of `server`, else that of the main server, else NULL. */
+const sz_policy *sz_policy_find(const server_rec *server, const char *name);
+
+/* Whether the arguments of `Require sezzlee-agent` cover a tool. */
+int sz_agent_covers(const apr_array_header_t *globs, const char *tool_name);
+
+#endif
