@@ -1,0 +1,101 @@
+package Sezzlee::Fixtures;
+
+use v5.36;
+
+use Digest::SHA qw(hmac_sha256 sha1);
+use Exporter qw(import);
+use MIME::Base64 qw(encode_base64 encode_base64url);
+use Sezzlee::Util qw(
+    apxs read_file run_or_die scratch_dir source_dir to_json write_file
+);
+
+our @EXPORT_OK = qw(basic_auth bearer certificate htpasswd jwt test_module);
+
+sub _dir () { return state $dir = scratch_dir() }
+
+sub htpasswd (@users) {
+    return join '', map {
+        my ($name, $password) = split /:/, $_, 2;
+        "$name:{SHA}" . encode_base64(sha1($password // "$name-password"));
+    } @users;
+}
+
+sub basic_auth ($name, $password = "$name-password") {
+    return Authorization => 'Basic ' . encode_base64("$name:$password", '');
+}
+
+sub jwt ($key, %claims) {
+    my $signed = join '.', map { encode_base64url(to_json($_)) }
+        { alg => 'HS256', typ => 'JWT' },
+        { iat => time, exp => time + 3600, %claims };
+    return "$signed." . encode_base64url(hmac_sha256($signed, $key));
+}
+
+sub bearer ($key, %claims) {
+    return Authorization => 'Bearer ' . jwt($key, %claims);
+}
+
+sub _issue ($name, @options) {
+    my $base = _dir() . "/$name";
+    return $base if -e "$base.pem";
+    run_or_die(qw(openssl req -x509 -nodes -days 2 -newkey ec),
+        qw(-pkeyopt ec_paramgen_curve:P-256), '-subj', "/CN=$name",
+        '-keyout', "$base.key", '-out', "$base.crt", @options);
+    write_file("$base.pem", read_file("$base.crt") . read_file("$base.key"));
+    return $base;
+}
+
+sub certificate ($name = undef, $authority = 'test-ca') {
+    my $ca = _issue($authority);
+    return { ca => "$ca.crt" } if !defined $name;
+    my $base = _issue($name, '-CA', "$ca.crt", '-CAkey', "$ca.key",
+        '-addext', 'basicConstraints=critical,CA:FALSE',
+        '-addext', "subjectAltName=DNS:$name,IP:127.0.0.1");
+    return { ca => "$ca.crt", cert => "$base.pem" };
+}
+
+sub test_module ($name) {
+    my $module = _dir() . "/mod_$name.so";
+    return $module if -e $module;
+    run_or_die(split(' ', apxs('CC') . ' ' . apxs('EXTRA_CPPFLAGS')),
+        qw(-shared -fPIC -g -O1 -Wall -Werror),
+        (map { '-I' . apxs($_) } qw(INCLUDEDIR APR_INCLUDEDIR APU_INCLUDEDIR)),
+        source_dir() . "/t/modules/mod_$name.c", '-o', $module);
+    return $module;
+}
+
+1;
+
+__END__
+
+=head1 NAME
+
+Sezzlee::Fixtures - credentials, certificates and test modules
+
+=head1 FUNCTIONS
+
+=over
+
+=item htpasswd('alice', 'bob:secret'), basic_auth($name, $password)
+
+The text of a user file, and a header pair for it. The default password is
+C<NAME-password>.
+
+=item jwt($key, %claims), bearer($key, %claims)
+
+An HS256 token that is good for an hour, and a header pair with one.
+
+=item certificate($name, $authority = 'test-ca')
+
+C<{ca, cert}>: the authority's certificate file, and one file with the key and
+certificate of C<$name>, for C<SSLCertificateFile> or a client's C<tls> option.
+With no name, only C<ca>.
+
+=item test_module($name)
+
+Compiles F<t/modules/mod_NAME.c>, which defines C<NAME_module>, and returns a
+path for the C<modules> of L<Sezzlee::Httpd>.
+
+=back
+
+=cut
