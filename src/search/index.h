@@ -1,0 +1,23 @@
+/* The inside of an index, private to search. Immutable once built. */
+#ifndef SZ_SEARCH_INDEX_H
+#define SZ_SEARCH_INDEX_H
+
+#include "search/search.h"
+#include "search/tags.h"
+#include "search/terms.h"
+
+/* What ranking knows of a tool before it sees a query. */
+typedef struct {
+    float prior;
+    sz_action action;
+} sz_traits;
+
+struct sz_index {
+    const sz_catalog *catalog;
+    const sz_terms *terms;
+    const sz_tags *tags;
+    const sz_traits *traits; /* by tool id */
+    apr_hash_t *by_name;     /* of sz_tool */
+};
+
+#endif

@@ -1,0 +1,37 @@
+/* The grammar of a short text, be it a tool's label or a query: its verb, and
+ * the noun that the verb acts on. A phrase belongs to one thread. */
+#ifndef SZ_SEARCH_PHRASE_H
+#define SZ_SEARCH_PHRASE_H
+
+#include "search/terms.h"
+
+#define SZ_PHRASE_MAX_WORDS 96
+
+typedef struct {
+    sz_word word;        /* in the singular */
+    const sz_term *term; /* NULL for a query's word that the index lacks */
+    unsigned roles;
+    sz_action action;
+    unsigned is_plural : 1;
+    unsigned is_verb : 1;
+    unsigned is_head : 1;
+    unsigned is_trailing : 1; /* after the first noun phrase */
+} sz_token;
+
+typedef struct {
+    sz_token tokens[SZ_PHRASE_MAX_WORDS];
+    apr_size_t count;
+    sz_action action; /* SZ_ACTION_NONE when it has no known verb */
+    int is_plural;    /* it speaks of several things */
+} sz_phrase;
+
+/* Read the next word. Returns 0 at the end. */
+int sz_token_read(sz_token *token, sz_word_reader *reader);
+
+/* Take the roles of `term`, which may be NULL. */
+void sz_token_bind(sz_token *token, const sz_term *term);
+
+/* Fill in the grammar of a phrase whose tokens are bound. */
+void sz_phrase_parse(sz_phrase *phrase);
+
+#endif

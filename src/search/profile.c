@@ -1,0 +1,385 @@
+#include "search/profile.h"
+
+#include <math.h>
+
+#include "apr_lib.h"
+
+#include "search/phrase.h"
+#include "search/weights.h"
+
+#define MAX_INITIALS 4
+
+/* What the current tool says with one term. */
+typedef struct {
+    sz_term *term;
+    float counts[SZ_FIELD_COUNT];
+    float shares[SZ_LABEL_COUNT];
+    int is_head;
+} tally;
+
+struct sz_profiler {
+    sz_terms *terms;
+    apr_array_header_t *tallies; /* a term's slot is its place here, from 1 */
+    float lengths[SZ_FIELD_COUNT];
+    sz_phrase label;
+    float shares[SZ_PHRASE_MAX_WORDS]; /* by token of the label */
+};
+
+sz_profiler *sz_profiler_make(sz_terms *terms, apr_pool_t *pool)
+{
+    sz_profiler *profiler = apr_pcalloc(pool, sizeof(*profiler));
+
+    profiler->terms = terms;
+    profiler->tallies = apr_array_make(pool, 256, sizeof(tally));
+    return profiler;
+}
+
+/* The result holds until the next call. */
+static tally *count_term(sz_profiler *profiler, sz_term *term, sz_field field)
+{
+    if (!term->slot) {
+        APR_ARRAY_PUSH(profiler->tallies, tally) = (tally){.term = term};
+        term->slot = (apr_uint32_t)profiler->tallies->nelts;
+    }
+    tally *found = &APR_ARRAY_IDX(profiler->tallies, term->slot - 1, tally);
+
+    found->counts[field]++;
+    return found;
+}
+
+static tally *count_pair(sz_profiler *profiler, const sz_word *first,
+                         const sz_word *second, sz_field field)
+{
+    sz_word pair = *first;
+
+    sz_word_append(&pair, sz_word_str(second));
+    return count_term(
+        profiler,
+        sz_terms_add(profiler->terms, SZ_TERM_PAIR, sz_word_str(&pair)), field);
+}
+
+static sz_term *add_word(sz_profiler *profiler, const sz_token *token)
+{
+    return sz_terms_add(profiler->terms, SZ_TERM_WORD,
+                        sz_word_str(&token->word));
+}
+
+/* A link's words are about another page. */
+static void skip_url(sz_word_reader *reader)
+{
+    if (reader->end - reader->at > 3 && !memcmp(reader->at, "://", 3)) {
+        while (reader->at<reader->end && * reader->at> ' '
+               && *reader->at != ')') {
+            reader->at++;
+        }
+    }
+}
+
+static void read_text(sz_profiler *profiler, sz_field field, sz_str text)
+{
+    sz_word_reader reader = sz_words_of(text);
+    sz_token tokens[2];
+
+    for (apr_size_t n = 0; sz_token_read(&tokens[n % 2], &reader); n++) {
+        const sz_token *token = &tokens[n % 2];
+        sz_term *term = add_word(profiler, token);
+
+        /* An operator's own search terms count, whatever they are. */
+        if (!(term->roles & SZ_ROLE_STOP) || field == SZ_FIELD_SEARCH_TERMS) {
+            count_term(profiler, term, field);
+            profiler->lengths[field]++;
+        }
+        if (n && token->word.is_glued) {
+            count_pair(profiler, &tokens[(n - 1) % 2].word, &token->word,
+                       field);
+        }
+        skip_url(&reader);
+    }
+}
+
+static void read_names(sz_profiler *profiler, sz_field field, sz_names names)
+{
+    for (apr_size_t i = 0; i < names.count; i++) {
+        read_text(profiler, field, sz_str_of(names.items[i]));
+    }
+}
+
+static void read_arguments(sz_profiler *profiler, sz_arguments arguments)
+{
+    for (apr_size_t i = 0; i < arguments.count; i++) {
+        const sz_argument *argument = &arguments.items[i];
+
+        if (argument->source != SZ_FROM_AGENT) {
+            continue;
+        }
+        read_text(profiler, SZ_FIELD_ARGUMENTS, sz_str_of(argument->name));
+        for (apr_size_t j = 0; j < argument->fields.count; j++) {
+            const sz_argument *field = &argument->fields.items[j];
+
+            if (field->source == SZ_FROM_AGENT) {
+                read_text(profiler, SZ_FIELD_ARGUMENTS, sz_str_of(field->name));
+            }
+        }
+    }
+}
+
+/* Add to the label. What it has no room for is read as description. */
+static void extend_label(sz_profiler *profiler, sz_str text)
+{
+    sz_phrase *label = &profiler->label;
+    sz_word_reader reader = sz_words_of(text);
+
+    while (label->count < SZ_PHRASE_MAX_WORDS) {
+        sz_token *token = &label->tokens[label->count];
+
+        if (!sz_token_read(token, &reader)) {
+            return;
+        }
+        sz_token_bind(token, add_word(profiler, token));
+        label->count++;
+        skip_url(&reader);
+    }
+    read_text(profiler, SZ_FIELD_DESCRIPTION,
+              (sz_str){reader.at, (apr_size_t)(reader.end - reader.at)});
+}
+
+static float share_of(const sz_token *token)
+{
+    if (token->roles & SZ_ROLE_STOP
+        || (token->is_verb && token->roles & SZ_ROLE_GENERIC)) {
+        return 0;
+    }
+    return token->roles & SZ_ROLE_VAGUE ? sz_weights.vague_share
+           : token->is_head             ? sz_weights.head_share
+           : token->is_trailing         ? sz_weights.trailing_share
+                                        : 1;
+}
+
+/* Count the pair and the initials that start at a label's token. */
+static void count_neighbours(sz_profiler *profiler, sz_label which,
+                             apr_size_t first)
+{
+    const sz_token *tokens = profiler->label.tokens;
+    char initials[MAX_INITIALS];
+    float share = 0;
+
+    for (apr_size_t n = 1; n <= MAX_INITIALS; n++) {
+        apr_size_t last = first + n - 1;
+
+        if (last == profiler->label.count) {
+            return;
+        }
+        share += profiler->shares[last];
+        if (n == 2 && share > 0) {
+            tally *pair = count_pair(profiler, &tokens[first].word,
+                                     &tokens[last].word, (sz_field)which);
+
+            pair->shares[which] += share;
+            pair->is_head |= tokens[last].is_head;
+        }
+        initials[n - 1] = tokens[last].word.text[0];
+        if (n > 1
+            && (profiler->shares[first] == 0 || profiler->shares[last] == 0
+                || !apr_islower(initials[0])
+                || !apr_islower(initials[n - 1]))) {
+            return;
+        }
+        if (n > 1 && which != SZ_LABEL_NAME) {
+            tally *found =
+                count_term(profiler,
+                           sz_terms_add(profiler->terms, SZ_TERM_INITIALS,
+                                        (sz_str){initials, n}),
+                           (sz_field)which);
+
+            found->shares[which] += share;
+            found->is_head |= tokens[last].is_head;
+        }
+    }
+}
+
+/* Count the label's terms, with its shares scaled to a sum of 1. */
+static void count_label(sz_profiler *profiler, sz_label which)
+{
+    const sz_phrase *label = &profiler->label;
+    float sum = 0;
+
+    for (apr_size_t i = 0; i < label->count; i++) {
+        sum += profiler->shares[i];
+    }
+    for (apr_size_t i = 0; i < label->count; i++) {
+        const sz_token *token = &label->tokens[i];
+        tally *found =
+            count_term(profiler, (sz_term *)token->term, (sz_field)which);
+
+        profiler->shares[i] = sum > 0 ? profiler->shares[i] / sum : 0;
+        found->shares[which] += profiler->shares[i];
+        found->is_head |= token->is_head;
+        profiler->lengths[which] += token->roles & SZ_ROLE_STOP ? 0 : 1;
+    }
+    for (apr_size_t i = 0; i < label->count; i++) {
+        count_neighbours(profiler, which, i);
+    }
+}
+
+typedef struct {
+    sz_action action;
+    int is_plural;
+} reading;
+
+static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
+{
+    sz_phrase *label = &profiler->label;
+
+    label->count = 0;
+    extend_label(profiler, text);
+    sz_phrase_parse(label);
+    for (apr_size_t i = 0; i < label->count; i++) {
+        /* Names are too irregular to show their head. */
+        label->tokens[i].is_head &= which == SZ_LABEL_SUMMARY;
+        profiler->shares[i] = share_of(&label->tokens[i]);
+    }
+    count_label(profiler, which);
+    return (reading){label->action, label->is_plural};
+}
+
+typedef struct {
+    apr_size_t segments;
+    int ends_in_value;
+    int is_plural;
+} route_shape;
+
+/* The last fixed segment names the resource, and those before it its owners. */
+static route_shape read_route(sz_profiler *profiler, const char *path)
+{
+    sz_phrase *label = &profiler->label;
+    route_shape shape = {0};
+    sz_token *head = NULL;
+
+    label->count = 0;
+    while (*path) {
+        apr_size_t len = strcspn(path, *path == '{' ? "}" : "/{");
+        apr_size_t start = label->count;
+
+        if (*path == '{') {
+            shape.ends_in_value = 1;
+            shape.segments++;
+        }
+        else if (len) {
+            extend_label(profiler, (sz_str){path, len});
+        }
+        if (label->count > start) {
+            shape.ends_in_value = 0;
+            shape.segments++;
+            head = &label->tokens[label->count - 1];
+            for (apr_size_t i = 0; i < label->count; i++) {
+                profiler->shares[i] =
+                    i < start ? profiler->shares[i] * sz_weights.parent_share
+                              : share_of(&label->tokens[i]);
+            }
+        }
+        path += len ? len : 1;
+    }
+    if (head) {
+        head->is_head = 1;
+        shape.is_plural = head->is_plural;
+    }
+    count_label(profiler, SZ_LABEL_ROUTE);
+    return shape;
+}
+
+static sz_str first_sentence(const char *text)
+{
+    const char *end = text + strspn(text, " \t\r\n");
+
+    while (*end && !(end[0] == '\n' && (end[1] == '\n' || end[1] == '\r'))
+           && !(end[0] == '.' && (apr_isspace(end[1]) || end[1] == '<'))) {
+        end++;
+    }
+    return (sz_str){text, (apr_size_t)(end - text)};
+}
+
+static sz_action action_of(const sz_tool *tool, reading summary, reading name,
+                           route_shape route)
+{
+    sz_action said = summary.action ? summary.action : name.action;
+
+    if (said == SZ_ACTION_SEARCH && !route.ends_in_value) {
+        return SZ_ACTION_SEARCH;
+    }
+    if (!strcmp(tool->method, "DELETE")) {
+        return SZ_ACTION_DELETE;
+    }
+    if (tool->read_only || said == SZ_ACTION_GET || said == SZ_ACTION_LIST) {
+        return said == SZ_ACTION_LIST || name.action == SZ_ACTION_LIST
+                       || summary.is_plural
+                       || (route.is_plural && !route.ends_in_value)
+                   ? SZ_ACTION_LIST
+                   : SZ_ACTION_GET;
+    }
+    if (said != SZ_ACTION_NONE) {
+        return said;
+    }
+    return strcmp(tool->method, "POST") ? SZ_ACTION_UPDATE
+           : route.is_plural            ? SZ_ACTION_CREATE
+                                        : SZ_ACTION_OTHER;
+}
+
+static unsigned char to_byte(float part)
+{
+    return (unsigned char)ceilf(fminf(part, 1) * SZ_WHOLE);
+}
+
+static void write_postings(sz_profiler *profiler, const sz_tool *tool,
+                           sz_buf *out)
+{
+    float scales[SZ_FIELD_COUNT];
+
+    for (int f = 0; f < SZ_FIELD_COUNT; f++) {
+        scales[f] = sz_weights.field[f]
+                    / (1 + profiler->lengths[f] / sz_weights.half_length[f]);
+        profiler->lengths[f] = 0;
+    }
+    for (int i = 0; i < profiler->tallies->nelts; i++) {
+        const tally *found = &APR_ARRAY_IDX(profiler->tallies, i, tally);
+        sz_occurrence next = {found->term, {.tool = tool->id}};
+        float frequency = 0;
+
+        for (int f = 0; f < SZ_FIELD_COUNT; f++) {
+            frequency += found->counts[f] * scales[f];
+            next.posting.in_label |=
+                f <= SZ_FIELD_SEARCH_TERMS && found->counts[f] > 0;
+        }
+        next.posting.weight =
+            to_byte(frequency / (frequency + sz_weights.saturation));
+        next.posting.is_head = found->is_head;
+        for (int label = 0; label < SZ_LABEL_COUNT; label++) {
+            next.posting.shares[label] = to_byte(found->shares[label]);
+        }
+        sz_buf_add(out, (sz_str){(const char *)&next, sizeof(next)});
+        found->term->slot = 0;
+    }
+    apr_array_clear(profiler->tallies);
+}
+
+sz_traits sz_profile(sz_profiler *profiler, const sz_tool *tool, sz_buf *out)
+{
+    sz_str lead = first_sentence(tool->description);
+    reading summary =
+        read_label(profiler, SZ_LABEL_SUMMARY,
+                   *tool->summary ? sz_str_of(tool->summary) : lead);
+    reading name = read_label(profiler, SZ_LABEL_NAME, sz_str_of(tool->name));
+    route_shape route = read_route(profiler, tool->path);
+
+    read_names(profiler, SZ_FIELD_SEARCH_TERMS, tool->search_terms);
+    read_names(profiler, SZ_FIELD_TAGS, tool->tags);
+    read_text(profiler, SZ_FIELD_LEAD, lead);
+    read_text(profiler, SZ_FIELD_DESCRIPTION,
+              sz_str_of(tool->description + lead.len));
+    read_arguments(profiler, tool->arguments);
+    read_names(profiler, SZ_FIELD_RESPONSE, tool->response_fields);
+    write_postings(profiler, tool, out);
+    return (sz_traits){
+        (tool->deprecated ? sz_weights.deprecated : 1)
+            / (1 + sz_weights.per_segment * (float)route.segments),
+        action_of(tool, summary, name, route)};
+}
