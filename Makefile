@@ -1,44 +1,87 @@
+# docs/development.md lists the targets. Each build/*.mk adds those of a topic.
+
 APXS ?= apxs
 OUT ?= out
-CFLAGS ?= -O2 -g
+NEED_PACKAGES ?= build/need-packages
+VERSION := $(shell sed -n 's/^.define SZ_VERSION "\(.*\)"/\1/p' src/*/*.h)
 
-WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes -Wshadow $(if $(CI),-Werror)
-LIBRARIES := jansson yaml-0.1 libutf8proc zlib apr-util-1 apr-1
+# What the test library needs to find this build.
+export APXS
+export SEZZLEE_OUT = $(abspath $(OUT))
+
+BUILD_PACKAGES = gcc libc6-dev pkg-config libjansson-dev libyaml-dev \
+	libutf8proc-dev zlib1g-dev $(if $(filter apxs,$(APXS)),apache2-dev)
+
+# $(call once,NAME,command) is the command's output. It is run at first use,
+# which is after the packages have been installed.
+once = $(or $(once_$1),$(eval once_$1 := $$(shell $2))$(once_$1))
+apxs = $(call once,$1,$(APXS) -q $1)
+system_includes = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$1))
+
+LIBRARIES := jansson yaml-0.1 libutf8proc zlib
+LIBRARY_FLAGS = $(call once,flags,pkg-config --cflags $(LIBRARIES); \
+	$(call apxs,APU_CONFIG) --includes; \
+	$(call apxs,APR_CONFIG) --includes --cppflags --cflags)
+CORE_LIBS = $(call once,libs,pkg-config --libs $(LIBRARIES); \
+	$(call apxs,APU_CONFIG) --link-ld; $(call apxs,APR_CONFIG) --link-ld) -lm
+
+WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes -Wshadow \
+	-Wformat-security $(if $(CI),-Werror)
 CORE_FLAGS = -std=gnu11 -fPIC -fvisibility=hidden -Isrc $(WARNINGS) \
-	$(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(shell pkg-config --cflags $(LIBRARIES))))
-HTTPD_FLAGS = -isystem $(shell $(APXS) -q INCLUDEDIR)
-CORE_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+	$(call system_includes,$(LIBRARY_FLAGS))
+HTTPD_FLAGS = -isystem $(call apxs,INCLUDEDIR)
+
+# httpd's own flags, hardened even where httpd is not.
+CPPFLAGS ?= $(call apxs,CPPFLAGS) -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+CFLAGS ?= -O2 -g $(call apxs,CFLAGS) -fstack-protector-strong -fstack-clash-protection
+LDFLAGS ?= -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 
 CORE_SOURCES := $(wildcard $(addsuffix /*.c,src/base src/catalog src/search src/call src/mcp))
 HTTPD_SOURCES := mod_sezzlee.c $(wildcard src/authz/*.c src/server/*.c)
 CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/%.o)
 HTTPD_OBJECTS := $(HTTPD_SOURCES:%.c=$(OUT)/obj/%.o)
-UNIT_TESTS := $(patsubst t/unit/%.c,$(OUT)/unit/%,$(wildcard t/unit/*_test.c))
+MODULE := $(OUT)/mod_sezzlee.so
 
-.PHONY: all unit clean
-all: $(OUT)/mod_sezzlee.so
+.PHONY: all clean build-packages node FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(MODULE)
+
+build-packages:
+	@$(NEED_PACKAGES) $(BUILD_PACKAGES)
+
+# Node.js from elsewhere than Debian will do, and conflicts with Debian's npm.
+node:
+	@command -v npm >/dev/null || $(NEED_PACKAGES) nodejs npm
+
+# Rewrites the target only when the text differs, so that other flags, another
+# httpd or a removed source rebuild what they affect.
+record = mkdir -p $(@D); echo '$1' | cmp -s - $@ || echo '$1' >$@
+
+$(OUT)/flags: FORCE | build-packages
+	@$(call record,$(CC) $(filter-out -Werror,$(CORE_FLAGS)) $(HTTPD_FLAGS) \
+		$(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(call apxs,HTTPD_VERSION))
+
+$(OUT)/sources: FORCE
+	@$(call record,$(CORE_SOURCES) $(HTTPD_SOURCES))
+
+# `make V=1` shows whole commands.
+show = $(if $(V),,@echo '$1 $2';)
 
 $(HTTPD_OBJECTS): SIDE_FLAGS = $(HTTPD_FLAGS)
-$(OUT)/obj/%.o: %.c
+$(OUT)/obj/%.o: %.c $(OUT)/flags
 	@mkdir -p $(@D)
-	$(CC) $(CORE_FLAGS) $(SIDE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(call show,CC,$<) $(CC) $(CORE_FLAGS) $(SIDE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(OUT)/libcore.a: $(CORE_OBJECTS)
-	rm -f $@ && $(AR) rcs $@ $^
+$(OUT)/libcore.a: $(CORE_OBJECTS) $(OUT)/sources
+	$(call show,AR,$@) rm -f $@ && $(AR) rcs $@ $(CORE_OBJECTS)
 
-$(OUT)/mod_sezzlee.so: $(HTTPD_OBJECTS) $(OUT)/libcore.a
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
-
-$(OUT)/unit/%: $(OUT)/obj/t/unit/%.o $(OUT)/libcore.a
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -lcmocka -o $@
-
-unit: $(UNIT_TESTS)
-	set -e; for test in $^; do $$test; done
+$(MODULE): $(HTTPD_OBJECTS) $(OUT)/libcore.a
+	$(call show,LD,$@) $(CC) -shared $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
 
 clean:
 	rm -rf $(OUT)
 
-.SECONDARY:
 include $(wildcard build/*.mk)
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)

@@ -58,6 +58,7 @@ sub scratch_dir () {
 
 sub find_program (@names) {
     for my $name (@names) {
+        return $name if $name =~ m{/};
         for my $dir (File::Spec->path, '/usr/sbin', '/sbin') {
             my ($path) = grep { -f && -x } glob "'$dir'/$name";
             return $path if $path;
