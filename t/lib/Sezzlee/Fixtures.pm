@@ -2,6 +2,7 @@ package Sezzlee::Fixtures;
 
 use v5.36;
 
+use Carp qw(croak);
 use Digest::SHA qw(hmac_sha256 sha1);
 use Exporter qw(import);
 use MIME::Base64 qw(encode_base64 encode_base64url);
@@ -9,7 +10,9 @@ use Sezzlee::Util qw(
     apxs read_file run_or_die scratch_dir source_dir to_json write_file
 );
 
-our @EXPORT_OK = qw(basic_auth bearer certificate htpasswd jwt test_module);
+our @EXPORT_OK = qw(
+    basic_auth bearer certificate htpasswd jwt shipped test_module
+);
 
 sub _dir () { return state $dir = scratch_dir() }
 
@@ -64,6 +67,16 @@ sub test_module ($name) {
     return $module;
 }
 
+sub shipped ($name, %replacement) {
+    my $text = read_file(source_dir() . "/conf/$name");
+    for my $example (sort { length $b <=> length $a } keys %replacement) {
+        $text =~ s/\Q$example\E/$replacement{$example}/g
+            or croak "conf/$name does not mention $example";
+    }
+    my ($modules) = $text =~ /^# Modules: (.*)/m;
+    return (modules => [split ' ', $modules // ''], config => $text);
+}
+
 1;
 
 __END__
@@ -90,6 +103,11 @@ An HS256 token that is good for an hour, and a header pair with one.
 C<{ca, cert}>: the authority's certificate file, and one file with the key and
 certificate of C<$name>, for C<SSLCertificateFile> or a client's C<tls> option.
 With no name, only C<ca>.
+
+=item shipped('recipes/jwt-scopes.conf', $example => $replacement, ...)
+
+The C<modules> and C<config> options of L<Sezzlee::Httpd> for a file in
+F<conf>, with a test's own addresses and paths in place of the examples.
 
 =item test_module($name)
 
