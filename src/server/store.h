@@ -1,10 +1,31 @@
-/* SezzleeStore: bytes that expire, shared by all children and, through Redis,
+/* SezzleeStore: values that expire, shared by all children and, through Redis,
  * by all nodes. Safe from any thread once the server has started. */
 #ifndef SZ_SERVER_STORE_H
 #define SZ_SERVER_STORE_H
 
 #include "httpd.h"
 #include "http_config.h"
+
+#include "base/digest.h"
+#include "call/stored.h"
+
+#define SZ_STORE_MAX_LABEL 100
+/* Text may grow to three times its size on its way to UTF-8. */
+#define SZ_STORE_MAX_BYTES (3 * SZ_STORED_MAX_BYTES)
+
+typedef struct {
+    const char *label; /* one line of at most SZ_STORE_MAX_LABEL bytes */
+    sz_str bytes;
+} sz_store_value;
+
+/* What each kind of store does. `start` runs in post_config; the others are
+ * those below. */
+typedef struct {
+    apr_status_t (*start)(server_rec *server, apr_pool_t *pconf);
+    int (*put)(request_rec *r, const sz_digest *key,
+               const sz_store_value *value);
+    int (*get)(request_rec *r, const sz_digest *key, sz_store_value *value);
+} sz_store_kind;
 
 void sz_store_register_hooks(void);
 
@@ -14,5 +35,19 @@ const char *sz_store_set_provider(cmd_parms *cmd, void *dir_config,
 
 /* Whether there is a store at all, up or down. Known from check_config on. */
 int sz_store_is_available(void);
+
+/* The provider's name; NULL when there is no store. */
+const char *sz_store_name(void);
+
+/* Whether the store is Redis, which other nodes share. */
+int sz_store_is_redis(void);
+
+/* Keep `value` for SZ_STORED_SECONDS, under a key that is used only once.
+ * Returns 0 on failure. */
+int sz_store_put(request_rec *r, const sz_digest *key,
+                 const sz_store_value *value);
+
+/* Returns 0 unless the whole value is there. It lives in r->pool. */
+int sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value);
 
 #endif

@@ -1,0 +1,17 @@
+/* The status page's sections on tools, as they stand for its viewer. */
+#ifndef SZ_SERVER_STATUS_TOOLS_H
+#define SZ_SERVER_STATUS_TOOLS_H
+
+#include "search/view.h"
+#include "server/status_html.h"
+
+/* "allow", "unknown" or "deny". */
+const char *sz_status_verdict_name(sz_verdict verdict);
+
+/* The search box, and search_tools' answer to it. */
+void sz_status_write_search(const sz_page *page);
+
+/* Each tool with its route, its rules and the decision. */
+void sz_status_write_catalog(const sz_page *page, const sz_view *view);
+
+#endif
