@@ -18,7 +18,8 @@ typedef struct {
     sz_response_state state;
     int status;
     apr_table_t *headers;
-    sz_str body; /* without chunk framing */
+    sz_str body;       /* without chunk framing, gzip or deflate */
+    apr_uint64_t size; /* over the cap: the body has at least these bytes */
 
     /* What only the server knows; the capture leaves these zero. */
     int refused_after_login; /* httpd authenticated the caller, then refused */

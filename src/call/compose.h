@@ -12,6 +12,8 @@ typedef struct {
     /* The text for an SZ_FROM_FILL argument; NULL or "" refuses the call. */
     const char *(*fill)(void *baton, const void *fill);
     void *baton;
+    /* AllowEncodedSlashes On: a %2F would start a new segment of the route. */
+    int decodes_slashes;
 } sz_caller;
 
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
     const char *target; /* path and query, as in the request line */
     sz_str head;        /* request line, headers and the empty line */
     sz_str body;
+    const apr_table_t *caller_headers;
 } sz_request;
 
 /* `arguments` is an object or absent. Anything but SZ_OK leaves the error in

@@ -1,4 +1,4 @@
-/* Which of a caller's headers go with a call. */
+/* Which of a caller's headers go with a call. Safe from any thread. */
 #ifndef SZ_CALL_HEADERS_H
 #define SZ_CALL_HEADERS_H
 
