@@ -77,8 +77,10 @@ $(OUT)/obj/%.o: %.c $(OUT)/flags
 $(OUT)/libcore.a: $(CORE_OBJECTS) $(OUT)/sources
 	$(call show,AR,$@) rm -f $@ && $(AR) rcs $@ $(CORE_OBJECTS)
 
+# httpd's symbols stay undefined until it loads the module; ours may not.
 $(MODULE): $(HTTPD_OBJECTS) $(OUT)/libcore.a
 	$(call show,LD,$@) $(CC) -shared $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
+	@! nm -D --undefined-only $@ | sed -n 's/.* sz_/undefined symbol: sz_/p' | grep .
 
 clean:
 	rm -rf $(OUT)

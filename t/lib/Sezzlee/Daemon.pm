@@ -54,7 +54,7 @@ sub launch ($self) {
     return $self if wait_until(sub { !$self->alive || $ready->() }, 120)
         && $self->alive;
     $self->stop;
-    my $name = $self->{command} ? $self->{command}[0] : ref $self;
+    my $name = $self->{name} // ($self->{command} // [ref $self])->[0];
     croak "$name did not start:\n" . $self->output;
 }
 

@@ -143,6 +143,7 @@ sub start ($self, %options) {
     my ($log, $seen) = ($self->path('logs/error.log'), $self->_starts);
     $self->{daemon} = Sezzlee::Daemon->start(
         command => [$self->_command('-DFOREGROUND', @{ $self->{arguments} // [] })],
+        name => 'httpd',
         output => $log,
         ready => sub { $seen < (() = read_file($log) =~ /$STARTED/g) },
     );

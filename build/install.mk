@@ -1,0 +1,34 @@
+# Installing through apxs, and the Debian package.
+
+MODULES_DIR = $(call apxs,LIBEXECDIR)
+# Only Debian's layout has this directory, for a2enmod.
+AVAILABLE_DIR = $(wildcard $(call apxs,SYSCONFDIR)/mods-available)
+
+.PHONY: install uninstall deb deb-test
+
+install: $(MODULE)
+	mkdir -p $(DESTDIR)$(MODULES_DIR)
+	$(APXS) -i -S LIBEXECDIR=$(DESTDIR)$(MODULES_DIR) -n sezzlee $(MODULE)
+	@if [ -n '$(AVAILABLE_DIR)' ]; then \
+		install -D -m 644 -t $(DESTDIR)$(AVAILABLE_DIR) conf/sezzlee.load && \
+		cp -n conf/sezzlee.conf $(DESTDIR)$(AVAILABLE_DIR) && \
+		echo 'Enable it with: a2enmod sezzlee'; \
+	else \
+		echo 'Add to httpd.conf: LoadModule sezzlee_module $(MODULES_DIR)/mod_sezzlee.so'; \
+	fi
+
+uninstall:
+	rm -f $(DESTDIR)$(MODULES_DIR)/mod_sezzlee.so \
+		$(addprefix $(DESTDIR),$(AVAILABLE_DIR:%=%/sezzlee.load))
+
+# Built from a copy, since dpkg-buildpackage cleans the tree and writes above it.
+deb:
+	@$(NEED_PACKAGES) $(BUILD_PACKAGES) build-essential debhelper
+	rm -rf $(OUT)/deb $(OUT)/*.deb && mkdir -p $(OUT)/deb/source
+	cp -R Makefile *.c *.md build conf debian docs src $(OUT)/deb/source
+	cd $(OUT)/deb/source && env -u MAKEFLAGS -u OUT dpkg-buildpackage --build=binary --no-sign
+	mv $(OUT)/deb/*.deb $(OUT)
+
+deb-test: deb $(MODULE) demo-packages
+	@$(NEED_PACKAGES) lintian
+	prove -It/lib t/package
