@@ -1,0 +1,138 @@
+#include "catalog/catalog.h"
+
+#include <stdlib.h>
+
+#include "catalog/curate.h"
+#include "catalog/definition.h"
+#include "catalog/names.h"
+#include "catalog/openapi.h"
+#include "catalog/route.h"
+#include "catalog/selection.h"
+#include "catalog/template.h"
+
+static int count_of(const apr_array_header_t *array)
+{
+    return array ? array->nelts : 0;
+}
+
+static sz_api *open_document(sz_loader *loader,
+                             const sz_document_source *source)
+{
+    const char *base = source->base_path;
+    const char *fault = NULL;
+
+    if (base && (*base != '/' || strpbrk(base, "?#"))) {
+        fault = "is not a path such as /api or /; calls stay on this virtual "
+                "host";
+    }
+    else if (base) {
+        base = sz_route_base(base, &fault, loader->scratch_pool);
+    }
+    if (fault) {
+        sz_loader_stop(loader, "%s: the base path \"%s\" %s", source->origin,
+                       source->base_path, fault);
+        return NULL;
+    }
+    sz_document *document =
+        sz_document_open(loader, source->origin, source->file);
+    return document ? sz_openapi_open(document, base) : NULL;
+}
+
+/* Returns the APIs, as sz_api *. */
+static apr_array_header_t *list_operations(sz_loader *loader,
+                                           const sz_catalog_plan *plan,
+                                           apr_array_header_t *operations)
+{
+    int documents = count_of(plan->documents);
+    int count = documents + count_of(plan->tools);
+    apr_array_header_t *apis =
+        apr_array_make(loader->scratch_pool, count, sizeof(sz_api *));
+
+    for (int i = 0; i < count && !loader->error; i++) {
+        sz_api *api =
+            i < documents ? open_document(
+                loader, &APR_ARRAY_IDX(plan->documents, i, sz_document_source))
+                          : sz_template_open(
+                              loader, &APR_ARRAY_IDX(plan->tools, i - documents,
+                                                     sz_tool_source));
+
+        if (api) {
+            APR_ARRAY_PUSH(apis, sz_api *) = api;
+            sz_openapi_list(api, operations);
+        }
+    }
+    return apis;
+}
+
+static void make_tools(sz_catalog *catalog, sz_loader *loader,
+                       const apr_array_header_t *operations,
+                       sz_curator *curator)
+{
+    sz_tool *tools = apr_palloc(loader->pool,
+                                (apr_size_t)operations->nelts * sizeof(*tools));
+    apr_pool_t *pool;
+
+    apr_pool_create(&pool, loader->scratch_pool);
+    for (int i = 0; i < operations->nelts && !loader->error; i++) {
+        sz_operation *operation = APR_ARRAY_IDX(operations, i, sz_operation *);
+
+        apr_pool_clear(pool);
+        operation->pool = pool;
+        sz_openapi_read(operation);
+        if (!operation->fault) {
+            sz_curate(curator, operation);
+        }
+        if (operation->fault) {
+            sz_operation_report(operation);
+            continue;
+        }
+        sz_definition_make(operation);
+        operation->tool.id = (apr_uint32_t)catalog->count;
+        tools[catalog->count++] = operation->tool;
+    }
+    catalog->tools = tools;
+}
+
+const char *sz_catalog_build(const sz_catalog **catalog,
+                             const sz_catalog_plan *plan, apr_pool_t *pool,
+                             apr_pool_t *scratch_pool)
+{
+    sz_catalog *made = apr_pcalloc(pool, sizeof(*made));
+    apr_pool_t *parse_pool;
+
+    /* What is built next reuses the memory of the parse. */
+    apr_pool_create(&parse_pool, scratch_pool);
+    sz_loader *loader = sz_loader_make(pool, parse_pool);
+    sz_curator *curator = sz_curator_make(loader, plan->rules);
+    apr_array_header_t *operations =
+        apr_array_make(parse_pool, 64, sizeof(sz_operation *));
+    const apr_array_header_t *apis = list_operations(loader, plan, operations);
+
+    sz_names_make_unique(loader, operations);
+    sz_selection_apply(loader, plan->selectors, operations);
+    make_tools(made, loader, operations, curator);
+    sz_curator_finish(curator);
+    for (int i = 0; i < apis->nelts; i++) {
+        sz_document_warn_of_duplicates(
+            APR_ARRAY_IDX(apis, i, sz_api *)->document);
+    }
+    made->warnings = sz_texts_keep_list(loader->texts, loader->warnings);
+
+    const char *error = loader->error;
+    apr_pool_destroy(parse_pool);
+    *catalog = error ? NULL : made;
+    return error;
+}
+
+static int name_against_tool(const void *name, const void *tool)
+{
+    return sz_key_compare(*(const sz_str *)name,
+                          sz_str_of(((const sz_tool *)tool)->name));
+}
+
+const sz_tool *sz_catalog_find(const sz_catalog *catalog, sz_str name)
+{
+    return catalog->count ? bsearch(&name, catalog->tools, catalog->count,
+                                    sizeof(sz_tool), name_against_tool)
+                          : NULL;
+}

@@ -1,0 +1,15 @@
+/* The keywords of a schema that hold no other schema, from any OpenAPI dialect
+ * into valid JSON Schema 2020-12. A value that is not valid there is left out.
+ * For start-up: one thread. */
+#ifndef SZ_CATALOG_CONSTRAINTS_H
+#define SZ_CATALOG_CONSTRAINTS_H
+
+#include "catalog/parts.h"
+#include "catalog/schema.h"
+
+/* Set the types, constraints and flags of `schema`, which keeps the tightest
+ * of what its parts say. `staging` is overwritten. */
+void sz_constraints_read(sz_schema *schema, const sz_parts *parts,
+                         int is_nullable, sz_buf *staging);
+
+#endif

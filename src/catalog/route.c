@@ -1,0 +1,217 @@
+#include "catalog/route.h"
+
+#include "apr_lib.h"
+
+#include "base/utf8.h"
+
+/* An escape that is there already stays. */
+static void write_encoded(sz_buf *out, sz_str text)
+{
+    for (apr_size_t i = 0; i < text.len; i++) {
+        unsigned char byte = (unsigned char)text.ptr[i];
+        int is_escape = byte == '%' && text.len - i > 2
+                        && apr_isxdigit(text.ptr[i + 1])
+                        && apr_isxdigit(text.ptr[i + 2]);
+
+        if (is_escape
+            || (byte && byte < 0x80
+                && (apr_isalnum(byte) || strchr("-._~!$&'()*+,;=:@/", byte)))) {
+            sz_buf_putc(out, (char)byte);
+        }
+        else {
+            out->len += (apr_size_t)apr_snprintf(sz_buf_reserve(out, 4), 4,
+                                                 "%%%02X", byte);
+        }
+    }
+}
+
+const char *sz_route_encode(const char *text, apr_pool_t *pool)
+{
+    sz_buf *out = sz_buf_make(pool, strlen(text) + 1);
+
+    write_encoded(out, sz_str_of(text));
+    return sz_buf_cstr(out);
+}
+
+static int has_dot_segment(const char *path)
+{
+    for (const char *at = path; (at = strchr(at, '/'));) {
+        int dots = 0;
+
+        for (at++; *at == '.' || !strncasecmp(at, "%2e", 3); dots++) {
+            at += *at == '.' ? 1 : 3;
+        }
+        if ((dots == 1 || dots == 2) && (!*at || *at == '/')) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+const char *sz_route_base(const char *path, const char **fault,
+                          apr_pool_t *pool)
+{
+    sz_buf *out = sz_buf_make(pool, 0);
+
+    sz_buf_putc(out, '/');
+    write_encoded(out, sz_str_of(path + strspn(path, "/")));
+    while (out->len && out->data[out->len - 1] == '/') {
+        out->len--;
+    }
+    *fault = strpbrk(path, "{}") ? "has a variable with no value"
+             : has_dot_segment(sz_buf_cstr(out)) ? "has a . or .. segment"
+                                                 : NULL;
+    return *fault ? NULL : sz_buf_cstr(out);
+}
+
+int sz_route_next_variable(const char **path, sz_str *name)
+{
+    const char *open = strchr(*path, '{');
+    const char *close = open ? strchr(open, '}') : NULL;
+
+    if (close) {
+        *name = (sz_str){open + 1, (apr_size_t)(close - open - 1)};
+        *path = close + 1;
+    }
+    return close != NULL;
+}
+
+/* Servers. */
+
+static sz_node *first_server(const sz_operation *operation)
+{
+    sz_node *const lists[] = {
+        sz_node_get(operation->node, "servers"),
+        sz_operation_shared(operation, "servers"),
+        sz_node_get(operation->api->document->root, "servers")};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(lists); i++) {
+        if (sz_node_items(lists[i]).count) {
+            return sz_node_items(lists[i]).items;
+        }
+    }
+    return NULL;
+}
+
+/* A variable with no value stays as it is, which does no harm in the host. */
+static char *server_url(sz_document *document, sz_node *server,
+                        apr_pool_t *pool)
+{
+    const char *rest =
+        sz_str_dup(pool, sz_node_str(sz_node_get(server, "url")));
+    sz_buf *url = sz_buf_make(pool, 0);
+    sz_str name;
+
+    for (const char *from = rest;
+         !document->loader->error && sz_route_next_variable(&rest, &name);
+         from = rest) {
+        sz_node *variable =
+            sz_node_find(sz_node_get(server, "variables"), name);
+        sz_node *value = sz_node_get(variable, "default");
+        sz_nodes choices = sz_node_items(sz_node_get(variable, "enum"));
+
+        if (!value && choices.count) {
+            value = choices.items;
+        }
+        sz_buf_add(
+            url,
+            (sz_str){from, (apr_size_t)((value ? name.ptr - 1 : rest) - from)});
+        sz_buf_add(url, sz_node_str(value));
+        sz_document_spend(document, sz_node_str(value).len / SZ_BYTES_PER_STEP);
+    }
+    sz_buf_puts(url, rest);
+    return sz_str_dup(pool, sz_buf_str(url));
+}
+
+static const char *path_of_url(char *url)
+{
+    url[strcspn(url, "?#")] = '\0';
+    url += strspn(url, " ");
+    char *slash = url + strcspn(url, "/");
+
+    if (slash[0] == '/' && slash[1] == '/') {
+        return slash + 2 + strcspn(slash + 2, "/");
+    }
+    /* People leave out the scheme: "api.example.com/v1", "{host}/v1". */
+    const char *sign = url + strcspn(url, ".:{/");
+    int starts_with_host =
+        sign < slash && !(url[0] == 'v' && apr_isdigit(url[1]));
+
+    return starts_with_host
+                   || sz_str_is((sz_str){url, (apr_size_t)(slash - url)},
+                                "localhost")
+               ? slash
+               : url;
+}
+
+static const char *base_of(sz_operation *operation, apr_pool_t *pool)
+{
+    sz_document *document = operation->api->document;
+    const char *fault;
+
+    if (operation->api->base_path) {
+        return operation->api->base_path;
+    }
+    const char *path =
+        operation->api->is_swagger
+            ? sz_operation_text(operation,
+                                sz_node_get(document->root, "basePath"))
+            : path_of_url(server_url(document, first_server(operation), pool));
+    const char *base = sz_route_base(path, &fault, pool);
+
+    if (!base) {
+        sz_operation_fail(operation,
+                          "its server's path \"%s\" %s; give SezzleeOpenAPI a "
+                          "base path",
+                          sz_utf8_excerpt(pool, sz_str_of(path)), fault);
+    }
+    return base ? base : "";
+}
+
+/* Path templates. */
+
+static void write_template(sz_operation *operation, sz_buf *out,
+                           const char *rest)
+{
+    sz_buf_puts(out, *rest == '/' ? "" : "/");
+    for (;;) {
+        apr_size_t len = strcspn(rest, "{}");
+
+        write_encoded(out, (sz_str){rest, len});
+        rest += len;
+        if (!*rest) {
+            return;
+        }
+        len = 1 + strcspn(rest + 1, "{}/");
+        if (*rest != '{' || rest[len] != '}' || len == 1) {
+            sz_operation_fail(operation, "its path has a brace that does not "
+                                         "enclose a name");
+            return;
+        }
+        sz_buf_add(out, (sz_str){rest, len + 1});
+        rest += len + 1;
+    }
+}
+
+void sz_route_read(sz_operation *operation)
+{
+    apr_pool_t *pool = operation->pool;
+    char *query = sz_str_dup(pool, operation->path_item->key);
+    sz_buf *path = sz_buf_make(pool, 128);
+
+    /* A fragment only tells apart operations that share a path. */
+    query[strcspn(query, "#")] = '\0';
+    const char *template = strsep(&query, "?");
+
+    sz_buf_puts(path, base_of(operation, pool));
+    apr_size_t base_len = path->len;
+    write_template(operation, path, template);
+    if (has_dot_segment(sz_buf_cstr(path))) {
+        sz_operation_fail(operation, "its path has a . or .. segment");
+    }
+    sz_document_spend(operation->api->document, path->len / SZ_BYTES_PER_STEP);
+    operation->tool.path =
+        sz_texts_add(operation->loader->texts, sz_buf_str(path))->bytes;
+    operation->own_path = operation->tool.path + base_len;
+    operation->query = apr_pstrdup(operation->loader->scratch_pool, query);
+}

@@ -1,0 +1,22 @@
+/* Where an operation is: the path of its server, and its path template. For
+ * start-up: one thread. */
+#ifndef SZ_CATALOG_ROUTE_H
+#define SZ_CATALOG_ROUTE_H
+
+#include "catalog/operation.h"
+
+/* Set the operation's path, own path and query. */
+void sz_route_read(sz_operation *operation);
+
+/* `path` encoded, with a leading slash and no trailing one; or NULL and a
+ * `fault`. */
+const char *sz_route_base(const char *path, const char **fault,
+                          apr_pool_t *pool);
+
+/* `text` with all encoded that may not stand in a request target. */
+const char *sz_route_encode(const char *text, apr_pool_t *pool);
+
+/* The name in the next {braces} of a checked path; 0 when there is none. */
+int sz_route_next_variable(const char **path, sz_str *name);
+
+#endif

@@ -1,0 +1,443 @@
+#include "catalog/yaml.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "apr_hash.h"
+#include "apr_tables.h"
+#include <yaml.h>
+
+#include "base/json.h"
+#include "base/json_write.h"
+#include "base/utf8.h"
+
+/* Aliases may add this much to a file. */
+#define ALIAS_FLOOR_MIB 16
+#define ALIAS_FACTOR 16
+
+#define DIGITS "0123456789"
+
+typedef struct {
+    yaml_parser_t parser;
+    yaml_event_t event;
+    sz_str yaml;
+    sz_buf *out;
+    apr_pool_t *pool;
+    apr_hash_t *anchors; /* name -> sz_str of JSON */
+    apr_size_t alias_allowance;
+    const char *cause;
+    apr_size_t line;
+} reader;
+
+apr_size_t sz_line_at(sz_str text, apr_size_t offset)
+{
+    apr_size_t line = 1;
+
+    for (apr_size_t i = 0; i < offset && i < text.len; i++) {
+        line += text.ptr[i] == '\n';
+    }
+    return line;
+}
+
+/* Functions that read return 0 on failure. */
+
+static int fail(reader *in, const char *cause)
+{
+    in->cause = cause;
+    in->line = in->event.start_mark.line + 1;
+    return 0;
+}
+
+static int advance(reader *in)
+{
+    const yaml_parser_t *parser = &in->parser;
+
+    yaml_event_delete(&in->event);
+    if (yaml_parser_parse(&in->parser, &in->event)) {
+        return 1;
+    }
+    in->cause =
+        apr_pstrcat(in->pool, parser->problem ? parser->problem : "",
+                    parser->context ? " " : NULL, parser->context, NULL);
+    in->line = parser->error == YAML_READER_ERROR
+                   ? sz_line_at(in->yaml, parser->problem_offset)
+                   : parser->problem_mark.line + 1;
+    return 0;
+}
+
+static sz_str written_since(const reader *in, apr_size_t start)
+{
+    return (sz_str){in->out->data + start, in->out->len - start};
+}
+
+static sz_str copy_since(const reader *in, apr_size_t start)
+{
+    sz_str text = written_since(in, start);
+
+    return (sz_str){sz_str_dup(in->pool, text), text.len};
+}
+
+/* Scalars. */
+
+static int write_radix_number(sz_buf *out, const char *text)
+{
+    int is_hex = text[1] == 'x';
+    const char *digits = text + 2;
+
+    if (!*digits
+        || digits[strspn(digits,
+                         is_hex ? DIGITS "abcdefABCDEF" : "01234567")]) {
+        return 0;
+    }
+    errno = 0;
+    apr_uint64_t number = strtoull(digits, NULL, is_hex ? 16 : 8);
+    if (errno) {
+        return 0;
+    }
+    sz_buf_put_number(out, number);
+    return 1;
+}
+
+/* JSON is stricter about +1, 01, .5 and 1. and keeps every other digit. */
+static int write_decimal_number(sz_buf *out, const char *text)
+{
+    sz_str whole = {text + (*text == '-' || *text == '+'), 0};
+    whole.len = strspn(whole.ptr, DIGITS);
+
+    int has_point = whole.ptr[whole.len] == '.';
+    sz_str fraction = {whole.ptr + whole.len + has_point, 0};
+    fraction.len = strspn(fraction.ptr, DIGITS);
+
+    const char *exponent = fraction.ptr + fraction.len;
+    const char *end = exponent;
+    if (*end == 'e' || *end == 'E') {
+        const char *power = end + 1 + (end[1] == '-' || end[1] == '+');
+
+        end = *power ? power + strspn(power, DIGITS) : end;
+    }
+    if (*end || whole.len + fraction.len == 0) {
+        return 0;
+    }
+    while (whole.len && *whole.ptr == '0') {
+        whole = (sz_str){whole.ptr + 1, whole.len - 1};
+    }
+    sz_buf_puts(out, *text == '-' ? "-" : "");
+    sz_buf_add(out, whole.len ? whole : sz_str_of("0"));
+    if (has_point) {
+        sz_buf_putc(out, '.');
+        sz_buf_add(out, fraction.len ? fraction : sz_str_of("0"));
+    }
+    sz_buf_puts(out, exponent);
+    return 1;
+}
+
+/* Returns 0 for what is a string. */
+static int write_typed(sz_buf *out, const char *text)
+{
+    static const char *const words[][2] = {
+        {"", "null"},       {"~", "null"},     {"null", "null"},
+        {"Null", "null"},   {"NULL", "null"},  {"true", "true"},
+        {"True", "true"},   {"TRUE", "true"},  {"false", "false"},
+        {"False", "false"}, {"FALSE", "false"}};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(words); i++) {
+        if (*text == *words[i][0] && strcmp(text, words[i][0]) == 0) {
+            sz_buf_puts(out, words[i][1]);
+            return 1;
+        }
+    }
+    return text[0] == '0' && (text[1] == 'x' || text[1] == 'o')
+               ? write_radix_number(out, text)
+               : write_decimal_number(out, text);
+}
+
+static sz_str scalar_text(const yaml_event_t *event)
+{
+    return (sz_str){(const char *)event->data.scalar.value,
+                    event->data.scalar.length};
+}
+
+static int is_typed_by_its_text(const yaml_event_t *event)
+{
+    const char *tag = (const char *)event->data.scalar.tag;
+
+    return event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE
+           && (!tag
+               || (strcmp(tag, YAML_STR_TAG) != 0 && strcmp(tag, "!") != 0));
+}
+
+static void write_scalar(reader *in, int is_key)
+{
+    sz_str text = scalar_text(&in->event);
+
+    if (is_key || !is_typed_by_its_text(&in->event)
+        || !write_typed(in->out, text.ptr)) {
+        sz_json_write_string(in->out, text);
+    }
+}
+
+/* Aliases and merge keys. */
+
+static int spend_on_alias(reader *in, apr_size_t len)
+{
+    if (len > in->alias_allowance) {
+        return fail(in, apr_psprintf(in->pool,
+                                     "aliases expand to more than %d MiB plus "
+                                     "%d times the size of the file",
+                                     ALIAS_FLOOR_MIB, ALIAS_FACTOR));
+    }
+    in->alias_allowance -= len;
+    return 1;
+}
+
+static int write_alias(reader *in)
+{
+    const char *name = (const char *)in->event.data.alias.anchor;
+    const sz_str *json = apr_hash_get(in->anchors, name, APR_HASH_KEY_STRING);
+
+    if (!json) {
+        return fail(in,
+                    apr_psprintf(in->pool,
+                                 "the alias *%s names no anchor that ends "
+                                 "before it",
+                                 sz_utf8_excerpt(in->pool, sz_str_of(name))));
+    }
+    if (!spend_on_alias(in, json->len)) {
+        return 0;
+    }
+    sz_buf_add(in->out, *json);
+    return 1;
+}
+
+/* Append the members of `mapping` that are not in `keys`, and add theirs. */
+static void add_missing(sz_buf *out, sz_json mapping, apr_hash_t *keys)
+{
+    sz_json_iter members = sz_json_children(mapping);
+    sz_json key;
+    sz_json value;
+
+    while (sz_json_next(&members, &key, &value)) {
+        if (!apr_hash_get(keys, key.text.ptr, (apr_ssize_t)key.text.len)) {
+            sz_buf_puts(out, apr_hash_count(keys) ? "," : "");
+            sz_buf_add(out, key.text);
+            sz_buf_putc(out, ':');
+            sz_buf_add(out, value.text);
+            apr_hash_set(keys, key.text.ptr, (apr_ssize_t)key.text.len, "");
+        }
+    }
+}
+
+/* Write the mapping at `start` again, followed by what it merges. */
+static int merge(reader *in, apr_size_t start, const apr_array_header_t *merged)
+{
+    sz_json own = sz_json_trusted(copy_since(in, start));
+    apr_hash_t *keys = apr_hash_make(in->pool);
+
+    in->out->len = start + 1;
+    add_missing(in->out, own, keys);
+    for (int i = 0; i < merged->nelts; i++) {
+        add_missing(in->out, APR_ARRAY_IDX(merged, i, sz_json), keys);
+    }
+    sz_buf_putc(in->out, '}');
+    return spend_on_alias(in, own.text.len);
+}
+
+/* Collections. The current event is the first of the node to read. */
+
+static int read_node(reader *in, int depth, int is_key);
+
+static int read_merge_value(reader *in, int depth, apr_array_header_t *merged)
+{
+    apr_size_t start = in->out->len;
+    int first = merged->nelts;
+
+    if (!advance(in) || !read_node(in, depth, 0)
+        || !spend_on_alias(in, in->out->len - start)) {
+        return 0;
+    }
+    sz_json value = sz_json_trusted(copy_since(in, start));
+    in->out->len = start;
+    if (value.type == SZ_JSON_ARRAY) {
+        for (sz_json_iter items = sz_json_children(value);
+             sz_json_next(&items, NULL, &value);) {
+            APR_ARRAY_PUSH(merged, sz_json) = value;
+        }
+    }
+    else {
+        APR_ARRAY_PUSH(merged, sz_json) = value;
+    }
+    for (int i = first; i < merged->nelts; i++) {
+        if (APR_ARRAY_IDX(merged, i, sz_json).type != SZ_JSON_OBJECT) {
+            return fail(in, "the merge key << takes only mappings");
+        }
+    }
+    return 1;
+}
+
+static int read_member(reader *in, int depth)
+{
+    apr_size_t start = in->out->len;
+
+    if (!read_node(in, depth, 1)) {
+        return 0;
+    }
+    sz_json key = sz_json_trusted(written_since(in, start));
+    if (key.type & (SZ_JSON_ARRAY | SZ_JSON_OBJECT)) {
+        return fail(in, "a key is a mapping or a list; put it in quotes");
+    }
+    if (key.type != SZ_JSON_STRING) {
+        sz_str aliased = copy_since(in, start);
+
+        in->out->len = start;
+        sz_json_write_string(in->out, aliased);
+    }
+    sz_buf_putc(in->out, ':');
+    return advance(in) && read_node(in, depth, 0);
+}
+
+static int is_merge_key(const yaml_event_t *event)
+{
+    return event->type == YAML_SCALAR_EVENT && is_typed_by_its_text(event)
+           && sz_str_is(scalar_text(event), "<<");
+}
+
+static int read_mapping(reader *in, int depth)
+{
+    apr_size_t start = in->out->len;
+    apr_array_header_t *merged = NULL;
+    int is_good = 1;
+
+    sz_buf_putc(in->out, '{');
+    while (is_good && advance(in)) {
+        if (in->event.type == YAML_MAPPING_END_EVENT) {
+            sz_buf_putc(in->out, '}');
+            return !merged || merge(in, start, merged);
+        }
+        if (is_merge_key(&in->event)) {
+            if (!merged) {
+                merged = apr_array_make(in->pool, 1, sizeof(sz_json));
+            }
+            is_good = read_merge_value(in, depth, merged);
+        }
+        else {
+            sz_buf_puts(in->out, in->out->len > start + 1 ? "," : "");
+            is_good = read_member(in, depth);
+        }
+    }
+    return 0;
+}
+
+static int read_sequence(reader *in, int depth)
+{
+    sz_buf_putc(in->out, '[');
+    for (const char *comma = ""; advance(in); comma = ",") {
+        if (in->event.type == YAML_SEQUENCE_END_EVENT) {
+            sz_buf_putc(in->out, ']');
+            return 1;
+        }
+        sz_buf_puts(in->out, comma);
+        if (!read_node(in, depth, 0)) {
+            break;
+        }
+    }
+    return 0;
+}
+
+static const char *anchor_of(const yaml_event_t *event)
+{
+    switch (event->type) {
+    case YAML_SCALAR_EVENT:
+        return (const char *)event->data.scalar.anchor;
+    case YAML_SEQUENCE_START_EVENT:
+        return (const char *)event->data.sequence_start.anchor;
+    case YAML_MAPPING_START_EVENT:
+        return (const char *)event->data.mapping_start.anchor;
+    default:
+        return NULL;
+    }
+}
+
+static int read_content(reader *in, int depth, int is_key)
+{
+    if (in->event.type == YAML_ALIAS_EVENT) {
+        return write_alias(in);
+    }
+    if (in->event.type == YAML_SCALAR_EVENT) {
+        write_scalar(in, is_key);
+        return 1;
+    }
+    if (depth == SZ_JSON_MAX_DEPTH) {
+        return fail(in, apr_psprintf(in->pool, "more than %d levels of nesting",
+                                     SZ_JSON_MAX_DEPTH));
+    }
+    return in->event.type == YAML_MAPPING_START_EVENT
+               ? read_mapping(in, depth + 1)
+               : read_sequence(in, depth + 1);
+}
+
+static int read_node(reader *in, int depth, int is_key)
+{
+    const char *anchor = apr_pstrdup(in->pool, anchor_of(&in->event));
+    apr_size_t start = in->out->len;
+
+    if (!read_content(in, depth, is_key)) {
+        return 0;
+    }
+    if (!anchor) {
+        return 1;
+    }
+    sz_str json = copy_since(in, start);
+    apr_hash_set(in->anchors, anchor, APR_HASH_KEY_STRING,
+                 apr_pmemdup(in->pool, &json, sizeof(json)));
+    return spend_on_alias(in, json.len);
+}
+
+static int read_stream(reader *in)
+{
+    apr_size_t start = in->out->len;
+
+    while (advance(in) && in->event.type != YAML_STREAM_END_EVENT) {
+        if (in->event.type != YAML_DOCUMENT_START_EVENT) {
+            continue;
+        }
+        if (!advance(in)) {
+            return 0;
+        }
+        /* A stray "---" opens an empty document. */
+        if (in->event.type == YAML_SCALAR_EVENT
+            && !scalar_text(&in->event).len) {
+            continue;
+        }
+        if (in->out->len > start) {
+            return fail(in, "a second YAML document starts here; a file "
+                            "holds one");
+        }
+        if (!read_node(in, 0, 0)) {
+            return 0;
+        }
+    }
+    return !in->cause
+           && (in->out->len > start || fail(in, "the file is empty"));
+}
+
+const char *sz_yaml_to_json(sz_buf *json, sz_str yaml, apr_size_t *line,
+                            apr_pool_t *pool)
+{
+    reader in = {.yaml = yaml,
+                 .out = json,
+                 .pool = pool,
+                 .anchors = apr_hash_make(pool),
+                 .alias_allowance = ((apr_size_t)ALIAS_FLOOR_MIB << 20)
+                                    + ALIAS_FACTOR * yaml.len};
+
+    if (!yaml_parser_initialize(&in.parser)) {
+        abort();
+    }
+    yaml_parser_set_input_string(&in.parser, (const unsigned char *)yaml.ptr,
+                                 yaml.len);
+    read_stream(&in);
+    yaml_event_delete(&in.event);
+    yaml_parser_delete(&in.parser);
+    *line = in.line;
+    return in.cause;
+}

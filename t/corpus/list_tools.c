@@ -1,0 +1,165 @@
+/* Prints the catalog of an OpenAPI document as lines of JSON, with no server:
+ *
+ *     list_tools FILE [BUDGET]
+ *
+ * First {error} or {warnings}, then {method, path, card, definition, listed}
+ * for each tool. With BUDGET "time", it prints what loading and describing cost
+ * instead. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "apr_general.h"
+
+#include "base/json_write.h"
+#include "catalog/catalog.h"
+#include "catalog/describe.h"
+
+#define DEFAULT_BUDGET 262144
+#define ROUNDS 5
+
+static const char *load(const sz_catalog **catalog, const char *file,
+                        apr_pool_t *pool)
+{
+    sz_catalog_plan plan = {
+        .documents = apr_array_make(pool, 1, sizeof(sz_document_source))};
+    apr_pool_t *scratch_pool;
+
+    APR_ARRAY_PUSH(plan.documents, sz_document_source) =
+        (sz_document_source){"list_tools", file, NULL};
+    apr_pool_create_unmanaged(&scratch_pool);
+    const char *error = sz_catalog_build(catalog, &plan, pool, scratch_pool);
+    apr_pool_destroy(scratch_pool);
+    return error;
+}
+
+static void print_warnings(sz_names warnings, apr_pool_t *pool)
+{
+    sz_buf *out = sz_buf_make(pool, 0);
+
+    for (apr_size_t i = 0; i < warnings.count; i++) {
+        sz_buf_puts(out, i ? "," : "");
+        sz_json_write_string(out, sz_str_of(warnings.items[i]));
+    }
+    printf("{\"warnings\":[%s]}\n", sz_buf_cstr(out));
+}
+
+static void print_tool(const sz_tool *tool, apr_size_t budget, apr_pool_t *pool)
+{
+    sz_buf *out = sz_buf_make(pool, 0);
+
+    sz_json_write_string(out, sz_str_of(tool->path));
+    sz_buf_puts(out, ",\"card\":");
+    sz_describe_card(out, tool, pool);
+    sz_buf_puts(out, "},\"definition\":");
+    apr_size_t start = out->len;
+    sz_describe_definition(out, tool, budget, pool);
+    apr_size_t loaded = out->len - start;
+    sz_buf_puts(out, "},\"listed\":");
+    start = out->len;
+    sz_describe_mcp_tool(out, tool, budget, pool);
+    printf("{\"method\":\"%s\",\"path\":%s},\"bytes\":[%zu,%zu]}\n",
+           tool->method, sz_buf_cstr(out), loaded, out->len - start);
+}
+
+static double cpu_microseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+/* `field` is a line of /proc/self/status. */
+static double megabytes(const char *field)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+    double kilobytes = 0;
+
+    while (status && fgets(line, sizeof(line), status)) {
+        if (strncmp(line, field, strlen(field)) == 0) {
+            kilobytes = strtod(line + strlen(field), NULL);
+        }
+    }
+    if (status) {
+        (void)fclose(status);
+    }
+    return kilobytes / 1024;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b)
+           - (*(const double *)a < *(const double *)b);
+}
+
+static void print_describe_times(const sz_catalog *catalog, apr_pool_t *pool)
+{
+    double *times = apr_pcalloc(pool, (catalog->count + 1) * sizeof(*times));
+    sz_buf *out = sz_buf_make(pool, DEFAULT_BUDGET);
+    apr_pool_t *scratch_pool;
+
+    apr_pool_create(&scratch_pool, pool);
+    for (apr_size_t id = 0; id < catalog->count; id++) {
+        double start = cpu_microseconds();
+
+        for (int round = 0; round < ROUNDS; round++) {
+            out->len = 0;
+            sz_describe_definition(out, &catalog->tools[id], DEFAULT_BUDGET,
+                                   scratch_pool);
+            apr_pool_clear(scratch_pool);
+        }
+        times[id] = (cpu_microseconds() - start) / ROUNDS;
+    }
+    qsort(times, catalog->count, sizeof(*times), by_value);
+    printf("\"describe_median_us\":%.1f,\"describe_p99_us\":%.1f}\n",
+           times[catalog->count / 2], times[catalog->count * 99 / 100]);
+}
+
+static int run(const char *file, const char *budget, apr_pool_t *pool)
+{
+    double memory = megabytes("RssAnon:");
+    double start = cpu_microseconds();
+    const sz_catalog *catalog;
+    const char *error = load(&catalog, file, pool);
+    apr_pool_t *scratch_pool;
+
+    if (error) {
+        sz_buf *out = sz_buf_make(pool, 0);
+
+        sz_json_write_string(out, sz_str_of(error));
+        printf("{\"error\":%s}\n", sz_buf_cstr(out));
+        return 1;
+    }
+    if (strcmp(budget, "time") == 0) {
+        printf("{\"tools\":%zu,\"load_ms\":%.0f,\"kept_mb\":%.1f,"
+               "\"peak_mb\":%.1f,",
+               catalog->count, (cpu_microseconds() - start) / 1000,
+               megabytes("RssAnon:") - memory, megabytes("VmHWM:"));
+        print_describe_times(catalog, pool);
+        return 0;
+    }
+    print_warnings(catalog->warnings, pool);
+    apr_pool_create(&scratch_pool, pool);
+    for (apr_size_t id = 0; id < catalog->count; id++) {
+        print_tool(&catalog->tools[id], strtoul(budget, NULL, 10),
+                   scratch_pool);
+        apr_pool_clear(scratch_pool);
+    }
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    apr_pool_t *pool;
+
+    if (argc < 2 || apr_initialize() || apr_pool_create(&pool, NULL)) {
+        (void)fputs("usage: list_tools FILE [BUDGET | time]\n", stderr);
+        return 2;
+    }
+    int status =
+        run(argv[1], argc > 2 ? argv[2] : APR_STRINGIFY(DEFAULT_BUDGET), pool);
+    apr_terminate();
+    return status;
+}
