@@ -65,7 +65,8 @@ static inline apr_status_t fuzz_free(void *block)
 /* The linker sends the project's calls of apr_palloc() here. Inside a pool's
  * large blocks, AddressSanitizer would miss a small overrun. */
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-void *__wrap_apr_palloc(apr_pool_t *pool, apr_size_t size);
+void *__wrap_apr_palloc(apr_pool_t *pool, apr_size_t size)
+    __attribute__((visibility("default")));
 void *__wrap_apr_palloc(apr_pool_t *pool, apr_size_t size)
 /* NOLINTEND(bugprone-reserved-identifier) */
 {
