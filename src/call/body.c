@@ -100,15 +100,15 @@ static sz_body write_text(sz_composer *composer, const sz_argument *argument,
 }
 
 /* A backend reads fields from a body that is labelled as a form or as JSON,
- * whatever the document says of the operation. */
+ * whatever the document says. Some look for the words anywhere in the label. */
 static void check_label(sz_composer *composer, const sz_argument *argument,
                         const sz_file *file)
 {
-    sz_media_kind kind = sz_media_read(file->media_type).kind;
-    int is_opaque = kind != SZ_MEDIA_FORM && kind != SZ_MEDIA_MULTIPART;
+    sz_str label = sz_str_of(file->media_type);
+    int is_opaque = !sz_text_contains(label, sz_str_of("urlencoded"))
+                    && !sz_text_contains(label, sz_str_of("multipart"));
 
-    /* Laravel looks for the word anywhere in the header. */
-    if (kind == SZ_MEDIA_JSON || strstr(file->media_type, "json")) {
+    if (sz_text_contains(label, sz_str_of("json"))) {
         sz_json json = sz_json_parse(composer->pool, file->bytes, NULL);
         sz_binding fields;
 

@@ -327,6 +327,17 @@ static sz_json find_message(sz_json value, int depth)
     return inner.type && depth ? find_message(inner, depth - 1) : (sz_json){0};
 }
 
+static sz_str readable_text(const sz_content *content)
+{
+    int is_text = content->kind == SZ_CONTENT_JSON
+                  || (content->kind == SZ_CONTENT_TEXT
+                      && content->media.kind != SZ_MEDIA_MARKUP);
+
+    return is_text && content->bytes.len <= MAX_BODY_BYTES
+               ? sz_text_trim(content->bytes)
+               : (sz_str){0};
+}
+
 sz_complaint sz_complaint_read(const sz_content *content,
                                const sz_request *request, int wants_fields,
                                apr_size_t room, apr_pool_t *pool)
@@ -337,25 +348,22 @@ sz_complaint sz_complaint_read(const sz_content *content,
                    .fields = sz_buf_make(pool, 256),
                    .path = sz_buf_make(pool, 64),
                    .skeletons = {sz_buf_make(pool, 64), sz_buf_make(pool, 64)}};
-    sz_str message = {0};
+    sz_str message = readable_text(content);
 
-    if (content->kind == SZ_CONTENT_JSON
-        && content->bytes.len <= MAX_BODY_BYTES) {
-        sz_json body = sz_json_trusted(content->bytes);
+    /* JSON also comes labelled as text, where its escapes would hide a leak. */
+    if (content->kind == SZ_CONTENT_JSON || sz_text_starts(message, "{")
+        || sz_text_starts(message, "[")) {
+        sz_json body = sz_json_parse(pool, message, NULL);
 
         if (wants_fields) {
             collect_fields(&read, body);
         }
         /* Beside fields, a backend's summary repeats one or says nothing. */
-        if (!read.count) {
-            message = sz_json_string(pool, find_message(body, 2));
-        }
+        message =
+            read.count
+                ? (sz_str){0}
+                : sz_text_trim(sz_json_string(pool, find_message(body, 2)));
     }
-    else if (content->kind == SZ_CONTENT_TEXT
-             && content->media.kind != SZ_MEDIA_MARKUP) {
-        message = content->bytes;
-    }
-    message = sz_text_trim(message);
 
     sz_complaint complaint = {.fields = sz_buf_str(read.fields)};
     if (may_pass(&read, message)) {

@@ -175,6 +175,16 @@ static void add_caller_cookies(claimant *cookies, const char *header)
     }
 }
 
+static int repeats(const claimant *headers, const claim *made, const char *name,
+                   const char *value)
+{
+    sz_str written = {headers->wire.out->data + made->value_start,
+                      made->value_len};
+
+    return sz_text_is(sz_str_of(name), made->argument->wire_name)
+           && sz_str_is(written, value);
+}
+
 static void add_caller_header(claimant *headers, const char *name,
                               const char *value)
 {
@@ -186,9 +196,7 @@ static void add_caller_header(claimant *headers, const char *name,
     }
     else if (made->argument->source == SZ_FROM_AGENT
              && !SZ_TEXT_IS_AMONG(sz_str_of(name), replaceable)
-             && !sz_str_is(
-                 (sz_str){wire->out->data + made->value_start, made->value_len},
-                 value)) {
+             && !repeats(headers, made, name, value)) {
         sz_refuse_value(wire->composer, made->argument, SZ_HEADER_INJECTION,
                         "would replace a header that the caller sent. Leave "
                         "it out: the caller's value is used.");

@@ -85,10 +85,11 @@ static int is_exception(sz_str word, sz_str after)
             return 1;
         }
     }
-    return starts_exactly(after, "::") && after.len > 2
-                   && apr_isupper(*word.ptr) && apr_isupper(after.ptr[2])
-               ? 1
-               : sz_str_is(word, "Exception") && starts_exactly(after, ":");
+    if (starts_exactly(after, "::")) {
+        return apr_isupper(*word.ptr) && after.len > 2
+               && apr_isupper(after.ptr[2]);
+    }
+    return sz_str_is(word, "Exception") && starts_exactly(after, ":");
 }
 
 /* "at Shop.Orders.Find(", and the line number after a source file's name. */
@@ -170,16 +171,6 @@ static int is_file_path(sz_str text)
                && sz_text_has(sz_text_after(path, 1), '/'));
 }
 
-static int has_text(sz_str text, sz_str wanted)
-{
-    for (; text.len >= wanted.len; text = sz_text_after(text, 1)) {
-        if (memcmp(text.ptr, wanted.ptr, wanted.len) == 0) {
-            return 1;
-        }
-    }
-    return 0;
-}
-
 /* Returns 0, which ends the walk, when the text repeats this credential. */
 static int lacks_credential(void *baton, const char *key, const char *value)
 {
@@ -198,7 +189,8 @@ static int lacks_credential(void *baton, const char *key, const char *value)
         if (is_cookie) {
             sz_text_cut(&secret, '=');
         }
-        if (secret.len >= SHORTEST_CREDENTIAL && has_text(*text, secret)) {
+        if (secret.len >= SHORTEST_CREDENTIAL
+            && sz_text_contains(*text, secret)) {
             return 0;
         }
     }

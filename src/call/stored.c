@@ -277,7 +277,8 @@ static void write_page(const page *read, const char *kind, int is_paged)
 
 static void read_json(page *read, sz_json value)
 {
-    const char *kind = sz_json_type_name(value.type);
+    const char *kind = sz_json_type_name(
+        value.type == SZ_JSON_INTEGER ? SZ_JSON_NUMBER : value.type);
 
     if (value.type & (SZ_JSON_ARRAY | SZ_JSON_OBJECT)) {
         if (take_children(read, value)) {

@@ -160,11 +160,11 @@ static int has_only_scalars(sz_json array)
 /* name=a&name=b where that can say it all, else brackets. */
 static void write_named(sz_wire *wire, sz_str name, sz_json value, int is_deep)
 {
-    if (!(value.type & SZ_JSON_CONTAINER)) {
+    if (!is_deep && !(value.type & SZ_JSON_CONTAINER)) {
         wire->open(wire, name);
         wire->put(wire, item_text(wire, value));
     }
-    else if (value.type == SZ_JSON_ARRAY && !is_deep
+    else if (!is_deep && value.type == SZ_JSON_ARRAY
              && has_only_scalars(value)) {
         sz_json_iter items = sz_json_children(value);
         sz_json item;

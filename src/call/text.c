@@ -60,6 +60,16 @@ int sz_text_is(sz_str text, const char *word)
     return text.len == strlen(word) && sz_text_starts(text, word);
 }
 
+int sz_text_contains(sz_str text, sz_str wanted)
+{
+    for (apr_size_t at = 0; at + wanted.len <= text.len; at++) {
+        if (apr_cstr_casecmpn(text.ptr + at, wanted.ptr, wanted.len) == 0) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
 int sz_text_is_among(sz_str text, const char *const *words, apr_size_t count)
 {
     for (apr_size_t i = 0; text.len && i < count; i++) {

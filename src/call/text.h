@@ -20,10 +20,11 @@ sz_str sz_text_cut(sz_str *rest, char separator);
 
 sz_str sz_text_trim(sz_str text);
 
-/* These three ignore ASCII case. */
+/* These four ignore ASCII case. */
 int sz_text_starts(sz_str text, const char *prefix);
 int sz_text_ends(sz_str text, const char *suffix);
 int sz_text_is(sz_str text, const char *word);
+int sz_text_contains(sz_str text, sz_str wanted);
 
 /* Whether `text` is one of `words`, ignoring case. A word that ends in '*'
  * stands for all that start with it. */

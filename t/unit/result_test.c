@@ -1,0 +1,487 @@
+/* From a response to an answer. */
+#include "apr_date.h"
+
+#include "call/leak.h"
+#include "call/result.h"
+#include "compose_support.h"
+
+#define JSON "Content-Type: application/json\r\n"
+#define TEXT "Content-Type: text/plain\r\n"
+#define BUDGET 4096
+
+static const sz_argument arguments[] = {
+    PATH("id"),
+    QUERY("sort"),
+    QUERY("state"),
+    QUERY("per_page"),
+    FIELD("quantity"),
+    FIELD("items"),
+    FIELD("tenant", FILLED("acme")),
+    {.name = "email", .wire_name = "mail_address", .place = SZ_IN_BODY_FIELD}};
+
+static sz_tool tool;
+static sz_result_limits limits;
+static sz_stored kept;
+
+static int reset(void **state)
+{
+    (void)state;
+    tool = tool_of("/", LIST_OF(arguments), SZ_BODY_JSON);
+    limits = (sz_result_limits){.budget = BUDGET};
+    request = (sz_request){.tool = &tool, .caller_headers = caller.headers};
+    return 0;
+}
+
+static sz_response *response_of(int status, const char *headers, sz_str body)
+{
+    sz_capture *capture =
+        sz_capture_make("GET", sz_result_read_cap(&limits), pool);
+
+    sz_capture_feed(capture,
+                    sz_str_of(apr_psprintf(pool, "HTTP/1.1 %d X\r\n%s\r\n",
+                                           status, headers)));
+    sz_capture_feed(capture, body);
+
+    sz_response *response = sz_capture_finish(capture, 0);
+    response->request_id = "LOG";
+    return response;
+}
+
+static const char *answer_to(const sz_response *response)
+{
+    answer = (sz_answer){.json = sz_buf_make(pool, 0)};
+    sz_result_write(&answer, &request, response, &limits, pool);
+    assert_int_equal(sz_json_parse(pool, sz_buf_str(answer.json), NULL).type,
+                     SZ_JSON_OBJECT);
+    assert_in_range(answer.json->len, 0, limits.budget);
+    return sz_buf_cstr(answer.json);
+}
+
+static const char *result_of(int status, const char *headers, const char *body)
+{
+    return answer_to(response_of(status, headers, sz_str_of(quoted(body))));
+}
+
+static const char *member(const char *name)
+{
+    return sz_str_dup(
+        pool,
+        sz_json_member(sz_json_trusted(sz_buf_str(answer.json)), name).text);
+}
+
+#define assert_result(status, headers, body, expected)                         \
+    assert_string_equal(result_of((status), (headers), (body)),                \
+                        quoted(expected))
+#define assert_member(name, expected)                                          \
+    assert_string_equal(member(name), quoted(expected))
+
+static char *filler(char byte, apr_size_t len)
+{
+    return memset(apr_pcalloc(pool, len + 1), byte, len);
+}
+
+static void embeds_json_with_its_values_unchanged(void **state)
+{
+    reset(state);
+    assert_result(
+        200, JSON, "{`n`:9007199254740993, `p`:0.10,`x`:null}",
+        "{`status`:200,`body`:{`n`:9007199254740993, `p`:0.10,`x`:null}}");
+    assert_result(200,
+                  "Content-Type: application/hal+JSON;charset=\"UTF-8\"\r\n",
+                  "\xEF\xBB\xBF[\r\n  `a \\` b\\\\` ,\n\t1e2\n]\n",
+                  "{`status`:200,`body`:[`a \\` b\\\\`,1e2]}");
+    assert_result(204, JSON, "", "{`status`:204}");
+    assert_result(200, JSON, "", "{`status`:200}");
+    assert_result(200, JSON, "1,`error`:`x`",
+                  "{`status`:200,`body`:`1,\\`error\\`:\\`x\\``,"
+                  "`contentType`:`application/json`}");
+}
+
+static void converts_text(void **state)
+{
+    static const char *const cases[][3] = {
+        {"text/plain", "caf\xC3\xA9\n", "`café\\n`"},
+        {"text/plain", "caf\xE9", "`caf\xEF\xBF\xBD`"},
+        {"text/csv; charset=ISO-8859-1", "caf\xE9", "`café`"},
+        {"text/html;charset=windows-1252", "\x80\x81!", "`€\xEF\xBF\xBD!`"},
+        {"text/plain; charset=Shift_JIS", "\x93\xFA\x96", "`日\xEF\xBF\xBD`"},
+        {"text/plain; charset=windows-1258", "a", "`a`"},
+        {"application/json; charset=latin1", "[`\xE9`]", "[`é`]"},
+        {"text/plain; charset=no-such", "plain", "`plain`"},
+        {"text/plain; charset=no-such", "\xE9", "`6Q==`"},
+        {"image/svg+xml", "<svg/>", "`<svg/>`"},
+        {"application/vnd.x.diff; charset=utf-8", "+a", "`+a`"},
+        {"application/pdf; charset=utf-8", "\xFF", "`/w==`"},
+        {"application/octet-stream", "hi", "`aGk=`"},
+    };
+
+    reset(state);
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        result_of(200, apr_psprintf(pool, "Content-Type: %s\r\n", cases[i][0]),
+                  cases[i][1]);
+        assert_member("body", cases[i][2]);
+    }
+    assert_member("bodyEncoding", "`base64`");
+    assert_result(200, "", "hi", "{`status`:200,`body`:`hi`}");
+    assert_result(
+        200, TEXT "Content-Encoding: br\r\n", "hi",
+        "{`status`:200,`body`:`aGk=`,`contentType`:`text/plain`,"
+        "`bodyEncoding`:`base64`,`headers`:{`Content-Encoding`:`br`}}");
+}
+
+static void attaches_images_and_audio(void **state)
+{
+    reset(state);
+    assert_result(200, "Content-Type: Image/PNG; x=1\r\n", "\x89PNG",
+                  "{`status`:200,`contentType`:`Image/PNG; x=1`}");
+    assert_string_equal(answer.media_type, "image/png");
+    assert_str_is(answer.media, "\x89PNG");
+
+    result_of(200, "Content-Type: audio/wav\r\n", filler('a', BUDGET * 3 / 4));
+    assert_member("error", "`response_too_large`");
+    assert_null(answer.media_type);
+}
+
+static void shows_only_some_headers(void **state)
+{
+    static const char *const declared[] = {"X-Total", "etag", "Set-Cookie",
+                                           "WWW-Authenticate", "X-Absent"};
+
+    reset(state);
+    tool.response_headers = (sz_names){declared, SZ_COUNT_OF(declared)};
+    assert_result(302,
+                  "Location: /b\r\nlink: <1>\r\nLink: <2>\r\nETag: \"e\"\r\n"
+                  "x-total: 9\r\nSet-Cookie: s=1\r\nWWW-Authenticate: Basic\r\n"
+                  "Server: x\r\n",
+                  "",
+                  "{`status`:302,`location`:`/b`,`headers`:{`Link`:`<1>,<2>`,"
+                  "`ETag`:`\\`e\\``,`X-Total`:`9`}}");
+}
+
+static void names_each_status(void **state)
+{
+    static const struct {
+        const char *error;
+        const char *retryable;
+        int statuses[5];
+    } cases[] = {{"`bad_request`", "false", {400, 405, 413, 422}},
+                 {"`unauthenticated`", "false", {401}},
+                 {"`forbidden`", "false", {403}},
+                 {"`not_found`", "false", {404, 410}},
+                 {"`conflict`", "false", {409, 412, 428}},
+                 {"`rate_limited`", "true", {429}},
+                 {"`backend_unavailable`", "true", {408, 502, 503, 504}},
+                 {"`backend_error`", "false", {500, 501, 599}}};
+
+    reset(state);
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        for (const int *status = cases[i].statuses; *status; status++) {
+            result_of(*status, "", "");
+            assert_member("error", cases[i].error);
+            assert_member("retryable", cases[i].retryable);
+            assert_member("status", apr_itoa(pool, *status));
+        }
+    }
+    assert_result(403, "Content-Type: text/html\r\n", "Forbidden",
+                  "{`error`:`forbidden`,`message`:`The caller is authenticated "
+                  "but not permitted to perform this operation (403).`,"
+                  "`status`:403,`retryable`:false}");
+
+    sz_response *response = response_of(401, "", sz_str_of(""));
+    response->refused_after_login = 1;
+    answer_to(response);
+    assert_member("error", "`forbidden`");
+    assert_member("status", "401");
+}
+
+static void says_when_to_retry(void **state)
+{
+    char date[APR_RFC822_DATE_LEN];
+
+    reset(state);
+    result_of(429, "Retry-After: 30\r\n", "");
+    assert_member("retryAfterSeconds", "30");
+    apr_rfc822_date(date, apr_time_now() + apr_time_from_sec(1000));
+    result_of(503, apr_psprintf(pool, "Retry-After: %s\r\n", date), "");
+    assert_in_range(apr_atoi64(member("retryAfterSeconds")), 900, 1000);
+    result_of(503, "Retry-After: soon\r\n", "");
+    assert_member("retryAfterSeconds", "");
+}
+
+static void passes_on_a_harmless_message(void **state)
+{
+    static const char *const bodies[] = {
+        "{`title`:`Conflict`,`detail`:`Sold out`,`status`:409}",
+        "{`message`:`Sold out`,`error`:`Conflict`}",
+        "{`error`:{`code`:7,`message`:`Sold out`}}",
+        "{`error`:`conflict`,`error_description`:`Sold out`}",
+        "{`errors`:[{`detail`:`Sold out`}]}",
+        "{`Message`:`Sold out`}",
+        "`Sold out`"};
+
+    reset(state);
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(bodies); i++) {
+        result_of(409, JSON, bodies[i]);
+        assert_member("message", "`Sold out`");
+    }
+    assert_result(400, TEXT, "Sold out\n",
+                  "{`error`:`bad_request`,`message`:`Sold out`,`status`:400,"
+                  "`retryable`:false}");
+    result_of(400, TEXT, filler('a', 1000));
+    assert_int_equal(strlen(member("message")), 1002);
+}
+
+static void withholds_other_bodies(void **state)
+{
+    const struct {
+        int status;
+        const char *headers;
+        const char *body;
+    } cases[] = {{401, JSON, "{`message`:`zzz`}"},
+                 {500, JSON, "{`message`:`zzz`}"},
+                 {404, "Content-Type: text/html\r\n", "zzz"},
+                 {404, TEXT, " <html>zzz"},
+                 {400, JSON, "{`message`:`zzz \\/var\\/www\\/x`}"},
+                 {400, JSON, "{`message`:`zzz`,`trace`"},
+                 {400, TEXT, "{`message`:`zzz \\/var\\/www\\/x`}"},
+                 {400, TEXT, filler('z', 1001)}};
+
+    reset(state);
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        result_of(cases[i].status, cases[i].headers, cases[i].body);
+        assert_answer_lacks("zzz");
+        assert_member("reference", "`LOG`");
+    }
+    result_of(500, "X-Request-Id: req-1\r\n", "");
+    assert_member("reference", "`req-1`");
+}
+
+static void finds_leaks(void **state)
+{
+    static const char *const leaks[] = {"   at Shop.Orders.Find(Int32 id)",
+                                        "at find (orders.js:10:5)",
+                                        "Traceback (most recent call last):",
+                                        "File \"views.py\", line 3, in get",
+                                        "Undefined key in index.php on line 12",
+                                        "orders.rb:12:in 'find'",
+                                        "java.lang.NullPointerException",
+                                        "TypeError: x is undefined",
+                                        "PG::UniqueViolation",
+                                        "SQLSTATE[23000]",
+                                        "cannot open /var/www/shop/a.txt",
+                                        "missing '/app/config/db.yml'",
+                                        "in /shop/lib/order.py.",
+                                        "C:\\inetpub\\shop",
+                                        "\\\\files\\share",
+                                        "postgres://db/shop",
+                                        "https://bob:hunter2@example.org/",
+                                        "Server=db;User Id=sa",
+                                        "bad password=hunter2",
+                                        "url?access_token=abc",
+                                        "Bearer abc123def456",
+                                        "token eyJhbGciOiJub25lIn0.e30.",
+                                        "key aB3dE6gH9jK2mN5pQ8sT1vW4yZ7aB3dE6",
+                                        "unknown key opaque-opaque",
+                                        "session cookie-value"};
+    static const char *const harmless[] = {
+        "Order 7 was not found at /orders/7.",
+        "See https://example.org/home/docs/errors.html#a for help",
+        "Error: quantity must be at least 1 (got 0)",
+        "A Bearer authentication header is required",
+        "No commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "No user 123e4567-e89b-12d3-a456-426614174000",
+        "The password is too short; ratio 1:2, and/or a/b",
+        "Upload a .js or .py file, such as main.py",
+        "No route for /Users/7 or /app/installations",
+        "Expected application/json at 10:30",
+        "The address fe80::1 is in use",
+        "Цена должна быть больше нуля"};
+    apr_table_t *headers = new_caller();
+
+    (void)state;
+    apr_table_set(headers, "X-Api-Key", "opaque-opaque");
+    apr_table_set(headers, "Cookie", "a=1; s=cookie-value");
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(leaks); i++) {
+        if (!sz_leak_is_in(sz_str_of(leaks[i]), headers)) {
+            fail_msg("passed: %s", leaks[i]);
+        }
+    }
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(harmless); i++) {
+        if (sz_leak_is_in(sz_str_of(harmless[i]), headers)) {
+            fail_msg("withheld: %s", harmless[i]);
+        }
+    }
+}
+
+static void reads_field_errors(void **state)
+{
+    static const char *const cases[][2] = {
+        /* problem+json */
+        {"{`title`:`Bad`,`errors`:[{`detail`:`m`,`pointer`:`#/items/0/sku`}]}",
+         "[{`name`:`items.0.sku`,`message`:`m`}]"},
+        {"{`invalid-params`:[{`name`:`quantity`,`reason`:`m`}]}",
+         "[{`name`:`quantity`,`message`:`m`}]"},
+        /* ASP.NET */
+        {"{`title`:`t`,`errors`:{`MailAddress`:[`m`,`n`],`$.Items[0].Sku`:[`o`]"
+         ",`$`:[`p`]}}",
+         "[{`name`:`email`,`message`:`m`},{`name`:`email`,`message`:`n`},"
+         "{`name`:`items[0].Sku`,`message`:`o`},{`message`:`p`}]"},
+        /* NestJS */
+        {"{`statusCode`:400,`message`:[`quantity is low`,`all is "
+         "bad`],`error`:`Bad`}",
+         "[{`name`:`quantity`,`message`:`quantity is low`},{`message`:`all is "
+         "bad`}]"},
+        /* FastAPI */
+        {"{`detail`:[{`type`:`t`,`loc`:[`body`,`items`,0,`sku`],`msg`:`m`,`"
+         "input`:{}},"
+         "{`loc`:[`body`],`msg`:`n`}]}",
+         "[{`name`:`items.0.sku`,`message`:`m`},{`message`:`n`}]"},
+        /* Laravel */
+        {"{`message`:`m (and 1 "
+         "more)`,`errors`:{`mail_address`:[`m`],`other`:[`n`]}}",
+         "[{`name`:`email`,`message`:`m`},{`name`:`other`,`message`:`n`}]"},
+        /* Django REST */
+        {"{`message`:[`m`],`items`:[{},{`name`:[`n`]}],`non_field_errors`:[`o`]"
+         "}",
+         "[{`name`:`message`,`message`:`m`},{`name`:`items.1.name`,`message`:`"
+         "n`},{`message`:`o`}]"},
+        /* GitHub */
+        {"{`message`:`Validation Failed`,`errors`:[{`resource`:`Issue`,"
+         "`field`:`state`,`code`:`invalid`},`too many`]}",
+         "[{`name`:`state`,`message`:`invalid`},{`message`:`too many`}]"},
+        /* Neither a hidden argument nor a leak gets through. */
+        {"{`errors`:{`tenant`:[`tenant acme is closed`],`id`:[`KeyError: 1`]}}",
+         "[{`message`:`A value that the server supplies was refused.`},"
+         "{`name`:`id`,`message`:`This value was refused.`}]"},
+    };
+
+    reset(state);
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        result_of(i % 2 ? 400 : 422, JSON, cases[i][0]);
+        assert_member("fields", cases[i][1]);
+        assert_member("error", "`validation_failed`");
+    }
+    result_of(409, JSON, cases[0][0]);
+    assert_member("fields", "");
+    result_of(400, JSON, "{`message`:`m`,`errors`:[],`stack`:[`a`]}");
+    assert_member("error", "`bad_request`");
+
+    const sz_argument whole[] = {PATH("id"),
+                                 BODY(.fields = LIST_OF(arguments))};
+    tool.arguments = LIST_OF(whole);
+    result_of(422, JSON, "{`mail_address`:[`m`]}");
+    assert_member("fields", "[{`name`:`body.email`,`message`:`m`}]");
+}
+
+static void reports_a_body_cut_short(void **state)
+{
+    reset(state);
+    result_of(201, JSON "Content-Length: 9\r\n", "[1]");
+    assert_member("error", "`backend_error`");
+    assert_answer_has("may have taken effect");
+    tool.idempotent = 1;
+    result_of(200, JSON "Content-Length: 9\r\n", "[1]");
+    assert_member("error", "`backend_unavailable`");
+    assert_member("body", "");
+}
+
+static void refuses_what_is_over_the_budget(void **state)
+{
+    const apr_size_t frame = strlen("{'status':200,'body':}");
+
+    reset(state);
+    assert_int_equal(strlen(result_of(200, JSON, filler('1', BUDGET - frame))),
+                     BUDGET);
+    result_of(201, JSON, filler('1', BUDGET - frame + 1));
+    assert_member("error", "`response_too_large`");
+    assert_member("payload", "{`bytes`:4097,`limit`:4096}");
+    assert_member("status", "");
+    assert_answer_has("already been applied");
+
+    tool.read_only = 1;
+    result_of(200, JSON "Content-Length: 2147483648\r\n", "");
+    assert_member("payload", "{`bytes`:2147483648,`limit`:4096}");
+    assert_member("fields",
+                  "[{`name`:`per_page`,`message`:`Ask for fewer items.`},"
+                  "{`name`:`state`,`message`:`May narrow the result.`}]");
+}
+
+static const char *keep(void *handle, const sz_stored *stored)
+{
+    kept = *stored;
+    return handle;
+}
+
+static void stores_what_is_over_the_budget(void **state)
+{
+    const char *body = apr_psprintf(
+        pool,
+        "{`n`:1,`a/"
+        "b`:[{`id`:`%s`,`tags`:[[`x`]]},2],`meta`:{`k`:{`l`:{`m`:{}}}}}",
+        filler('v', BUDGET));
+
+    reset(state);
+    limits = (sz_result_limits){BUDGET, keep, "HANDLE"};
+    result_of(200, JSON "Link: <2>\r\n", body);
+    assert_member(
+        "stored",
+        "{`handle`:`HANDLE`,`bytes`:4166,`limit`:4096,`expiresInSeconds`:600,`"
+        "outline`:["
+        "{`path`:``,`kind`:`object`,`count`:3,`fields`:[`n`,`a/b`,`meta`]},"
+        "{`path`:`/a~1b`,`kind`:`array`,`count`:2,`fields`:[`id`,`tags`]},"
+        "{`path`:`/a~1b/0/id`,`kind`:`string`,`count`:4096},"
+        "{`path`:`/meta`,`kind`:`object`,`count`:1,`fields`:[`k`]},"
+        "{`path`:`/meta/k`,`kind`:`object`,`count`:1,`fields`:[`l`]},"
+        "{`path`:`/meta/k/l`,`kind`:`object`,`count`:1,`fields`:[`m`]},"
+        "{`path`:`/a~1b/0/tags`,`kind`:`array`,`count`:1}]}");
+    assert_member("headers", "{`Link`:`<2>`}");
+    assert_str_is(kept.body, quoted(body));
+    assert_true(kept.is_json);
+
+    result_of(200, TEXT, filler('\xE9', BUDGET));
+    assert_answer_has("`outline`:[{`path`:``,`kind`:`text`,`count`:4096}]");
+    assert_int_equal(kept.body.len, 3 * BUDGET);
+
+    result_of(200, "Content-Type: application/pdf\r\n", filler('a', BUDGET));
+    assert_member("error", "`response_too_large`");
+    limits.baton = NULL;
+    result_of(200, JSON, body);
+    assert_member("error", "`response_too_large`");
+}
+
+static void outlines_the_largest_parts_within_the_budget(void **state)
+{
+    sz_buf *body = sz_buf_make(pool, 0);
+
+    reset(state);
+    limits = (sz_result_limits){BUDGET, keep, "HANDLE"};
+    for (int i = 0; i < 100; i++) {
+        sz_buf_puts(body, apr_psprintf(pool, "%c`%s%d`:[]", i ? ',' : '{',
+                                       filler('k', 100), i));
+    }
+    sz_buf_puts(body, ",`last`:[1,2,3]}");
+    result_of(200, JSON, sz_buf_cstr(body));
+    assert_answer_has("{`path`:`/last`,`kind`:`array`,`count`:3}");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(embeds_json_with_its_values_unchanged),
+        cmocka_unit_test(converts_text),
+        cmocka_unit_test(attaches_images_and_audio),
+        cmocka_unit_test(shows_only_some_headers),
+        cmocka_unit_test(names_each_status),
+        cmocka_unit_test(says_when_to_retry),
+        cmocka_unit_test(passes_on_a_harmless_message),
+        cmocka_unit_test(withholds_other_bodies),
+        cmocka_unit_test(finds_leaks),
+        cmocka_unit_test(reads_field_errors),
+        cmocka_unit_test(reports_a_body_cut_short),
+        cmocka_unit_test(refuses_what_is_over_the_budget),
+        cmocka_unit_test(stores_what_is_over_the_budget),
+        cmocka_unit_test(outlines_the_largest_parts_within_the_budget),
+    };
+
+    return cmocka_run_group_tests(tests, open_pool, close_pool);
+}
