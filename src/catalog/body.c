@@ -252,7 +252,9 @@ static void add_structured(body *of)
         return;
     }
     sz_input input = whole_input(of);
-    input.fields = input.argument.types & SZ_JSON_OBJECT ? of->fields : NULL;
+    if (input.argument.types & SZ_JSON_OBJECT) {
+        input.fields = operation->members = of->fields;
+    }
     APR_ARRAY_PUSH(operation->inputs, sz_input) = input;
 }
 

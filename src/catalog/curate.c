@@ -47,14 +47,6 @@ sz_curator *sz_curator_make(sz_loader *loader, const apr_array_header_t *rules)
     return curator;
 }
 
-/* The members of a whole object body, or NULL. */
-static apr_array_header_t *members_of(const sz_operation *operation)
-{
-    int count = operation->inputs->nelts;
-
-    return count ? sz_input_at(operation->inputs, count - 1)->fields : NULL;
-}
-
 static int is_same(const sz_input *input, const char *own, const char *name)
 {
     return (input->argument.place == SZ_IN_HEADER ? strcasecmp(own, name)
@@ -100,12 +92,12 @@ static sz_input *find_field(const sz_operation *operation, const char *name)
 
     return input && input->argument.place == SZ_IN_BODY_FIELD
                ? input
-               : find(members_of(operation), name);
+               : find(operation->members, name);
 }
 
 static sz_input *find_target(sz_operation *operation, const change *wanted)
 {
-    apr_array_header_t *members = members_of(operation);
+    apr_array_header_t *members = operation->members;
     sz_input *input = find(operation->inputs, wanted->name);
 
     sz_document_spend(
@@ -154,7 +146,7 @@ static void hide_namesakes(apr_array_header_t *inputs, const char *wire_name,
 static void hide_everywhere(sz_operation *operation, sz_input *input,
                             const change *wanted)
 {
-    apr_array_header_t *members = members_of(operation);
+    apr_array_header_t *members = operation->members;
     const char *wire_name = input->argument.wire_name;
     int is_singled_out =
         !is_same(input, wire_name, wanted->name)
@@ -166,10 +158,6 @@ static void hide_everywhere(sz_operation *operation, sz_input *input,
     }
     hide_namesakes(operation->inputs, wire_name, wanted);
     hide_namesakes(members, wire_name, wanted);
-    if (members && !find(members, wire_name)) {
-        add_member(operation, members, wire_name)->argument.source =
-            SZ_FROM_NOWHERE;
-    }
 }
 
 /* Returns 0 when the operation has no such argument. */
@@ -296,13 +284,13 @@ void sz_curate(sz_curator *curator, sz_operation *operation)
         if (apr_fnmatch(rule->tool_glob, operation->tool.name, 0) == 0) {
             curator->tallies[i].has_met_tool = 1;
             curator->tallies[i].has_met_open_body |=
-                members_of(operation) || operation->tool.body_open;
+                operation->members || operation->tool.body_open;
             curator->tallies[i].has_met_argument |= apply(operation, &wanted);
         }
     }
     if (operation->is_curated) {
         check_names(operation, operation->inputs);
-        check_names(operation, members_of(operation));
+        check_names(operation, operation->members);
     }
 }
 

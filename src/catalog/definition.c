@@ -1,5 +1,7 @@
 #include "catalog/definition.h"
 
+#include "apr_lib.h"
+
 #include "catalog/body.h"
 
 static sz_text *text_of(const sz_operation *operation, const char *text)
@@ -217,8 +219,12 @@ static const sz_text *description_of(const sz_operation *operation)
     if (!strncmp(tool->description, tool->summary, strlen(tool->summary))) {
         return text_of(operation, tool->description);
     }
+    /* A card runs the two together. */
+    int needs_stop = apr_isalnum(tool->summary[strlen(tool->summary) - 1]);
     return text_of(operation, apr_pstrcat(operation->pool, tool->summary,
-                                          *tool->description ? "\n\n" : NULL,
+                                          !*tool->description ? NULL
+                                          : needs_stop        ? ".\n\n"
+                                                              : "\n\n",
                                           tool->description, NULL));
 }
 

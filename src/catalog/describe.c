@@ -26,7 +26,7 @@ static void write_brief(sz_buf *out, sz_str text)
         char byte = text.ptr[i];
         int is_space = (unsigned char)byte <= ' ';
 
-        if (is_space && last_space == len - (len > 0)) {
+        if (is_space && (!len || brief[len - 1] == ' ')) {
             continue;
         }
         last_space = is_space ? len : last_space;

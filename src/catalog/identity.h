@@ -6,10 +6,15 @@
 #include "catalog/operation.h"
 
 /* The places that the document's security schemes name. */
-apr_hash_t *sz_identity_slots(sz_document *document);
+const struct sz_slots *sz_identity_slots(sz_document *document);
 
 /* `in` and `name` are those of a parameter. */
 int sz_identity_owns(const sz_api *api, const char *in, const char *name,
                      apr_pool_t *pool);
+
+/* Once the inputs are read: add the query and cookie slots as inputs that are
+ * never sent, so that no free-form value can reach them, and take a method
+ * override out of the body. */
+void sz_identity_close(sz_operation *operation);
 
 #endif

@@ -246,6 +246,7 @@ void sz_openapi_read(sz_operation *operation)
     read_words(operation);
     sz_body_read(operation, sz_parameters_read(operation));
     if (!operation->fault) {
+        sz_identity_close(operation);
         sz_responses_read(operation);
     }
 }

@@ -10,8 +10,8 @@
 typedef struct {
     sz_document *document;
     sz_converter *converter;
-    const char *base_path;        /* NULL takes the document's own */
-    apr_hash_t *credential_slots; /* see identity.h */
+    const char *base_path; /* NULL takes the document's own */
+    const struct sz_slots *credential_slots;
     int is_swagger;
     int is_template; /* from SezzleeTool, where every fault stops start-up */
 } sz_api;
@@ -40,8 +40,9 @@ typedef struct {
 
     /* While it is read. */
     apr_pool_t *pool;
-    apr_array_header_t *inputs; /* of sz_input */
-    sz_node *body_schema;       /* when the body's fields are the arguments */
+    apr_array_header_t *inputs;  /* of sz_input */
+    apr_array_header_t *members; /* the `fields` of a whole body, or NULL */
+    sz_node *body_schema;        /* when the body's fields are the arguments */
     sz_edge output;
     int is_curated;
 } sz_operation;

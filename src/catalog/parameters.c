@@ -254,9 +254,9 @@ static sz_input undeclared_input(sz_operation *operation, const declaration *of)
 
 static void add_input(sz_operation *operation, const declaration *of)
 {
-    if (sz_identity_owns(operation->api, place_names[of->place], of->name,
-                         operation->pool)
-        && of->place != SZ_IN_PATH) {
+    if (of->place != SZ_IN_PATH
+        && sz_identity_owns(operation->api, place_names[of->place], of->name,
+                            operation->pool)) {
         return;
     }
     if ((of->place == SZ_IN_HEADER || of->place == SZ_IN_COOKIE)
@@ -268,6 +268,11 @@ static void add_input(sz_operation *operation, const declaration *of)
     sz_input input = of->node
                          ? sz_parameter_input(operation, of->node, of->place)
                          : undeclared_input(operation, of);
+
+    input.argument.allow_reserved |=
+        of->place == SZ_IN_PATH
+        && (sz_route_is_greedy(operation, of->name)
+            || sz_node_flag(sz_node_get(of->node, "x-multi-segment"), 0));
     APR_ARRAY_PUSH(operation->inputs, sz_input) = input;
 }
 

@@ -170,6 +170,30 @@ static const char *base_of(sz_operation *operation, apr_pool_t *pool)
 
 /* Path templates. */
 
+/* Gateways write {name+} or {+name} for a value that may hold slashes. */
+static sz_str without_greed(sz_str name)
+{
+    if (name.len > 1 && (*name.ptr == '+' || name.ptr[name.len - 1] == '+')) {
+        return (sz_str){name.ptr + (*name.ptr == '+'), name.len - 1};
+    }
+    return name;
+}
+
+int sz_route_is_greedy(const sz_operation *operation, const char *variable)
+{
+    const char *rest = sz_str_dup(operation->pool, operation->path_item->key);
+    sz_str name;
+
+    sz_document_spend(operation->api->document,
+                      operation->path_item->key.len / 4);
+    while (sz_route_next_variable(&rest, &name)) {
+        if (sz_str_is(without_greed(name), variable)) {
+            return !sz_str_is(name, variable);
+        }
+    }
+    return 0;
+}
+
 static void write_template(sz_operation *operation, sz_buf *out,
                            const char *rest)
 {
@@ -188,7 +212,9 @@ static void write_template(sz_operation *operation, sz_buf *out,
                                          "enclose a name");
             return;
         }
-        sz_buf_add(out, (sz_str){rest, len + 1});
+        sz_buf_putc(out, '{');
+        sz_buf_add(out, without_greed((sz_str){rest + 1, len - 1}));
+        sz_buf_putc(out, '}');
         rest += len + 1;
     }
 }

@@ -19,4 +19,7 @@ const char *sz_route_encode(const char *text, apr_pool_t *pool);
 /* The name in the next {braces} of a checked path; 0 when there is none. */
 int sz_route_next_variable(const char **path, sz_str *name);
 
+/* Whether the path says that the value of `variable` may hold slashes. */
+int sz_route_is_greedy(const sz_operation *operation, const char *variable);
+
 #endif
