@@ -70,7 +70,7 @@ static const command_rec directives[] = {
     AP_INIT_TAKE1("SetHandler", sz_config_note_handler, NULL, OR_FILEINFO,
                   "a handler name that overrides any other configured handler"),
     SZ_AUTHZ_DIRECTIVES,
-    {NULL},
+    {.name = NULL},
 };
 
 static void register_hooks(apr_pool_t *pool)

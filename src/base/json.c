@@ -224,7 +224,7 @@ static const char *scan_container(scanner *scan, const char *at, int depth)
             return NULL;
         }
         apr_size_t len = (apr_size_t)(at - value);
-        if (len >= LANDMARK_MIN_BYTES && depth < LANDMARK_LEVELS
+        if (scan->landmarks && depth < LANDMARK_LEVELS
             && len > scan->landmarks->longest[depth].len) {
             scan->landmarks->longest[depth] = (sz_str){value, len};
         }

@@ -1,6 +1,7 @@
 #include "server/caller.h"
 
 #include "ap_expr.h"
+#include "http_core.h"
 #include "http_protocol.h"
 
 #include "call/headers.h"
@@ -58,13 +59,17 @@ const sz_caller *sz_caller_of(request_rec *r)
     arrival *state =
         ap_get_module_config(initial->request_config, &sezzlee_module);
     if (state && !state->caller.headers) {
-        apr_table_t *headers = sz_headers_to_forward(state->received, r->pool);
+        /* httpd decodes a URL before it looks at any section. */
+        const core_dir_config *core =
+            ap_get_core_module_config(r->server->lookup_defaults);
 
-        /* An HTTP/1.0 client need not send one, but a call must. */
-        if (!apr_table_get(headers, "Host")) {
-            apr_table_setn(headers, "Host", r->server->server_hostname);
-        }
-        state->caller = (sz_caller){headers, evaluate_fill, r};
+        state->caller = (sz_caller){
+            .headers = sz_headers_to_forward(state->received, r->pool),
+            .fill = evaluate_fill,
+            .baton = r,
+            .decodes_slashes =
+                core->allow_encoded_slashes && core->decode_encoded_slashes,
+        };
     }
     return state ? &state->caller : NULL;
 }

@@ -4,6 +4,7 @@
 #include "apr_lib.h"
 
 #include "server/log.h"
+#include "server/oauth.h"
 #include "server/origin.h"
 
 #define LEAST_BYTES 4096
@@ -294,19 +295,17 @@ static const char *add_origins(sz_endpoint *endpoint, cmd_parms *cmd,
 static const char *set_resource(sz_endpoint *endpoint, cmd_parms *cmd,
                                 char *const words[])
 {
-    (void)cmd;
     endpoint->resource = words[0];
     apr_array_clear(endpoint->issuers);
     push_words(endpoint->issuers, words + 1);
-    return NULL;
+    return sz_oauth_check(endpoint, cmd->pool);
 }
 
 static const char *add_scopes(sz_endpoint *endpoint, cmd_parms *cmd,
                               char *const words[])
 {
-    (void)cmd;
     push_words(endpoint->scopes, words);
-    return NULL;
+    return sz_oauth_check(endpoint, cmd->pool);
 }
 
 const sz_directive sz_directive_openapi = {1, 2, add_document};

@@ -24,6 +24,8 @@ static void send_reply(request_rec *r, sz_reply reply, int flush)
     apr_bucket_alloc_t *buckets = r->connection->bucket_alloc;
     apr_bucket_brigade *bb = apr_brigade_create(r->pool, buckets);
 
+    /* httpd would honour a Range on a POST too. */
+    apr_table_unset(r->headers_in, "Range");
     r->status = reply.status;
     ap_set_content_length(r, (apr_off_t)reply.body.len);
     apr_table_setn(r->headers_out, "Cache-Control", "no-store");
