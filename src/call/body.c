@@ -2,12 +2,12 @@
 
 #include "apr_lib.h"
 
+#include "base/ascii.h"
 #include "base/json_write.h"
+#include "base/media.h"
 #include "call/file.h"
 #include "call/form.h"
-#include "call/media.h"
 #include "call/multipart.h"
-#include "call/text.h"
 
 /* A form repeats a name for each value beneath it, so small arguments could
  * make a huge one. Encoding alone at most triples them. */
@@ -105,10 +105,10 @@ static void check_label(sz_composer *composer, const sz_argument *argument,
                         const sz_file *file)
 {
     sz_str label = sz_str_of(file->media_type);
-    int is_opaque = !sz_text_contains(label, sz_str_of("urlencoded"))
-                    && !sz_text_contains(label, sz_str_of("multipart"));
+    int is_opaque = !sz_ascii_contains(label, sz_str_of("urlencoded"))
+                    && !sz_ascii_contains(label, sz_str_of("multipart"));
 
-    if (sz_text_contains(label, sz_str_of("json"))) {
+    if (sz_ascii_contains(label, sz_str_of("json"))) {
         sz_json json = sz_json_parse(composer->pool, file->bytes, NULL);
         sz_binding fields;
 

@@ -1,7 +1,8 @@
 #include "call/capture.h"
 
+#include "base/ascii.h"
+#include "base/buf.h"
 #include "call/inflate.h"
-#include "call/text.h"
 
 #define MAX_HEAD_BYTES ((apr_size_t)256 << 10)
 #define MAX_CHUNK_DIGITS 15
@@ -49,11 +50,11 @@ sz_capture *sz_capture_make(const char *method, apr_size_t max_body,
 
 static stage read_status_line(sz_capture *capture, sz_str line)
 {
-    sz_str version = sz_text_cut(&line, ' ');
+    sz_str version = sz_str_cut(&line, ' ');
     apr_uint64_t status;
 
-    if (!sz_text_starts(version, "HTTP/")
-        || !sz_text_to_number(sz_text_cut(&line, ' '), &status) || status < 100
+    if (!sz_ascii_starts(version, "HTTP/")
+        || !sz_ascii_to_number(sz_str_cut(&line, ' '), &status) || status < 100
         || status > 999) {
         return AT_FAULT;
     }
@@ -77,10 +78,10 @@ static stage open_body(sz_capture *capture)
         next = AT_END;
     }
     else if (coding) {
-        next =
-            sz_text_is(sz_str_of(coding), "chunked") ? IN_CHUNK_SIZE : AT_FAULT;
+        next = sz_ascii_is(sz_str_of(coding), "chunked") ? IN_CHUNK_SIZE
+                                                         : AT_FAULT;
     }
-    else if (length && !sz_text_to_number(sz_str_of(length), &capture->due)) {
+    else if (length && !sz_ascii_to_number(sz_str_of(length), &capture->due)) {
         next = AT_FAULT;
     }
     else if (capture->due > capture->max_body) {
@@ -103,25 +104,24 @@ static stage read_header(sz_capture *capture, sz_str line)
     }
     char *name = sz_str_dup(capture->pool, line);
     sz_str value = {name, line.len};
-    apr_size_t name_len = sz_text_cut(&value, ':').len;
+    apr_size_t name_len = sz_str_cut(&value, ':').len;
 
     if (name_len < line.len) {
         name[name_len] = '\0';
-        apr_table_addn(capture->response.headers, name,
-                       sz_text_trim(value).ptr);
+        apr_table_addn(capture->response.headers, name, sz_str_trim(value).ptr);
     }
     return IN_HEADERS;
 }
 
 static stage read_chunk_size(sz_capture *capture, sz_str line)
 {
-    sz_str digits = sz_text_trim(sz_text_cut(&line, ';'));
+    sz_str digits = sz_str_trim(sz_str_cut(&line, ';'));
 
     if (!digits.len || digits.len > MAX_CHUNK_DIGITS) {
         return AT_FAULT;
     }
     for (apr_size_t i = 0; i < digits.len; i++) {
-        int digit = sz_text_hex_value(digits.ptr[i]);
+        int digit = sz_ascii_hex_value(digits.ptr[i]);
 
         if (digit < 0) {
             return AT_FAULT;
@@ -151,7 +151,7 @@ static stage read_line(sz_capture *capture, sz_str line)
 static stage take_line(sz_capture *capture, sz_str *bytes)
 {
     apr_size_t offered = bytes->len;
-    sz_str line = sz_text_cut(bytes, '\n');
+    sz_str line = sz_str_cut(bytes, '\n');
     int is_whole = line.len < offered;
 
     capture->line_bytes += offered - bytes->len;
@@ -166,7 +166,7 @@ static stage take_line(sz_capture *capture, sz_str *bytes)
         return capture->stage;
     }
     capture->line->len = 0;
-    return read_line(capture, sz_text_trim(line));
+    return read_line(capture, sz_str_trim(line));
 }
 
 static stage take_data(sz_capture *capture, sz_str *bytes)
@@ -182,7 +182,7 @@ static stage take_data(sz_capture *capture, sz_str *bytes)
         return AT_CAP;
     }
     sz_buf_add(capture->body, data);
-    *bytes = sz_text_after(*bytes, data.len);
+    *bytes = sz_str_after(*bytes, data.len);
     if (!is_framed || (capture->due -= data.len) > 0) {
         return capture->stage;
     }

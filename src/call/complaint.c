@@ -1,10 +1,11 @@
 #include "call/complaint.h"
 
+#include "base/ascii.h"
+#include "base/characters.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "call/alias.h"
 #include "call/leak.h"
-#include "call/text.h"
 
 #define MAX_BODY_BYTES ((apr_size_t)1 << 20)
 #define MAX_DEPTH 8
@@ -49,8 +50,8 @@ static sz_json first_member(sz_json object, const char *const *keys,
         int is_usable = (value.type & types) && value.text.len > 2;
 
         for (apr_size_t i = 0; is_usable && i < count; i++) {
-            if (sz_text_is((sz_str){key.text.ptr + 1, key.text.len - 2},
-                           keys[i])) {
+            if (sz_ascii_is((sz_str){key.text.ptr + 1, key.text.len - 2},
+                            keys[i])) {
                 best = value;
                 count = i;
             }
@@ -66,8 +67,8 @@ static sz_json first_member(sz_json object, const char *const *keys,
 
 static int may_pass(const reader *read, sz_str text)
 {
-    return text.len && *text.ptr != '<' && !sz_text_has(text, '\0')
-           && sz_text_count_characters(text) <= SZ_COMPLAINT_MAX_CHARACTERS
+    return text.len && *text.ptr != '<' && !sz_str_has(text, '\0')
+           && sz_characters_count(text) <= SZ_COMPLAINT_MAX_CHARACTERS
            && !sz_leak_is_in(text, read->request->caller_headers);
 }
 
@@ -153,14 +154,14 @@ static const sz_argument *translate(reader *read, sz_str *name)
 
 static void add_field(reader *read, sz_json text)
 {
-    sz_str message = sz_text_trim(sz_json_string(read->pool, text));
+    sz_str message = sz_str_trim(sz_json_string(read->pool, text));
     sz_str name = sz_buf_str(read->path);
     sz_str words = message;
     /* NestJS names the field in the first word of its message. */
     int is_guess = !name.len;
 
-    name = is_guess ? sz_text_cut(&words, ' ') : name;
-    if (name.len > MAX_NAME_BYTES || SZ_TEXT_IS_AMONG(name, no_field)
+    name = is_guess ? sz_str_cut(&words, ' ') : name;
+    if (name.len > MAX_NAME_BYTES || SZ_ASCII_IS_AMONG(name, no_field)
         || !may_pass(read, name)) {
         name.len = 0;
     }
@@ -193,22 +194,22 @@ static void add_step(reader *read, sz_json step)
             /* FastAPI starts with the place. */
             if ((step.type & (SZ_JSON_STRING | SZ_JSON_INTEGER))
                 && (i
-                    || !SZ_TEXT_IS_AMONG(sz_json_string(read->pool, step),
-                                         places))) {
+                    || !SZ_ASCII_IS_AMONG(sz_json_string(read->pool, step),
+                                          places))) {
                 add_step(read, step);
             }
         }
         return;
     }
-    int is_pointer = sz_text_starts(text, "/") || sz_text_starts(text, "#");
+    int is_pointer = sz_ascii_starts(text, "/") || sz_ascii_starts(text, "#");
 
-    if (sz_text_starts(text, "#") || sz_text_starts(text, "$.")
+    if (sz_ascii_starts(text, "#") || sz_ascii_starts(text, "$.")
         || sz_str_is(text, "$")) {
-        text = sz_text_after(text, text.len > 1 ? 2 : 1);
+        text = sz_str_after(text, text.len > 1 ? 2 : 1);
     }
     for (text = sz_utf8_prefix(text, MAX_NAME_BYTES + 1); text.len;) {
         sz_buf_puts(read->path, read->path->len ? "." : "");
-        sz_buf_add(read->path, sz_text_cut(&text, is_pointer ? '/' : '\0'));
+        sz_buf_add(read->path, sz_str_cut(&text, is_pointer ? '/' : '\0'));
     }
 }
 
@@ -334,7 +335,7 @@ static sz_str readable_text(const sz_content *content)
                       && content->media.kind != SZ_MEDIA_MARKUP);
 
     return is_text && content->bytes.len <= MAX_BODY_BYTES
-               ? sz_text_trim(content->bytes)
+               ? sz_str_trim(content->bytes)
                : (sz_str){0};
 }
 
@@ -351,8 +352,8 @@ sz_complaint sz_complaint_read(const sz_content *content,
     sz_str message = readable_text(content);
 
     /* JSON also comes labelled as text, where its escapes would hide a leak. */
-    if (content->kind == SZ_CONTENT_JSON || sz_text_starts(message, "{")
-        || sz_text_starts(message, "[")) {
+    if (content->kind == SZ_CONTENT_JSON || sz_ascii_starts(message, "{")
+        || sz_ascii_starts(message, "[")) {
         sz_json body = sz_json_parse(pool, message, NULL);
 
         if (wants_fields) {
@@ -362,7 +363,7 @@ sz_complaint sz_complaint_read(const sz_content *content,
         message =
             read.count
                 ? (sz_str){0}
-                : sz_text_trim(sz_json_string(pool, find_message(body, 2)));
+                : sz_str_trim(sz_json_string(pool, find_message(body, 2)));
     }
 
     sz_complaint complaint = {.fields = sz_buf_str(read.fields)};

@@ -1,16 +1,16 @@
 #include "call/compose.h"
 
+#include "base/ascii.h"
 #include "call/head.h"
 #include "call/target.h"
-#include "call/text.h"
 
 #define USUAL_HEAD_BYTES 1024
 
 /* Any other target could name another host, or end the request line. */
 static int is_origin_form(sz_str target)
 {
-    return sz_text_starts(target, "/") && !sz_text_has_control(target)
-           && !sz_text_has(target, ' ') && !sz_text_has(target, '#');
+    return sz_ascii_starts(target, "/") && !sz_ascii_has_control(target)
+           && !sz_str_has(target, ' ') && !sz_str_has(target, '#');
 }
 
 static const char *write_request_line(sz_buf *head, sz_composer *composer,
@@ -22,8 +22,8 @@ static const char *write_request_line(sz_buf *head, sz_composer *composer,
     sz_buf_putc(head, ' ');
     sz_target_write(head, composer, binding);
 
-    sz_str target = sz_text_after(sz_buf_str(head), method.len + 1);
-    if (!sz_text_is_token(method) || !is_origin_form(target)) {
+    sz_str target = sz_str_after(sz_buf_str(head), method.len + 1);
+    if (!sz_ascii_is_token(method) || !is_origin_form(target)) {
         sz_refuse(composer, SZ_INTERNAL_ERROR,
                   "This operation's method or path is malformed. Tell the "
                   "server's operator.");

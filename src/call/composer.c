@@ -2,9 +2,10 @@
 
 #include "apr_lib.h"
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 #include "call/alias.h"
-#include "call/text.h"
+#include "call/percent.h"
 
 void sz_refuse(sz_composer *composer, sz_outcome outcome, const char *format,
                ...)
@@ -86,10 +87,10 @@ int sz_composer_closes_any(sz_composer *composer)
         close_arguments(composer, composer->tool->arguments);
         for (sz_str rest = sz_str_of(fixed_query ? fixed_query : "");
              rest.len;) {
-            sz_str pair = sz_text_cut(&rest, '&');
+            sz_str pair = sz_str_cut(&rest, '&');
 
-            close_name(composer, sz_text_form_decode(sz_text_cut(&pair, '='),
-                                                     composer->pool));
+            close_name(composer, sz_percent_decode_form(sz_str_cut(&pair, '='),
+                                                        composer->pool));
         }
     }
     return composer->closed->nelts > 0;

@@ -2,8 +2,9 @@
 
 #include "apr_xlate.h"
 
+#include "base/ascii.h"
+#include "base/buf.h"
 #include "base/utf8.h"
-#include "call/text.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define REPLACEMENT "\xEF\xBF\xBD"
@@ -20,7 +21,7 @@ static sz_str repair(sz_str text, apr_pool_t *pool)
         apr_size_t len = sz_utf8_char_len(text.ptr, text.ptr + text.len);
 
         sz_buf_add(out, len ? (sz_str){text.ptr, len} : sz_str_of(REPLACEMENT));
-        text = sz_text_after(text, len ? len : 1);
+        text = sz_str_after(text, len ? len : 1);
     }
     return sz_buf_str(out);
 }
@@ -37,7 +38,7 @@ static apr_status_t convert_step(apr_xlate_t *converter, sz_str *text,
 
     out->len += STEP_BYTES - room;
     if (text) {
-        *text = sz_text_after(*text, text->len - left);
+        *text = sz_str_after(*text, text->len - left);
     }
     return status;
 }
@@ -48,10 +49,10 @@ static int convert(sz_str *text, sz_str charset, apr_pool_t *pool)
     static const char *const utf8[] = {"utf-8", "utf8", "us-ascii", "ascii"};
     apr_xlate_t *converter;
 
-    if (!charset.len || SZ_TEXT_IS_AMONG(charset, utf8)) {
+    if (!charset.len || SZ_ASCII_IS_AMONG(charset, utf8)) {
         return 1;
     }
-    if (!sz_text_is_made_of(charset, "-_.:")
+    if (!sz_ascii_is_made_of(charset, "-_.:")
         || apr_xlate_open(&converter, "UTF-8", sz_str_dup(pool, charset), pool)
                != APR_SUCCESS) {
         return 0;
@@ -61,7 +62,7 @@ static int convert(sz_str *text, sz_str charset, apr_pool_t *pool)
     while (text->len) {
         if (convert_step(converter, text, out) != APR_SUCCESS) {
             sz_buf_puts(out, REPLACEMENT);
-            *text = sz_text_after(*text, text->len > 0);
+            *text = sz_str_after(*text, text->len > 0);
         }
     }
     convert_step(converter, NULL, out);
@@ -72,7 +73,7 @@ static int convert(sz_str *text, sz_str charset, apr_pool_t *pool)
 
 static int is_plainly_text(sz_str bytes)
 {
-    return !sz_text_has(bytes, '\0') && sz_utf8_is_valid(bytes);
+    return !sz_str_has(bytes, '\0') && sz_utf8_is_valid(bytes);
 }
 
 static void read_text(sz_content *content, apr_pool_t *pool)
@@ -83,8 +84,8 @@ static void read_text(sz_content *content, apr_pool_t *pool)
         && !is_plainly_text(text)) {
         return;
     }
-    if (sz_text_starts(text, BYTE_ORDER_MARK)) {
-        text = sz_text_after(text, strlen(BYTE_ORDER_MARK));
+    if (sz_ascii_starts(text, BYTE_ORDER_MARK)) {
+        text = sz_str_after(text, strlen(BYTE_ORDER_MARK));
     }
     sz_json json = content->media.kind == SZ_MEDIA_JSON
                        ? sz_json_parse(pool, text, NULL)

@@ -4,8 +4,8 @@
 #define SZ_CALL_CONTENT_H
 
 #include "base/json.h"
+#include "base/media.h"
 #include "call/capture.h"
-#include "call/media.h"
 
 typedef enum {
     SZ_CONTENT_NONE,

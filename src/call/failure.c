@@ -2,11 +2,11 @@
 
 #include "apr_date.h"
 
+#include "base/ascii.h"
 #include "base/json_write.h"
 #include "call/complaint.h"
 #include "call/content.h"
 #include "call/leak.h"
-#include "call/text.h"
 
 #define MAX_REFERENCE_BYTES 128
 #define MAX_NARROWING_ARGUMENTS 8
@@ -99,7 +99,7 @@ static void write_reference(sz_buf *out, const sz_request *request,
         sz_str id = sz_str_of(value ? value : "");
 
         if (id.len && id.len <= MAX_REFERENCE_BYTES
-            && sz_text_is_made_of(id, "-_.:|@")
+            && sz_ascii_is_made_of(id, "-_.:|@")
             && !sz_leak_is_in(id, request->caller_headers)) {
             reference = value;
         }
@@ -119,7 +119,7 @@ static void write_retry_after(sz_buf *out, const sz_response *response)
     if (!value) {
         return;
     }
-    if (!sz_text_to_number(sz_str_of(value), &seconds)) {
+    if (!sz_ascii_to_number(sz_str_of(value), &seconds)) {
         apr_time_t when = apr_date_parse_http(value);
         apr_time_t wait = apr_time_sec(when) - apr_time_sec(apr_time_now());
 
@@ -223,13 +223,13 @@ static int narrowing_of(const sz_argument *argument)
         || strlen(argument->name) > MAX_REFERENCE_BYTES) {
         return NOT_AT_ALL;
     }
-    if (SZ_TEXT_IS_AMONG(name, counts)) {
+    if (SZ_ASCII_IS_AMONG(name, counts)) {
         return BY_COUNT;
     }
-    if (SZ_TEXT_IS_AMONG(name, fields)) {
+    if (SZ_ASCII_IS_AMONG(name, fields)) {
         return BY_FIELDS;
     }
-    return argument->place == SZ_IN_QUERY && !SZ_TEXT_IS_AMONG(name, others)
+    return argument->place == SZ_IN_QUERY && !SZ_ASCII_IS_AMONG(name, others)
                ? BY_FILTER
                : NOT_AT_ALL;
 }

@@ -2,8 +2,8 @@
 
 #include "apr_encode.h"
 
-#include "call/media.h"
-#include "call/text.h"
+#include "base/ascii.h"
+#include "base/media.h"
 
 #define MAX_LABEL_BYTES 255
 
@@ -46,11 +46,11 @@ static int decode_base64(sz_str *bytes, apr_pool_t *pool)
 {
     sz_str text = *bytes;
 
-    if (sz_text_has(text, '\n')) {
+    if (sz_str_has(text, '\n')) {
         sz_buf *joined = sz_buf_make(pool, text.len);
 
         while (text.len) {
-            sz_buf_add(joined, sz_text_trim(sz_text_cut(&text, '\n')));
+            sz_buf_add(joined, sz_str_trim(sz_str_cut(&text, '\n')));
         }
         text = sz_buf_str(joined);
     }
@@ -67,7 +67,8 @@ static int is_media_type(sz_str text, apr_pool_t *pool)
 {
     sz_media media = sz_media_read(sz_str_dup(pool, text));
 
-    return text.len <= MAX_LABEL_BYTES && sz_text_is_made_of(text, "/+-._;=\" ")
+    return text.len <= MAX_LABEL_BYTES
+           && sz_ascii_is_made_of(text, "/+-._;=\" ")
            && sz_media_is_exact(&media);
 }
 
@@ -89,7 +90,7 @@ static const char *read_file(sz_file *file, sz_json value, apr_pool_t *pool)
     }
 
     file->name = sz_json_string(pool, members[NAME]);
-    if (file->name.len > MAX_LABEL_BYTES || sz_text_has_control(file->name)) {
+    if (file->name.len > MAX_LABEL_BYTES || sz_ascii_has_control(file->name)) {
         return "has a \"name\" that is too long or holds a control character.";
     }
 

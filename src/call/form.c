@@ -1,7 +1,8 @@
 #include "call/form.h"
 
+#include "base/ascii.h"
 #include "call/file.h"
-#include "call/text.h"
+#include "call/percent.h"
 
 /* allowReserved, less what would end the value, the pair or the query. */
 #define RESERVED_IN_VALUE ":/?@!$'()*,%"
@@ -14,15 +15,14 @@ static void open_pair(sz_wire *wire, sz_str name)
         sz_buf_putc(wire->out, '&');
     }
     /* OData servers want the '$' of $filter as it is. */
-    sz_text_percent_encode(wire->out, name, "$");
+    sz_percent_encode(wire->out, name, "$");
     sz_buf_putc(wire->out, '=');
 }
 
 static void put_encoded(sz_wire *wire, sz_str text)
 {
-    sz_text_percent_encode(wire->out, text,
-                           wire->argument->allow_reserved ? RESERVED_IN_VALUE
-                                                          : "");
+    sz_percent_encode(wire->out, text,
+                      wire->argument->allow_reserved ? RESERVED_IN_VALUE : "");
 }
 
 sz_form sz_form_open(sz_composer *composer, sz_buf *out, apr_size_t max_len)
@@ -39,7 +39,7 @@ static void write_file(sz_wire *wire, const sz_argument *field,
                        const sz_file *file)
 {
     open_pair(wire, sz_str_of(field->wire_name));
-    sz_text_percent_encode(wire->out, file->bytes, "");
+    sz_percent_encode(wire->out, file->bytes, "");
 }
 
 void sz_form_write_field(sz_wire *wire, const sz_argument *field, sz_json value)
@@ -67,7 +67,7 @@ static void write_extra(sz_wire *wire, sz_json key, sz_json value,
         field.style =
             value.type == SZ_JSON_OBJECT ? SZ_STYLE_DEEP_OBJECT : SZ_STYLE_FORM;
     }
-    if (sz_text_has(name, '\0')) {
+    if (sz_str_has(name, '\0')) {
         sz_refuse_value(composer, &field, SZ_UNKNOWN_ARGUMENT,
                         "has a NUL in its name. Leave it out.");
     }
@@ -106,14 +106,14 @@ static void write_text(sz_wire *wire, const sz_argument *argument, sz_str text)
 
     wire->argument = argument;
     while (text.len && sz_wire_is_sound(wire)) {
-        sz_str value = sz_text_cut(&text, '&');
-        sz_str name = sz_text_form_decode(sz_text_cut(&value, '='), pool);
+        sz_str value = sz_str_cut(&text, '&');
+        sz_str name = sz_percent_decode_form(sz_str_cut(&value, '='), pool);
 
         if (name.len || value.len) {
             sz_composer_check_member(wire->composer, argument, name);
             open_pair(wire, name);
-            sz_text_percent_encode(wire->out, sz_text_form_decode(value, pool),
-                                   "");
+            sz_percent_encode(wire->out, sz_percent_decode_form(value, pool),
+                              "");
         }
     }
 }

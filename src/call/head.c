@@ -1,9 +1,10 @@
 #include "call/head.h"
 
+#include "base/ascii.h"
 #include "call/alias.h"
 #include "call/headers.h"
+#include "call/percent.h"
 #include "call/style.h"
-#include "call/text.h"
 
 /* RFC 6265's cookie-octet, less letters, digits and '%'. */
 #define COOKIE_PUNCTUATION "!#$&'()*+-./:<=>?@[]^_`{|}~"
@@ -62,7 +63,7 @@ static const claim *find_claim(const claimant *lines, sz_str name)
 
 static void put_header_text(sz_wire *wire, sz_str text)
 {
-    if (!sz_str_is(text, "\t") && sz_text_has_control(text)) {
+    if (!sz_str_is(text, "\t") && sz_ascii_has_control(text)) {
         sz_refuse_value(wire->composer, wire->argument, SZ_HEADER_INJECTION,
                         "is sent as a header and cannot hold a line break or "
                         "other control character. Remove it.");
@@ -76,7 +77,7 @@ static void write_header(claimant *headers, const sz_argument *argument,
     sz_wire *wire = &headers->wire;
     sz_str name = sz_str_of(argument->wire_name);
 
-    if (!sz_text_is_token(name)) {
+    if (!sz_ascii_is_token(name)) {
         sz_refuse_value(wire->composer, argument, SZ_HEADER_INJECTION,
                         "is not the name of a header. Leave it out.");
     }
@@ -104,7 +105,7 @@ static void open_cookie(sz_wire *wire, sz_str name)
     claimant *cookies = (claimant *)wire;
 
     /* Some backends decode a name. */
-    if (!sz_text_is_token(name) || sz_text_has(name, '%')) {
+    if (!sz_ascii_is_token(name) || sz_str_has(name, '%')) {
         refuse_cookie(wire);
     }
     if (cookies->claims && cookies->claims->nelts == SZ_HEAD_MAX_COOKIES) {
@@ -120,7 +121,7 @@ static void open_cookie(sz_wire *wire, sz_str name)
 static void put_cookie_text(sz_wire *wire, sz_str text)
 {
     if (wire->argument->style == SZ_STYLE_COOKIE) {
-        if (!sz_text_is_made_of(text, COOKIE_PUNCTUATION "%")) {
+        if (!sz_ascii_is_made_of(text, COOKIE_PUNCTUATION "%")) {
             refuse_cookie(wire);
         }
         sz_buf_add(wire->out, text);
@@ -128,10 +129,10 @@ static void put_cookie_text(sz_wire *wire, sz_str text)
     }
     /* Many backends never decode a cookie, so the least is encoded. */
     if (wire->argument->style != SZ_STYLE_CONTENT
-        && (sz_text_has(text, ';') || sz_text_has_control(text))) {
+        && (sz_str_has(text, ';') || sz_ascii_has_control(text))) {
         refuse_cookie(wire);
     }
-    sz_text_percent_encode(wire->out, text, COOKIE_PUNCTUATION);
+    sz_percent_encode(wire->out, text, COOKIE_PUNCTUATION);
 }
 
 static void write_line(sz_buf *out, sz_composer *composer, const char *name,
@@ -139,7 +140,7 @@ static void write_line(sz_buf *out, sz_composer *composer, const char *name,
 {
     sz_str clean = {value, strcspn(value, "\r\n")};
 
-    if (value[clean.len] || !sz_text_is_token(sz_str_of(name))) {
+    if (value[clean.len] || !sz_ascii_is_token(sz_str_of(name))) {
         sz_refuse(composer, SZ_HEADER_INJECTION,
                   "A header of this call is malformed, so it was not sent. "
                   "Check the headers that the client sends.");
@@ -156,11 +157,11 @@ static void add_caller_cookies(claimant *cookies, const char *header)
     sz_wire *wire = &cookies->wire;
 
     for (sz_str rest = sz_str_of(header); rest.len;) {
-        sz_str pair = sz_text_trim(sz_text_cut(&rest, ';'));
+        sz_str pair = sz_str_trim(sz_str_cut(&rest, ';'));
         sz_str value = pair;
         const claim *made =
-            find_claim(cookies, sz_text_form_decode(sz_text_cut(&value, '='),
-                                                    wire->composer->pool));
+            find_claim(cookies, sz_percent_decode_form(sz_str_cut(&value, '='),
+                                                       wire->composer->pool));
 
         if (made && made->argument->source == SZ_FROM_AGENT) {
             sz_refuse_value(wire->composer, made->argument,
@@ -181,7 +182,7 @@ static int repeats(const claimant *headers, const claim *made, const char *name,
     sz_str written = {headers->wire.out->data + made->value_start,
                       made->value_len};
 
-    return sz_text_is(sz_str_of(name), made->argument->wire_name)
+    return sz_ascii_is(sz_str_of(name), made->argument->wire_name)
            && sz_str_is(written, value);
 }
 
@@ -195,7 +196,7 @@ static void add_caller_header(claimant *headers, const char *name,
         write_line(wire->out, wire->composer, name, value);
     }
     else if (made->argument->source == SZ_FROM_AGENT
-             && !SZ_TEXT_IS_AMONG(sz_str_of(name), replaceable)
+             && !SZ_ASCII_IS_AMONG(sz_str_of(name), replaceable)
              && !repeats(headers, made, name, value)) {
         sz_refuse_value(wire->composer, made->argument, SZ_HEADER_INJECTION,
                         "would replace a header that the caller sent. Leave "
@@ -211,7 +212,7 @@ static void add_caller_lines(claimant *headers, claimant *cookies)
 
     for (int i = 0; i < all->nelts; i++) {
         if (cookies->claims
-            && sz_text_is(sz_str_of(entries[i].key), "Cookie")) {
+            && sz_ascii_is(sz_str_of(entries[i].key), "Cookie")) {
             add_caller_cookies(cookies, entries[i].val);
         }
         else {
@@ -239,7 +240,7 @@ static void add_own_lines(const claimant *headers, const sz_body *body)
         write_line(out, composer, "Content-Type", body->content_type);
     }
     if (body->content_type
-        || SZ_TEXT_IS_AMONG(sz_str_of(tool->method), body_methods)) {
+        || SZ_ASCII_IS_AMONG(sz_str_of(tool->method), body_methods)) {
         sz_buf_puts(out, "Content-Length: ");
         sz_buf_put_number(out, body->bytes.len);
         sz_buf_puts(out, "\r\n");

@@ -1,6 +1,6 @@
 #include "call/headers.h"
 
-#include "call/text.h"
+#include "base/ascii.h"
 
 static const char *const withheld[] = {
     /* The MCP message. */
@@ -45,7 +45,7 @@ int sz_header_is_forwarded(const char *name)
     for (; name[len] && len < sizeof(spelling); len++) {
         spelling[len] = (char)(name[len] == '_' ? '-' : name[len]);
     }
-    return !SZ_TEXT_IS_AMONG(((sz_str){spelling, len}), withheld);
+    return !SZ_ASCII_IS_AMONG(((sz_str){spelling, len}), withheld);
 }
 
 static int drop_named(void *baton, const char *name, const char *value)
@@ -54,10 +54,10 @@ static int drop_named(void *baton, const char *name, const char *value)
 
     (void)name;
     for (sz_str rest = sz_str_of(value); rest.len;) {
-        sz_str option = sz_text_trim(sz_text_cut(&rest, ','));
+        sz_str option = sz_str_trim(sz_str_cut(&rest, ','));
 
         /* Without Host the call would reach another virtual host. */
-        if (!sz_text_is(option, "Host")) {
+        if (!sz_ascii_is(option, "Host")) {
             apr_table_unset(headers,
                             sz_str_dup(apr_table_elts(headers)->pool, option));
         }

@@ -3,7 +3,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "call/text.h"
+#include "base/ascii.h"
+#include "base/buf.h"
 
 #define STEP_BYTES 16384
 #define GZIP_OR_ZLIB (MAX_WBITS + 32)
@@ -50,14 +51,14 @@ void sz_inflate_response(sz_response *response, apr_size_t max_body,
     }
     sz_str coding = sz_str_of(header);
 
-    if (response->body.len && SZ_TEXT_IS_AMONG(coding, known)) {
+    if (response->body.len && SZ_ASCII_IS_AMONG(coding, known)) {
         sz_buf *out = sz_buf_make(pool, STEP_BYTES);
 
         response->state =
             inflate_all(out, response->body, GZIP_OR_ZLIB, max_body);
         /* Some servers leave out the zlib wrapper that "deflate" calls for. */
         if (response->state == SZ_RESPONSE_CUT_SHORT
-            && sz_text_is(coding, "deflate")) {
+            && sz_ascii_is(coding, "deflate")) {
             response->state =
                 inflate_all(out, response->body, BARE_DEFLATE, max_body);
         }
@@ -66,7 +67,7 @@ void sz_inflate_response(sz_response *response, apr_size_t max_body,
                                                               : (sz_str){0};
     }
     else if (response->body.len && coding.len
-             && !SZ_TEXT_IS_AMONG(coding, none)) {
+             && !SZ_ASCII_IS_AMONG(coding, none)) {
         return;
     }
     apr_table_unset(response->headers, "Content-Encoding");

@@ -2,7 +2,7 @@
 
 #include "apr_lib.h"
 
-#include "call/text.h"
+#include "base/ascii.h"
 
 #define SHORTEST_CREDENTIAL 8
 #define SHORTEST_RANDOM_TOKEN 32
@@ -44,7 +44,7 @@ static sz_str run_of(sz_str text, const char *punctuation)
 
     while (
         run.len < text.len
-        && sz_text_is_made_of((sz_str){text.ptr + run.len, 1}, punctuation)) {
+        && sz_ascii_is_made_of((sz_str){text.ptr + run.len, 1}, punctuation)) {
         run.len++;
     }
     return run;
@@ -80,8 +80,7 @@ static int is_exception(sz_str word, sz_str after)
         apr_size_t len = strlen(endings[i]);
 
         if (word.len > len && apr_isupper(*word.ptr)
-            && starts_exactly(sz_text_after(word, word.len - len),
-                              endings[i])) {
+            && starts_exactly(sz_str_after(word, word.len - len), endings[i])) {
             return 1;
         }
     }
@@ -99,13 +98,13 @@ static int is_frame(sz_str word, sz_str after, char before)
                                              " on line *"};
 
     if (sz_str_is(word, "at") && starts_exactly(after, " ")) {
-        sz_str name = run_of(sz_text_after(after, 1), "._$<>`+/");
+        sz_str name = run_of(sz_str_after(after, 1), "._$<>`+/");
 
-        return sz_text_has(name, '.')
-               && starts_exactly(sz_text_after(after, name.len + 1), "(");
+        return sz_str_has(name, '.')
+               && starts_exactly(sz_str_after(after, name.len + 1), "(");
     }
-    return before == '.' && SZ_TEXT_IS_AMONG(word, source_extensions)
-           && (SZ_TEXT_IS_AMONG(after, line_marks)
+    return before == '.' && SZ_ASCII_IS_AMONG(word, source_extensions)
+           && (SZ_ASCII_IS_AMONG(after, line_marks)
                || (after.len > 1 && (*after.ptr == ':' || *after.ptr == '(')
                    && apr_isdigit(after.ptr[1])));
 }
@@ -116,9 +115,8 @@ static int is_connection(sz_str word, sz_str after)
     if (!starts_exactly(after, "://")) {
         return 0;
     }
-    return !(sz_text_is(word, "http") || sz_text_is(word, "https"))
-           || sz_text_has(run_of(sz_text_after(after, 3), "-._~%!$&*+=:@"),
-                          '@');
+    return !(sz_ascii_is(word, "http") || sz_ascii_is(word, "https"))
+           || sz_str_has(run_of(sz_str_after(after, 3), "-._~%!$&*+=:@"), '@');
 }
 
 static int is_token(sz_str word, sz_str after)
@@ -131,13 +129,13 @@ static int is_token(sz_str word, sz_str after)
             return 1;
         }
     }
-    if ((sz_text_is(word, "Bearer") || sz_text_is(word, "Basic"))
+    if ((sz_ascii_is(word, "Bearer") || sz_ascii_is(word, "Basic"))
         && starts_exactly(after, " ")) {
-        sz_str next = run_of(sz_text_after(after, 1), "-._~+/=");
+        sz_str next = run_of(sz_str_after(after, 1), "-._~+/=");
 
         /* "Bearer authentication" is only words. */
         return next.len >= SHORTEST_CREDENTIAL
-               && (count_classes(sz_text_after(next, 1)) > 1
+               && (count_classes(sz_str_after(next, 1)) > 1
                    || next.len >= SHORTEST_RANDOM_TOKEN * 2 / 3);
     }
     /* Hashes and UUIDs, which name resources, are in one case. */
@@ -147,10 +145,10 @@ static int is_token(sz_str word, sz_str after)
 static int is_file_path(sz_str text)
 {
     if (starts_exactly(text, "\\\\")) {
-        return sz_text_has(run_of(sz_text_after(text, 2), "-_.\\"), '\\');
+        return sz_str_has(run_of(sz_str_after(text, 2), "-_.\\"), '\\');
     }
     if (apr_isalpha(*text.ptr)) {
-        sz_str rest = sz_text_after(text, 1);
+        sz_str rest = sz_str_after(text, 1);
 
         return starts_exactly(rest, ":\\") || starts_exactly(rest, ":/");
     }
@@ -159,16 +157,16 @@ static int is_file_path(sz_str text)
     }
     sz_str path = run_of(text, "/-_.@~+");
 
-    path.len -= sz_text_ends(path, ".");
+    path.len -= sz_ascii_ends(path, ".");
 
     sz_str extension = {0};
-    for (sz_str rest = path; sz_text_has(rest, '.'); extension = rest) {
-        sz_text_cut(&rest, '.');
+    for (sz_str rest = path; sz_str_has(rest, '.'); extension = rest) {
+        sz_str_cut(&rest, '.');
     }
-    return SZ_TEXT_IS_AMONG(path, system_roots)
-           || (extension.len && SZ_TEXT_IS_AMONG(path, likely_roots))
-           || (SZ_TEXT_IS_AMONG(extension, source_extensions)
-               && sz_text_has(sz_text_after(path, 1), '/'));
+    return SZ_ASCII_IS_AMONG(path, system_roots)
+           || (extension.len && SZ_ASCII_IS_AMONG(path, likely_roots))
+           || (SZ_ASCII_IS_AMONG(extension, source_extensions)
+               && sz_str_has(sz_str_after(path, 1), '/'));
 }
 
 /* Returns 0, which ends the walk, when the text repeats this credential. */
@@ -176,21 +174,21 @@ static int lacks_credential(void *baton, const char *key, const char *value)
 {
     const sz_str *text = baton;
     sz_str name = sz_str_of(key);
-    int is_cookie = sz_text_is(name, "Cookie");
+    int is_cookie = sz_ascii_is(name, "Cookie");
 
-    if (!is_cookie && !sz_text_is(name, "Authorization")
-        && !sz_text_ends(name, "Key") && !sz_text_ends(name, "Token")
-        && !sz_text_ends(name, "Secret")) {
+    if (!is_cookie && !sz_ascii_is(name, "Authorization")
+        && !sz_ascii_ends(name, "Key") && !sz_ascii_ends(name, "Token")
+        && !sz_ascii_ends(name, "Secret")) {
         return 1;
     }
     for (sz_str rest = sz_str_of(value); rest.len;) {
-        sz_str secret = sz_text_cut(&rest, is_cookie ? ';' : ' ');
+        sz_str secret = sz_str_cut(&rest, is_cookie ? ';' : ' ');
 
         if (is_cookie) {
-            sz_text_cut(&secret, '=');
+            sz_str_cut(&secret, '=');
         }
         if (secret.len >= SHORTEST_CREDENTIAL
-            && sz_text_contains(*text, secret)) {
+            && sz_ascii_contains(*text, secret)) {
             return 0;
         }
     }
@@ -203,19 +201,19 @@ int sz_leak_is_in(sz_str text, const apr_table_t *headers)
 
     for (sz_str rest = text; rest.len;) {
         sz_str word = run_of(rest, "");
-        sz_str after = sz_text_after(rest, word.len);
+        sz_str after = sz_str_after(rest, word.len);
 
         if (!apr_isalnum(before) && before != '/' && is_file_path(rest)) {
             return 1;
         }
         if (word.len
-            && (SZ_TEXT_IS_AMONG(rest, telltales) || is_exception(word, after)
+            && (SZ_ASCII_IS_AMONG(rest, telltales) || is_exception(word, after)
                 || is_frame(word, after, before) || is_connection(word, after)
                 || is_token(word, after))) {
             return 1;
         }
         before = rest.ptr[word.len ? word.len - 1 : 0];
-        rest = word.len ? after : sz_text_after(rest, 1);
+        rest = word.len ? after : sz_str_after(rest, 1);
     }
     return headers && !apr_table_do(lacks_credential, &text, headers, NULL);
 }

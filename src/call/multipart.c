@@ -3,10 +3,11 @@
 #include "apr_escape.h"
 #include "apr_general.h"
 
+#include "base/ascii.h"
+#include "base/media.h"
 #include "call/file.h"
 #include "call/form.h"
-#include "call/media.h"
-#include "call/text.h"
+#include "call/percent.h"
 #include "call/types.h"
 
 #define BOUNDARY_BYTES 16
@@ -28,11 +29,11 @@ static void put_boundary(sz_wire *wire)
 static int is_plain_name(sz_str name)
 {
     for (const char *byte = AMBIGUOUS "="; *byte; byte++) {
-        if (sz_text_has(name, *byte)) {
+        if (sz_str_has(name, *byte)) {
             return 0;
         }
     }
-    return !sz_text_has_control(name);
+    return !sz_ascii_has_control(name);
 }
 
 static void put_file_name(sz_buf *out, sz_str name)
@@ -40,7 +41,7 @@ static void put_file_name(sz_buf *out, sz_str name)
     sz_buf_puts(out, "; filename=\"");
     for (apr_size_t i = 0; i < name.len; i++) {
         if (strchr(AMBIGUOUS, name.ptr[i])) {
-            sz_text_percent_encode(out, (sz_str){name.ptr + i, 1}, "");
+            sz_percent_encode(out, (sz_str){name.ptr + i, 1}, "");
         }
         else {
             sz_buf_putc(out, name.ptr[i]);
@@ -89,12 +90,13 @@ static const char *declared_type(const sz_argument *field, apr_pool_t *pool)
         return NULL;
     }
     sz_str list = sz_str_of(field->media_type);
-    sz_str first = sz_text_trim(sz_text_cut(&list, ','));
+    sz_str first = sz_str_trim(sz_str_cut(&list, ','));
     const char *media_type = sz_str_dup(pool, first);
     sz_media media = sz_media_read(media_type);
 
-    return sz_media_is_exact(&media) && !sz_text_has_control(first) ? media_type
-                                                                    : NULL;
+    return sz_media_is_exact(&media) && !sz_ascii_has_control(first)
+               ? media_type
+               : NULL;
 }
 
 static void write_file(sz_wire *wire, const sz_argument *field,

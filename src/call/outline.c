@@ -1,7 +1,8 @@
 #include "call/outline.h"
 
+#include "base/characters.h"
 #include "base/json_write.h"
-#include "call/text.h"
+#include "call/pointer.h"
 
 #define MAX_FIELDS 40
 #define MAX_KEY_BYTES 128
@@ -46,18 +47,11 @@ static void offer(survey *parts, part offered)
 
 static const char *pointer_to(const part *listed, apr_pool_t *pool)
 {
-    sz_str key = sz_json_string(pool, listed->key);
     sz_buf *pointer = sz_buf_make(pool, 64);
 
     sz_buf_puts(pointer, listed->parent);
-    sz_buf_puts(pointer, listed->key.type ? "/" : "");
-    for (apr_size_t i = 0; i < key.len; i++) {
-        if (key.ptr[i] == '~' || key.ptr[i] == '/') {
-            sz_buf_puts(pointer, key.ptr[i] == '~' ? "~0" : "~1");
-        }
-        else {
-            sz_buf_putc(pointer, key.ptr[i]);
-        }
+    if (listed->key.type) {
+        sz_pointer_add(pointer, sz_json_string(pool, listed->key));
     }
     return sz_buf_cstr(pointer);
 }
@@ -135,8 +129,7 @@ static void write_entry(sz_buf *out, survey *parts, const part *listed,
         count = write_item_fields(fields, parts, pointer, listed);
     }
     else {
-        count = sz_text_count_characters(
-            sz_json_string(parts->pool, listed->value));
+        count = sz_characters_count(sz_json_string(parts->pool, listed->value));
     }
     sz_buf_puts(out, out->data[start - 1] == '[' ? "" : ",");
     open_entry(out, pointer, sz_json_type_name(listed->value.type), count);
@@ -160,7 +153,7 @@ void sz_outline_write(sz_buf *out, const sz_stored *stored, apr_size_t room,
               (part){.parent = "", .value = sz_json_trusted(stored->body)});
     }
     else {
-        open_entry(out, "", "text", sz_text_count_characters(stored->body));
+        open_entry(out, "", "text", sz_characters_count(stored->body));
         sz_buf_putc(out, '}');
     }
     for (int i = 0; i < SZ_OUTLINE_MAX_ENTRIES && parts.count; i++) {

@@ -3,11 +3,12 @@
 #include "apr_encode.h"
 #include "apr_lib.h"
 
+#include "base/ascii.h"
+#include "base/json_compact.h"
 #include "base/json_write.h"
 #include "call/content.h"
 #include "call/failure.h"
 #include "call/outline.h"
-#include "call/text.h"
 
 #define STORED_MESSAGE                                                         \
     "The result is too large for one answer and was stored. Use read_result "  \
@@ -81,7 +82,7 @@ static void write_headers(sz_buf *out, const sz_tool *tool,
     for (apr_size_t i = 0; i < tool->response_headers.count; i++) {
         const char *name = tool->response_headers.items[i];
 
-        if (!SZ_TEXT_IS_AMONG(sz_str_of(name), never_declared)) {
+        if (!SZ_ASCII_IS_AMONG(sz_str_of(name), never_declared)) {
             opening = write_header(out, opening, response, name);
         }
     }
@@ -207,7 +208,7 @@ static void write_success(sz_answer *answer, const sz_tool *tool,
     sz_content content = sz_content_read(response, pool);
 
     if (content.kind == SZ_CONTENT_JSON) {
-        content.bytes = sz_text_compact_json(content.bytes, pool);
+        content.bytes = sz_json_compact(content.bytes, pool);
     }
     apr_size_t size = content.bytes.len;
 

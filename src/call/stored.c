@@ -2,10 +2,12 @@
 
 #include "apr_hash.h"
 
+#include "base/ascii.h"
+#include "base/characters.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "call/failure.h"
-#include "call/text.h"
+#include "call/pointer.h"
 
 #define MAX_PATH_BYTES 1024
 #define MAX_SELECTED 256
@@ -78,50 +80,13 @@ static int read_selection(page *read, const sz_selection *selection)
     return 1;
 }
 
-static sz_str unescape_token(sz_str token, apr_pool_t *pool)
-{
-    sz_buf *name = sz_buf_make(pool, token.len);
-
-    for (apr_size_t i = 0; i < token.len; i++) {
-        sz_str rest = sz_text_after(token, i);
-
-        if (sz_text_starts(rest, "~0") || sz_text_starts(rest, "~1")) {
-            sz_buf_putc(name, token.ptr[++i] == '0' ? '~' : '/');
-        }
-        else {
-            sz_buf_putc(name, token.ptr[i]);
-        }
-    }
-    return sz_buf_str(name);
-}
-
-static sz_json child_at(sz_json parent, sz_str token, apr_pool_t *pool)
-{
-    sz_json_iter children = sz_json_children(parent);
-    sz_str name = unescape_token(token, pool);
-    apr_uint64_t index;
-    sz_json key;
-    sz_json child;
-
-    if (!sz_text_to_number(token, &index) && parent.type != SZ_JSON_OBJECT) {
-        return (sz_json){0};
-    }
-    while (sz_json_next(&children, &key, &child)) {
-        if (key.type ? sz_str_equals(sz_json_string(pool, key), name)
-                     : index-- == 0) {
-            return child;
-        }
-    }
-    return (sz_json){0};
-}
-
 /* Absent, with the error in the answer, when the path leads nowhere. */
 static sz_json follow_path(page *read, sz_json value)
 {
     for (apr_size_t at = 0; value.type && at < read->path.len;) {
-        sz_str rest = sz_text_after(read->path, at + 1);
-        sz_str token = sz_text_cut(&rest, '/');
-        sz_json child = child_at(value, token, read->pool);
+        sz_str rest = sz_str_after(read->path, at + 1);
+        sz_str token = sz_str_cut(&rest, '/');
+        sz_json child = sz_pointer_child(value, token, read->pool);
 
         if (!child.type) {
             sz_answer_fail(
@@ -208,7 +173,7 @@ static int take_children(page *read, sz_json container)
     sz_json child;
 
     sz_buf_putc(read->value, is_array ? '[' : '{');
-    while (sz_json_next(&children, &key, &child)) {
+    while (sz_pointer_next(&children, &key, &child)) {
         if (!is_selected(read, key) || read->total++ < read->offset
             || read->taken == read->limit) {
             continue;
@@ -234,9 +199,9 @@ static int take_children(page *read, sz_json container)
 static void take_characters(page *read, sz_str text)
 {
     sz_str rest =
-        sz_text_after(text, sz_text_first_characters(text, read->offset).len);
+        sz_str_after(text, sz_characters_first(text, read->offset).len);
 
-    rest = sz_text_first_characters(rest, read->limit);
+    rest = sz_characters_first(rest, read->limit);
     sz_buf_putc(read->value, '"');
     /* Each step takes what would fit if all of it had to be escaped. */
     while (rest.len && read->value->len < read->room) {
@@ -247,11 +212,11 @@ static void take_characters(page *read, sz_str text)
             break;
         }
         sz_json_write_escaped(read->value, step);
-        read->taken += sz_text_count_characters(step);
-        rest = sz_text_after(rest, step.len);
+        read->taken += sz_characters_count(step);
+        rest = sz_str_after(rest, step.len);
     }
     sz_buf_putc(read->value, '"');
-    read->total = sz_text_count_characters(text);
+    read->total = sz_characters_count(text);
 }
 
 static void write_page(const page *read, const char *kind, int is_paged)

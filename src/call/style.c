@@ -1,7 +1,8 @@
 #include "call/style.h"
 
-#include "call/media.h"
-#include "call/text.h"
+#include "base/ascii.h"
+#include "base/json_compact.h"
+#include "base/media.h"
 #include "call/types.h"
 
 static void refuse_shape(sz_composer *composer, const sz_argument *argument,
@@ -74,7 +75,7 @@ static void put_item(sz_wire *wire, sz_json item, char delimiter)
 {
     sz_str text = item_text(wire, item);
 
-    if (is_encoded(delimiter) && sz_text_has(text, delimiter)) {
+    if (is_encoded(delimiter) && sz_str_has(text, delimiter)) {
         refuse_shape(wire->composer, wire->argument,
                      apr_psprintf(wire->composer->pool,
                                   "has an item with '%c', which separates its "
@@ -176,7 +177,7 @@ static void write_named(sz_wire *wire, sz_str name, sz_json value, int is_deep)
     else {
         sz_buf *nested = sz_buf_make(wire->composer->pool, name.len + 32);
 
-        name.len -= sz_text_ends(name, "[]") ? 2 : 0;
+        name.len -= sz_ascii_ends(name, "[]") ? 2 : 0;
         sz_buf_add(nested, name);
         write_nested(wire, nested, value, 0);
     }
@@ -208,7 +209,7 @@ static void write_content(sz_wire *wire, sz_str name, sz_json value)
     }
     if ((value.type & SZ_JSON_CONTAINER)
         || sz_media_read(argument->media_type).kind == SZ_MEDIA_JSON) {
-        wire->put(wire, sz_text_compact_json(value.text, wire->composer->pool));
+        wire->put(wire, sz_json_compact(value.text, wire->composer->pool));
     }
     else {
         wire->put(wire, item_text(wire, value));

@@ -1,8 +1,10 @@
 #include "call/target.h"
 
+#include "base/ascii.h"
+#include "base/json_compact.h"
+#include "base/media.h"
 #include "call/form.h"
-#include "call/media.h"
-#include "call/text.h"
+#include "call/percent.h"
 
 #define NO_DOT_SEGMENT                                                         \
     "cannot be or contain the path segment '.' or '..'. Give the resource's "  \
@@ -17,8 +19,8 @@ static int has_dot_segment(sz_str text)
     for (apr_size_t i = 0; i <= text.len; i++) {
         int byte = i < text.len ? (unsigned char)text.ptr[i] : '/';
 
-        if (byte == '%' && sz_text_percent_value(sz_text_after(text, i)) >= 0) {
-            byte = sz_text_percent_value(sz_text_after(text, i));
+        if (byte == '%' && sz_percent_value(sz_str_after(text, i)) >= 0) {
+            byte = sz_percent_value(sz_str_after(text, i));
             i += 2;
         }
         if (byte != '/' && byte != '\\' && byte != ';') {
@@ -50,14 +52,14 @@ static void put_segment(sz_wire *wire, sz_str text)
         refuse_segment(wire, NO_DOT_SEGMENT);
     }
     else if (wire->composer->caller->decodes_slashes
-             && !wire->argument->allow_reserved && sz_text_has(text, '/')) {
+             && !wire->argument->allow_reserved && sz_str_has(text, '/')) {
         refuse_segment(wire,
                        "cannot contain '/': under this server's "
                        "'AllowEncodedSlashes On' it would lead to another "
                        "route. The operator can set 'AllowEncodedSlashes "
                        "NoDecode'.");
     }
-    sz_text_percent_encode(wire->out, text, "");
+    sz_percent_encode(wire->out, text, "");
 }
 
 static void open_matrix_pair(sz_wire *wire, sz_str name)
@@ -107,14 +109,14 @@ static void write_path(sz_buf *out, sz_composer *composer,
                     .put = put_segment};
 
     for (sz_str rest = sz_str_of(composer->tool->path); rest.len;) {
-        sz_buf_add(out, sz_text_cut(&rest, '{'));
+        sz_buf_add(out, sz_str_cut(&rest, '{'));
         if (rest.len) {
-            write_path_value(&wire, binding, sz_text_cut(&rest, '}'));
+            write_path_value(&wire, binding, sz_str_cut(&rest, '}'));
         }
     }
     /* Harmless values can still spell one with the text around them. */
     if (wire.argument
-        && has_dot_segment(sz_text_after(sz_buf_str(out), start))) {
+        && has_dot_segment(sz_str_after(sz_buf_str(out), start))) {
         refuse_segment(&wire, NO_DOT_SEGMENT);
     }
 }
@@ -130,11 +132,11 @@ static void write_querystring(sz_form *form, const sz_argument *argument,
         return;
     }
     sz_str text = kind == SZ_MEDIA_JSON
-                      ? sz_text_compact_json(value.text, wire->composer->pool)
+                      ? sz_json_compact(value.text, wire->composer->pool)
                       : sz_style_scalar(wire->composer, argument, value);
 
     sz_buf_puts(wire->out, wire->out->len > form->start ? "&" : "");
-    sz_text_percent_encode(wire->out, text, "");
+    sz_percent_encode(wire->out, text, "");
     wire->argument = argument;
     sz_wire_is_sound(wire);
 }

@@ -1,6 +1,6 @@
 #include "call/types.h"
 
-#include "call/media.h"
+#include "base/media.h"
 
 #define SPELLED (SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
 

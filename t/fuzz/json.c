@@ -1,8 +1,9 @@
 /* JSON spans against jansson: the same verdict, and the same values. */
 #include <jansson.h>
 
+#include "base/ascii.h"
+#include "base/json_compact.h"
 #include "base/json_write.h"
-#include "call/text.h"
 #include "support.h"
 
 #define AS_LENIENT_AS_SPANS                                                    \
@@ -83,7 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (ours.type && theirs) {
         require_same(rebuild(ours, pool), theirs);
-        require_same(load(sz_text_compact_json(ours.text, pool), NULL), theirs);
+        require_same(load(sz_json_compact(ours.text, pool), NULL), theirs);
     }
     else if (ours.type) {
         REQUIRE(is_beyond_jansson(&error));
@@ -92,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(fault.offset <= size);
         /* jansson nests deeper, and skips a NUL after a number or a word. */
         REQUIRE(!theirs || strstr(fault.cause, "nesting")
-                || sz_text_has(text, '\0'));
+                || sz_str_has(text, '\0'));
     }
     json_decref(theirs);
     walk(sz_json_trusted(text), 8, pool);

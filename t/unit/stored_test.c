@@ -65,6 +65,26 @@ static void selects_and_pages_json(void **state)
         "`value`:`\\n😀`}");
 }
 
+static void finds_where_a_nested_container_ends(void **state)
+{
+    static const char *const values[] = {
+        "[1]", "[1,true]", "[[1]]", "[`]`]", "{`a`:null}", "{`a`:{}}", "{}"};
+    static const char *const frames[][2] = {{"{`p`:[", "]}"},
+                                            {"{`p`:[", ",2],`q`:3}"},
+                                            {"{ `p` : [ ", " ] , `q`:[4]}"}};
+
+    (void)state;
+    for (apr_size_t i = 0; i < 3 * SZ_COUNT_OF(values); i++) {
+        store_json(apr_pstrcat(pool, frames[i % 3][0], values[i / 3],
+                               frames[i % 3][1], NULL));
+        assert_str_is(
+            sz_json_member(read_part("{`path`:`/p/0`}"), "value").text,
+            quoted(values[i / 3]));
+        assert_refused("{`path`:`/p/0/q`}", SZ_INVALID_SELECTION);
+        assert_refused("{`path`:`/p/0/2`}", SZ_INVALID_SELECTION);
+    }
+}
+
 static void refuses_a_wrong_selection(void **state)
 {
     static const char *const wrong[] = {"{`path`:`items`}",
@@ -159,6 +179,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(selects_and_pages_json),
+        cmocka_unit_test(finds_where_a_nested_container_ends),
         cmocka_unit_test(refuses_a_wrong_selection),
         cmocka_unit_test(never_cuts_an_item),
         cmocka_unit_test(pages_add_up_to_the_whole),

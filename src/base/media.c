@@ -1,6 +1,6 @@
-#include "call/media.h"
+#include "base/media.h"
 
-#include "call/text.h"
+#include "base/ascii.h"
 
 static const char *const text_types[] = {
     "text/*",
@@ -26,26 +26,26 @@ static sz_media_kind kind_of(sz_str essence, sz_str charset)
     if (!essence.len) {
         return SZ_MEDIA_UNSTATED;
     }
-    if (sz_text_ends(essence, "/json") || sz_text_ends(essence, "+json")
-        || sz_text_starts(essence, "application/x-amz-json")) {
+    if (sz_ascii_ends(essence, "/json") || sz_ascii_ends(essence, "+json")
+        || sz_ascii_starts(essence, "application/x-amz-json")) {
         return SZ_MEDIA_JSON;
     }
-    if (sz_text_is(essence, "application/x-www-form-urlencoded")) {
+    if (sz_ascii_is(essence, "application/x-www-form-urlencoded")) {
         return SZ_MEDIA_FORM;
     }
-    if (sz_text_starts(essence, "multipart/")) {
+    if (sz_ascii_starts(essence, "multipart/")) {
         return SZ_MEDIA_MULTIPART;
     }
-    if (sz_text_is(essence, "text/html") || sz_text_ends(essence, "/xml")
-        || sz_text_ends(essence, "+xml")) {
+    if (sz_ascii_is(essence, "text/html") || sz_ascii_ends(essence, "/xml")
+        || sz_ascii_ends(essence, "+xml")) {
         return SZ_MEDIA_MARKUP;
     }
-    if (sz_text_starts(essence, "image/")
-        || sz_text_starts(essence, "audio/")) {
+    if (sz_ascii_starts(essence, "image/")
+        || sz_ascii_starts(essence, "audio/")) {
         return SZ_MEDIA_CLIP;
     }
-    if (SZ_TEXT_IS_AMONG(essence, text_types)
-        || sz_text_ends(essence, "+yaml")) {
+    if (SZ_ASCII_IS_AMONG(essence, text_types)
+        || sz_ascii_ends(essence, "+yaml")) {
         return SZ_MEDIA_TEXT;
     }
     /* Frameworks add a charset to anything, PDFs included. */
@@ -55,17 +55,17 @@ static sz_media_kind kind_of(sz_str essence, sz_str charset)
 sz_media sz_media_read(const char *content_type)
 {
     sz_str rest = sz_str_of(content_type ? content_type : "");
-    sz_media media = {.essence = sz_text_trim(sz_text_cut(&rest, ';'))};
+    sz_media media = {.essence = sz_str_trim(sz_str_cut(&rest, ';'))};
 
     while (rest.len) {
-        sz_str value = sz_text_cut(&rest, ';');
+        sz_str value = sz_str_cut(&rest, ';');
 
-        if (sz_text_is(sz_text_trim(sz_text_cut(&value, '=')), "charset")) {
-            value = sz_text_trim(value);
-            if (sz_text_starts(value, "\"")) {
-                value = sz_text_after(value, 1);
+        if (sz_ascii_is(sz_str_trim(sz_str_cut(&value, '=')), "charset")) {
+            value = sz_str_trim(value);
+            if (sz_ascii_starts(value, "\"")) {
+                value = sz_str_after(value, 1);
             }
-            media.charset = sz_text_cut(&value, '"');
+            media.charset = sz_str_cut(&value, '"');
         }
     }
     media.kind = kind_of(media.essence, media.charset);
@@ -75,8 +75,8 @@ sz_media sz_media_read(const char *content_type)
 int sz_media_is_exact(const sz_media *media)
 {
     sz_str subtype = media->essence;
-    sz_str type = sz_text_cut(&subtype, '/');
+    sz_str type = sz_str_cut(&subtype, '/');
 
-    return sz_text_is_token(type) && sz_text_is_token(subtype)
-           && !sz_text_has(media->essence, '*');
+    return sz_ascii_is_token(type) && sz_ascii_is_token(subtype)
+           && !sz_str_has(media->essence, '*');
 }

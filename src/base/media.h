@@ -1,6 +1,6 @@
 /* Media types. Safe from any thread. */
-#ifndef SZ_CALL_MEDIA_H
-#define SZ_CALL_MEDIA_H
+#ifndef SZ_BASE_MEDIA_H
+#define SZ_BASE_MEDIA_H
 
 #include "base/str.h"
 

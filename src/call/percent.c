@@ -1,0 +1,58 @@
+#include "call/percent.h"
+
+#include "base/ascii.h"
+
+int sz_percent_value(sz_str text)
+{
+    if (text.len < 3 || *text.ptr != '%') {
+        return -1;
+    }
+    int high = sz_ascii_hex_value(text.ptr[1]);
+    int low = sz_ascii_hex_value(text.ptr[2]);
+
+    return high < 0 || low < 0 ? -1 : high * 16 + low;
+}
+
+/* APR's encoders keep a fixed set of reserved characters, and end at NUL. */
+void sz_percent_encode(sz_buf *out, sz_str text, const char *kept)
+{
+    static const char hex[] = "0123456789ABCDEF";
+    char *to = sz_buf_reserve(out, text.len * 3);
+
+    for (apr_size_t i = 0; i < text.len; i++) {
+        char byte = text.ptr[i];
+
+        if (sz_ascii_is_alnum(byte) || byte == '-' || byte == '.' || byte == '_'
+            || byte == '~'
+            || (byte && *kept && strchr(kept, byte)
+                && (byte != '%'
+                    || sz_percent_value(sz_str_after(text, i)) >= 0))) {
+            *to++ = byte;
+        }
+        else {
+            *to++ = '%';
+            *to++ = hex[(unsigned char)byte >> 4];
+            *to++ = hex[byte & 15];
+        }
+    }
+    out->len = (apr_size_t)(to - out->data);
+}
+
+sz_str sz_percent_decode_form(sz_str text, apr_pool_t *pool)
+{
+    char *decoded = apr_palloc(pool, text.len);
+    apr_size_t len = 0;
+
+    for (apr_size_t i = 0; i < text.len; i++) {
+        int byte = sz_percent_value(sz_str_after(text, i));
+
+        if (byte >= 0) {
+            decoded[len++] = (char)byte;
+            i += 2;
+        }
+        else {
+            decoded[len++] = (char)(text.ptr[i] == '+' ? ' ' : text.ptr[i]);
+        }
+    }
+    return (sz_str){decoded, len};
+}

@@ -1,0 +1,17 @@
+/* Percent-encoding. Safe from any thread. */
+#ifndef SZ_CALL_PERCENT_H
+#define SZ_CALL_PERCENT_H
+
+#include "base/buf.h"
+
+/* The byte for which a %XX at the start of `text` stands, else -1. */
+int sz_percent_value(sz_str text);
+
+/* Encode all but unreserved characters and those in `kept`. A '%' in `kept`
+ * keeps only one that starts a %XX. */
+void sz_percent_encode(sz_buf *out, sz_str text, const char *kept);
+
+/* The bytes of one name or value of a urlencoded form. */
+sz_str sz_percent_decode_form(sz_str text, apr_pool_t *pool);
+
+#endif

@@ -1,0 +1,105 @@
+#include "call/pointer.h"
+
+#include "base/ascii.h"
+
+void sz_pointer_add(sz_buf *pointer, sz_str name)
+{
+    sz_buf_putc(pointer, '/');
+    for (apr_size_t i = 0; i < name.len; i++) {
+        if (name.ptr[i] == '~' || name.ptr[i] == '/') {
+            sz_buf_puts(pointer, name.ptr[i] == '~' ? "~0" : "~1");
+        }
+        else {
+            sz_buf_putc(pointer, name.ptr[i]);
+        }
+    }
+}
+
+static sz_str unescape_token(sz_str token, apr_pool_t *pool)
+{
+    sz_buf *name = sz_buf_make(pool, token.len);
+
+    for (apr_size_t i = 0; i < token.len; i++) {
+        sz_str rest = sz_str_after(token, i);
+
+        if (sz_ascii_starts(rest, "~0") || sz_ascii_starts(rest, "~1")) {
+            sz_buf_putc(name, token.ptr[++i] == '0' ? '~' : '/');
+        }
+        else {
+            sz_buf_putc(name, token.ptr[i]);
+        }
+    }
+    return sz_buf_str(name);
+}
+
+static int is_closer(char byte)
+{
+    return byte == ']' || byte == '}';
+}
+
+static int has_more(const sz_json_iter *children)
+{
+    return children->at != children->end && !is_closer(*children->at);
+}
+
+int sz_pointer_next(sz_json_iter *children, sz_json *key, sz_json *child)
+{
+    if (!has_more(children) || !sz_json_next(children, key, child)
+        || !child->type) {
+        return 0;
+    }
+    const char *at = child->text.ptr + child->text.len;
+
+    /* A last number or word has run on into the closing brackets. */
+    if (!(child->type & (SZ_JSON_STRING | SZ_JSON_ARRAY | SZ_JSON_OBJECT))) {
+        sz_str text = {child->text.ptr, 0};
+
+        while (text.len < child->text.len && !is_closer(text.ptr[text.len])) {
+            text.len++;
+        }
+        *child = sz_json_trusted(text);
+        at = text.ptr + text.len;
+    }
+    while (at < children->end && *at != ',' && !is_closer(*at)) {
+        at++;
+    }
+    if (at < children->end && is_closer(*at)) {
+        children->at = children->end;
+    }
+    return 1;
+}
+
+sz_json sz_pointer_child(sz_json parent, sz_str token, apr_pool_t *pool)
+{
+    sz_json_iter children = sz_json_children(parent);
+    int has_keys = children.in_object;
+    sz_str name = unescape_token(token, pool);
+    apr_uint64_t index = 0;
+    sz_json child;
+
+    if (!has_keys && !sz_ascii_to_number(token, &index)) {
+        return (sz_json){0};
+    }
+    /* Keys are taken as items, to see one before its value is read. */
+    children.in_object = 0;
+    while (has_more(&children)) {
+        sz_json key;
+        int is_wanted =
+            has_keys ? sz_json_next(&children, NULL, &key)
+                           && sz_str_equals(sz_json_string(pool, key), name)
+                     : index-- == 0;
+
+        if (is_wanted && has_more(&children)
+            && (*children.at == '[' || *children.at == '{')) {
+            return sz_json_trusted(sz_str_after(
+                parent.text, (apr_size_t)(children.at - parent.text.ptr)));
+        }
+        if (!sz_pointer_next(&children, NULL, &child)) {
+            break;
+        }
+        if (is_wanted) {
+            return child;
+        }
+    }
+    return (sz_json){0};
+}
