@@ -1,0 +1,85 @@
+# SezzleeListMode direct, and answers that meet the budget.
+use v5.36;
+
+use Sezzlee::Backend ();
+use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Httpd ();
+use Test::More;
+
+my $backend = Sezzlee::Backend->start;
+my @numbers = map { sprintf '%03d', $_ } 1 .. 90;
+my @open = map {qq{SezzleeTool t$_ GET /api/open/$_/{id} "Tool $_, which anyone may use to fetch one of its records"}}
+    grep { $_ % 3 } @numbers;
+my @closed = map {qq{SezzleeTool t$_ GET /api/closed/$_ "Tool $_"}} grep { $_ % 3 == 0 } @numbers;
+my $doubtful = 'SezzleeTool doubtful GET /unruled "No rule applies"';
+
+sub endpoint ($path, @lines) {
+    return join "\n", "<Location $path>", 'SetHandler sezzlee', 'SezzleeMaxResponseBytes 4096', @lines, "</Location>\n";
+}
+
+my $httpd = Sezzlee::Httpd->start(
+    modules => [qw(proxy proxy_http auth_basic authn_file socache_shmcb)],
+    define  => { BACKEND => $backend->url },
+    files   => { users => htpasswd(qw(alice bob)) },
+    expect  => [qr/AH01631/, qr/SZ02/],
+    config  => <<~'CONF'
+    ProxyPass /api/ ${BACKEND}/
+    <Location /api/open>
+        Require all granted
+    </Location>
+    <Location /api/closed>
+        AuthType Basic
+        AuthName test
+        AuthUserFile ${ROOT}/users
+        Require user alice
+    </Location>
+    CONF
+        . endpoint('/mcp', 'SezzleeListMode direct', @open, @closed, $doubtful)
+        . endpoint('/small', 'SezzleeListMode direct', @open, $doubtful)
+        . endpoint('/sure', 'SezzleeListMode direct', 'SezzleeOnUnknown hide', $doubtful)
+        . endpoint('/search', @open));
+my $alice = $httpd->client(headers => { basic_auth('alice') });
+my $bob = $httpd->client(headers => { basic_auth('bob') });
+
+sub pages ($client) {
+    my @pages = $client->rpc('tools/list');
+    while (my $cursor = $pages[-1]{json}{result}{nextCursor}) {
+        push @pages, $client->rpc('tools/list', { cursor => $cursor });
+    }
+    return @pages;
+}
+
+sub tools (@pages) { return map { @{ $_->{json}{result}{tools} } } @pages }
+
+my @pages = pages($alice);
+cmp_ok scalar @pages, '>', 3, 'a long list has pages';
+is_deeply [map { $_->{name} } tools(@pages)], ['doubtful', (map {"t$_"} @numbers), 'read_result'],
+    'they hold each tool once, in order';
+is_deeply [map { $_->{name} } grep { $_->{_meta}{authUncertain} } tools(@pages)], ['doubtful'], 'a doubt is marked';
+is_deeply [map { $_->{name} } tools(pages($bob->with(endpoint => '/sure')))], ['read_result'], '... or hidden';
+is_deeply [@{ $pages[0]{json}{result} }{qw(cacheScope ttlMs)}], ['private', 5000], 'the list is private and brief';
+for my $version ('2026-07-28', '2025-06-18') {
+    is_deeply [map { $_->{body} } pages($bob->with(version => $version))],
+        [map { $_->{body} } pages($bob->with(version => $version, endpoint => '/small'))],
+        "$version: hidden tools are absent, byte for byte";
+}
+is $alice->rpc('tools/list', { cursor => $_ })->{json}{error}{code}, -32_602, "the cursor '$_' was never issued"
+    for '', 't003', 't003.00000000', 5;
+
+is $bob->call(t001 => { id => 'a b' })->{answer}{body}{target}, '/open/001/a%20b', 'a tool is called by its name';
+is $alice->call('t003')->{answer}{status}, 200, 'a guarded one too';
+is_deeply [@{ $bob->call('t003')->{answer} }{qw(error status)}], ['forbidden', 401], "a hidden one gets httpd's answer";
+is $bob->rpc('tools/call', { name => $_ })->{json}{error}{code}, -32_602, "$_ is no tool here" for qw(nope search_tools);
+
+my $searcher = $bob->with(endpoint => '/search');
+for my $detail (qw(card schema)) {
+    my $refusal = $searcher->search('', limit => 50, detail => $detail);
+    is_deeply [$refusal->{error}, $refusal->{payload}{limit}], ['response_too_large', 4096], "too many of $detail";
+    my ($fitting) = $refusal->{message} =~ /limit (\d+)/;
+    my $fits = $searcher->call(search_tools => { limit => $fitting + 0, detail => $detail });
+    is scalar @{ $fits->{answer}{results} }, $fitting, '... the limit that it names works';
+    cmp_ok length $fits->{text}, '<=', 4096, '... within the budget';
+    is $searcher->search('', limit => $fitting + 1, detail => $detail)->{error}, 'response_too_large', '... and is the most';
+}
+
+done_testing;
