@@ -57,6 +57,9 @@ my $httpd = Sezzlee::Httpd->start(
         AuthUserFile ${ROOT}/users
         Require all granted
     </Location>
+    <Location /echo>
+        Require valid-user
+    </Location>
     <Location /mcp>
         SetHandler sezzlee
         SezzleeTool echo GET /echo?text={text} "Echo"
