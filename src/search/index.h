@@ -9,7 +9,9 @@
 /* What ranking knows of a tool before it sees a query. */
 typedef struct {
     float prior;
-    sz_action action;
+    unsigned char
+        actions[2];      /* sz_action; they differ for "create or update" */
+    const sz_term *verb; /* or else the summary's first word; may be NULL */
 } sz_traits;
 
 struct sz_index {

@@ -30,6 +30,20 @@ static int apply(sz_word *word, const rule *rules, apr_size_t count)
     return 0;
 }
 
+/* Others of three letters are plurals: "ids", "VMs". */
+static int is_short_singular(const sz_word *word)
+{
+    static const char words[][3] = {"cms", "dns", "gas", "gps", "has", "his",
+                                    "kms", "mms", "sms", "tls", "was", "yes"};
+
+    for (apr_size_t i = 0; word->len == 3 && i < SZ_COUNT_OF(words); i++) {
+        if (!memcmp(word->text, words[i], 3)) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
 int sz_inflect_singular(sz_word *word)
 {
     static const rule plurals[] = {
@@ -50,10 +64,8 @@ int sz_inflect_singular(sz_word *word)
         RULE("shes", "sh", 1),
         RULE("ches", "ch", 1),
         RULE("uses", "us", 1),
-        RULE("ids", "id", 0),
-        RULE("ips", "ip", 0),
-        RULE("ads", "ad", 0),
-        RULE("s", "", 3),
+
+        RULE("s", "", 2),
     };
     /* "movies" and "caches" lose more than their s, so these must too. */
     static const rule singulars[] = {
@@ -65,12 +77,25 @@ int sz_inflect_singular(sz_word *word)
 
     switch (word->text[word->len - 1]) {
     case 's':
-        return apply(word, plurals, SZ_COUNT_OF(plurals));
+        return !is_short_singular(word)
+               && apply(word, plurals, SZ_COUNT_OF(plurals));
     case 'e':
         apply(word, singulars, SZ_COUNT_OF(singulars));
         return 0;
     default:
         return 0;
+    }
+}
+
+void sz_inflect_plural(sz_word *word)
+{
+    static const rule endings[] = {
+        RULE("ay", "ays", 0), RULE("ey", "eys", 0), RULE("y", "ies", 1),
+        RULE("s", "ses", 1),  RULE("x", "xes", 1),  RULE("h", "hes", 1),
+    };
+
+    if (!apply(word, endings, SZ_COUNT_OF(endings))) {
+        sz_word_append(word, sz_str_of("s"));
     }
 }
 

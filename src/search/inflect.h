@@ -8,6 +8,9 @@
 /* One key for a singular and its plural. Returns whether it was a plural. */
 int sz_inflect_singular(sz_word *word);
 
+/* The regular plural. */
+void sz_inflect_plural(sz_word *word);
+
 /* One key for the singulars of a family: "assign", "assigned", "assignment". */
 void sz_inflect_stem(sz_word *word);
 

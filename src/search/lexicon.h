@@ -26,7 +26,13 @@ typedef enum {
     SZ_ROLE_MANY = 1 << 3,     /* asks for a list: "all" */
     SZ_ROLE_GENERIC = 1 << 4,  /* a verb that says no more than its action */
     SZ_ROLE_VAGUE = 1 << 5,    /* names a subject only as a last resort */
-    SZ_ROLE_SELF = 1 << 6      /* "my" */
+    SZ_ROLE_SELF = 1 << 6,     /* "my" */
+    SZ_ROLE_ARTICLE =
+        1 << 7, /* makes a verb of a first word: "label an issue" */
+    SZ_ROLE_NOUN_TOO =
+        1 << 8,              /* no verb in "refund policies" or "new orders" */
+    SZ_ROLE_OPENER = 1 << 9, /* says nothing in "tool to" or "help me" */
+    SZ_ROLE_DETAIL = 1 << 10 /* asks to read one thing */
 } sz_role;
 
 typedef struct {

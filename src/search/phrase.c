@@ -16,39 +16,65 @@ void sz_token_bind(sz_token *token, const sz_term *term)
 {
     token->term = term;
     token->roles = term ? term->roles : 0;
-    token->action = term ? (sz_action)term->action : SZ_ACTION_NONE;
+    token->action = term ? term->action : SZ_ACTION_NONE;
 }
 
-static sz_token *first_content(sz_phrase *phrase, int *is_question)
+static sz_token *end_of(sz_phrase *phrase)
 {
-    for (apr_size_t i = 0; i < phrase->count; i++) {
-        sz_token *token = &phrase->tokens[i];
-
-        if (!(token->roles & SZ_ROLE_STOP)) {
-            return token;
-        }
-        *is_question |= (token->roles & SZ_ROLE_QUESTION) != 0;
-    }
-    return NULL;
+    return phrase->tokens + phrase->count;
 }
 
-/* A verb comes first, or else it is one that is seldom a noun: "issues list".
- */
-static sz_token *find_verb(sz_phrase *phrase, sz_token *first)
+/* Whether a word is a verb, by the company that it keeps. */
+static int acts_as_verb(sz_phrase *phrase, const sz_token *token, int is_query)
 {
-    if (first->action != SZ_ACTION_NONE) {
-        return first;
+    const sz_token *next = token + 1;
+
+    if (is_query && token->is_plural) {
+        return 0;
     }
-    for (sz_token *token = first + 1; token < phrase->tokens + phrase->count;
-         token++) {
-        if (token->roles & SZ_ROLE_LINK) {
-            break;
+    if (next < end_of(phrase) && next->roles & SZ_ROLE_ARTICLE) {
+        return 1;
+    }
+    if (!is_query || !(token->roles & SZ_ROLE_NOUN_TOO)) {
+        return token->action != SZ_ACTION_NONE;
+    }
+    for (; next < end_of(phrase) && !(next->roles & SZ_ROLE_LINK); next++) {
+        if (next->is_plural || next->roles & SZ_ROLE_DETAIL) {
+            return 0;
         }
-        if (token->roles & SZ_ROLE_GENERIC && !token->is_plural) {
+    }
+    return token + 1 < end_of(phrase);
+}
+
+/* A verb that is seldom a noun may come late: "issues list", "file upload". */
+static sz_token *find_late_verb(sz_phrase *phrase, sz_token *first,
+                                int is_query)
+{
+    sz_token *specific = NULL;
+
+    for (sz_token *token = first + 1;
+         token < end_of(phrase) && !(token->roles & SZ_ROLE_LINK); token++) {
+        if (token->roles & SZ_ROLE_GENERIC && !token->is_plural
+            && !(token->roles & SZ_ROLE_NOUN_TOO)) {
             return token;
         }
+        if (is_query && !specific && token->action && !first->is_plural
+            && acts_as_verb(phrase, token, 1)) {
+            specific = token;
+        }
     }
-    return NULL;
+    return specific;
+}
+
+/* Words that lead up to the point: "tool to", "can you help me". */
+static int is_opening(sz_phrase *phrase, const sz_token *token)
+{
+    const sz_token *next = token + 1;
+
+    return token->roles & (SZ_ROLE_STOP | SZ_ROLE_SELF)
+           || (token->roles & SZ_ROLE_OPENER && next + 1 < end_of(phrase)
+               && (sz_str_is(sz_word_str(&next->word), "to")
+                   || sz_str_is(sz_word_str(&next->word), "me")));
 }
 
 /* The last noun of the first noun phrase from `start`. */
@@ -57,8 +83,7 @@ static sz_token *find_head(sz_phrase *phrase, sz_token *start)
     sz_token *head = NULL;
     int is_trailing = 0;
 
-    for (sz_token *token = start; token < phrase->tokens + phrase->count;
-         token++) {
+    for (sz_token *token = start; token < end_of(phrase); token++) {
         is_trailing |=
             head && (token->roles & SZ_ROLE_LINK || token->word.starts_clause);
         token->is_trailing = is_trailing;
@@ -69,29 +94,52 @@ static sz_token *find_head(sz_phrase *phrase, sz_token *start)
         if (!(token->roles & (SZ_ROLE_STOP | SZ_ROLE_VAGUE | SZ_ROLE_SELF))) {
             head = token;
             /* A plural seldom qualifies what follows: "issues assigned". */
-            is_trailing = token->is_plural;
+            is_trailing =
+                token->is_plural
+                && !(token + 1 < end_of(phrase) && token[1].is_plural);
         }
     }
     return head;
 }
 
-void sz_phrase_parse(sz_phrase *phrase)
+void sz_phrase_parse(sz_phrase *phrase, int is_query)
 {
-    int is_question = 0;
-    sz_token *first = first_content(phrase, &is_question);
+    sz_token *first = phrase->tokens;
+    unsigned opening = 0;
 
     phrase->action = SZ_ACTION_NONE;
+    phrase->lead = NULL;
     phrase->is_plural = 0;
-    if (!first) {
+    for (; first < end_of(phrase) && is_opening(phrase, first); first++) {
+        opening |= first->roles;
+        if (is_query
+            && (first->roles & SZ_ROLE_OPENER
+                || (opening & SZ_ROLE_OPENER && first->roles & SZ_ROLE_SELF))) {
+            first->roles |= SZ_ROLE_STOP;
+        }
+    }
+    if (first == end_of(phrase)) {
         return;
     }
-    sz_token *verb = find_verb(phrase, first);
+    /* "Who wrote the review" asks to read, but "how to write one" does not. */
+    int is_question =
+        opening & SZ_ROLE_QUESTION && first->action == SZ_ACTION_NONE;
+    sz_token *verb = is_question ? NULL
+                     : acts_as_verb(phrase, first, is_query)
+                         ? first
+                         : find_late_verb(phrase, first, is_query);
 
+    phrase->lead = verb ? verb : first;
     if (verb) {
         verb->is_verb = 1;
-        phrase->action = verb->action;
+        if (is_query && verb + 2 < end_of(phrase)
+            && sz_str_is(sz_word_str(&verb[1].word), "me")) {
+            verb[1].roles |=
+                SZ_ROLE_STOP; /* "show me orders" are not my orders */
+        }
+        phrase->action = verb->action ? verb->action : SZ_ACTION_OTHER;
     }
-    else if (is_question) {
+    else if (is_question || end_of(phrase)[-1].roles & SZ_ROLE_DETAIL) {
         phrase->action = SZ_ACTION_GET;
     }
     sz_token *head = verb ? find_head(phrase, verb) : NULL;

@@ -22,7 +22,9 @@ typedef struct {
     sz_token tokens[SZ_PHRASE_MAX_WORDS];
     apr_size_t count;
     sz_action action; /* SZ_ACTION_NONE when it has no known verb */
-    int is_plural;    /* it speaks of several things */
+    const sz_token
+        *lead;     /* the verb, else the first word that counts, or NULL */
+    int is_plural; /* it speaks of several things */
 } sz_phrase;
 
 /* Read the next word. Returns 0 at the end. */
@@ -31,7 +33,8 @@ int sz_token_read(sz_token *token, sz_word_reader *reader);
 /* Take the roles of `term`, which may be NULL. */
 void sz_token_bind(sz_token *token, const sz_term *term);
 
-/* Fill in the grammar of a phrase whose tokens are bound. */
-void sz_phrase_parse(sz_phrase *phrase);
+/* Fill in the grammar of a phrase whose tokens are bound. A label may
+ * open with "Lists"; in a query that is a noun. */
+void sz_phrase_parse(sz_phrase *phrase, int is_query);
 
 #endif

@@ -8,13 +8,13 @@
 #include "search/weights.h"
 
 #define MAX_INITIALS 4
+#define MAX_TAG_BYTES 256
 
 /* What the current tool says with one term. */
 typedef struct {
     sz_term *term;
     float counts[SZ_FIELD_COUNT];
-    float shares[SZ_LABEL_COUNT];
-    int is_head;
+    float shares[SZ_SHARE_COUNT];
 } tally;
 
 struct sz_profiler {
@@ -64,15 +64,35 @@ static sz_term *add_word(sz_profiler *profiler, const sz_token *token)
                         sz_word_str(&token->word));
 }
 
-/* A link's words are about another page. */
-static void skip_url(sz_word_reader *reader)
+static int is_tag_start(const char *at, const char *end)
 {
-    if (reader->end - reader->at > 3 && !memcmp(reader->at, "://", 3)) {
-        while (reader->at<reader->end && * reader->at> ' '
-               && *reader->at != ')') {
-            reader->at++;
+    return end - at > 2 && *at == '<' && (apr_isalpha(at[1]) || at[1] == '/');
+}
+
+/* HTML tags and the addresses of links say nothing about the tool. */
+static int read_token(sz_token *token, sz_word_reader *reader)
+{
+    const char *at = reader->at;
+    const char *end = reader->end;
+
+    if (end - at > 3 && !memcmp(at, "://", 3)) {
+        while (at<end && * at> ' ' && *at != ')' && *at != '<') {
+            at++;
         }
     }
+    for (reader->at = at; at < end && apr_isascii(*at) && !apr_isalnum(*at);
+         at++) {
+        apr_size_t room = (apr_size_t)(end - at);
+        const char *close =
+            is_tag_start(at, end)
+                ? memchr(at, '>', room < MAX_TAG_BYTES ? room : MAX_TAG_BYTES)
+                : NULL;
+
+        if (close) {
+            reader->at = at = close;
+        }
+    }
+    return sz_token_read(token, reader);
 }
 
 static void read_text(sz_profiler *profiler, sz_field field, sz_str text)
@@ -80,11 +100,16 @@ static void read_text(sz_profiler *profiler, sz_field field, sz_str text)
     sz_word_reader reader = sz_words_of(text);
     sz_token tokens[2];
 
-    for (apr_size_t n = 0; sz_token_read(&tokens[n % 2], &reader); n++) {
+    for (apr_size_t n = 0; read_token(&tokens[n % 2], &reader); n++) {
         const sz_token *token = &tokens[n % 2];
         sz_term *term = add_word(profiler, token);
 
-        /* An operator's own search terms count, whatever they are. */
+        if (field == SZ_FIELD_SEARCH_TERMS && term->roles & SZ_ROLE_GENERIC) {
+            count_term(
+                profiler,
+                sz_terms_add(profiler->terms, SZ_TERM_KEYWORD, term->text),
+                field);
+        }
         if (!(term->roles & SZ_ROLE_STOP) || field == SZ_FIELD_SEARCH_TERMS) {
             count_term(profiler, term, field);
             profiler->lengths[field]++;
@@ -93,7 +118,6 @@ static void read_text(sz_profiler *profiler, sz_field field, sz_str text)
             count_pair(profiler, &tokens[(n - 1) % 2].word, &token->word,
                        field);
         }
-        skip_url(&reader);
     }
 }
 
@@ -132,12 +156,11 @@ static void extend_label(sz_profiler *profiler, sz_str text)
     while (label->count < SZ_PHRASE_MAX_WORDS) {
         sz_token *token = &label->tokens[label->count];
 
-        if (!sz_token_read(token, &reader)) {
+        if (!read_token(token, &reader)) {
             return;
         }
         sz_token_bind(token, add_word(profiler, token));
         label->count++;
-        skip_url(&reader);
     }
     read_text(profiler, SZ_FIELD_DESCRIPTION,
               (sz_str){reader.at, (apr_size_t)(reader.end - reader.at)});
@@ -153,6 +176,14 @@ static float share_of(const sz_token *token)
            : token->is_head             ? sz_weights.head_share
            : token->is_trailing         ? sz_weights.trailing_share
                                         : 1;
+}
+
+static void add_share(tally *found, sz_label which, float share,
+                      const sz_token *last)
+{
+    found->shares[which] += share;
+    found->shares[SZ_SHARE_HEAD] +=
+        last->is_head ? sz_weights.head_of[which] : 0;
 }
 
 /* Count the pair and the initials that start at a label's token. */
@@ -174,8 +205,7 @@ static void count_neighbours(sz_profiler *profiler, sz_label which,
             tally *pair = count_pair(profiler, &tokens[first].word,
                                      &tokens[last].word, (sz_field)which);
 
-            pair->shares[which] += share;
-            pair->is_head |= tokens[last].is_head;
+            add_share(pair, which, share, &tokens[last]);
         }
         initials[n - 1] = tokens[last].word.text[0];
         if (n > 1
@@ -191,8 +221,7 @@ static void count_neighbours(sz_profiler *profiler, sz_label which,
                                         (sz_str){initials, n}),
                            (sz_field)which);
 
-            found->shares[which] += share;
-            found->is_head |= tokens[last].is_head;
+            add_share(found, which, share, &tokens[last]);
         }
     }
 }
@@ -212,8 +241,7 @@ static void count_label(sz_profiler *profiler, sz_label which)
             count_term(profiler, (sz_term *)token->term, (sz_field)which);
 
         profiler->shares[i] = sum > 0 ? profiler->shares[i] / sum : 0;
-        found->shares[which] += profiler->shares[i];
-        found->is_head |= token->is_head;
+        add_share(found, which, profiler->shares[i], token);
         profiler->lengths[which] += token->roles & SZ_ROLE_STOP ? 0 : 1;
     }
     for (apr_size_t i = 0; i < label->count; i++) {
@@ -222,7 +250,9 @@ static void count_label(sz_profiler *profiler, sz_label which)
 }
 
 typedef struct {
+    const sz_term *lead;
     sz_action action;
+    sz_action second_action; /* of "create or update" */
     int is_plural;
 } reading;
 
@@ -232,14 +262,22 @@ static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
 
     label->count = 0;
     extend_label(profiler, text);
-    sz_phrase_parse(label);
+    sz_phrase_parse(label, 0);
+
+    const sz_token *lead = label->lead;
+    reading found = {lead ? lead->term : NULL, label->action, SZ_ACTION_NONE,
+                     label->is_plural};
+
+    if (lead && lead->is_verb && lead + 2 < label->tokens + label->count
+        && sz_str_is(sz_word_str(&lead[1].word), "or") && lead[2].action) {
+        found.second_action = lead[2].action;
+        label->tokens[lead + 2 - label->tokens].is_verb = 1;
+    }
     for (apr_size_t i = 0; i < label->count; i++) {
-        /* Names are too irregular to show their head. */
-        label->tokens[i].is_head &= which == SZ_LABEL_SUMMARY;
         profiler->shares[i] = share_of(&label->tokens[i]);
     }
     count_label(profiler, which);
-    return (reading){label->action, label->is_plural};
+    return found;
 }
 
 typedef struct {
@@ -301,7 +339,9 @@ static sz_str first_sentence(const char *text)
 static sz_action action_of(const sz_tool *tool, reading summary, reading name,
                            route_shape route)
 {
-    sz_action said = summary.action ? summary.action : name.action;
+    /* A name that was made from the method says no more than the method. */
+    int is_method = name.lead && !strcasecmp(name.lead->text.ptr, tool->method);
+    sz_action said = summary.action || is_method ? summary.action : name.action;
 
     if (said == SZ_ACTION_SEARCH && !route.ends_in_value) {
         return SZ_ACTION_SEARCH;
@@ -319,9 +359,10 @@ static sz_action action_of(const sz_tool *tool, reading summary, reading name,
     if (said != SZ_ACTION_NONE) {
         return said;
     }
-    return strcmp(tool->method, "POST") ? SZ_ACTION_UPDATE
-           : route.is_plural            ? SZ_ACTION_CREATE
-                                        : SZ_ACTION_OTHER;
+    return strcmp(tool->method, "POST") || route.ends_in_value
+               ? SZ_ACTION_UPDATE
+           : route.is_plural ? SZ_ACTION_CREATE
+                             : SZ_ACTION_OTHER;
 }
 
 static unsigned char to_byte(float part)
@@ -351,9 +392,8 @@ static void write_postings(sz_profiler *profiler, const sz_tool *tool,
         }
         next.posting.weight =
             to_byte(frequency / (frequency + sz_weights.saturation));
-        next.posting.is_head = found->is_head;
-        for (int label = 0; label < SZ_LABEL_COUNT; label++) {
-            next.posting.shares[label] = to_byte(found->shares[label]);
+        for (int s = 0; s < SZ_SHARE_COUNT; s++) {
+            next.posting.shares[s] = to_byte(found->shares[s]);
         }
         sz_buf_add(out, (sz_str){(const char *)&next, sizeof(next)});
         found->term->slot = 0;
@@ -378,8 +418,15 @@ sz_traits sz_profile(sz_profiler *profiler, const sz_tool *tool, sz_buf *out)
     read_arguments(profiler, tool->arguments);
     read_names(profiler, SZ_FIELD_RESPONSE, tool->response_fields);
     write_postings(profiler, tool, out);
+
+    sz_action action = action_of(tool, summary, name, route);
+    sz_action second = summary.second_action && !tool->read_only
+                           ? summary.second_action
+                           : action;
+
     return (sz_traits){
         (tool->deprecated ? sz_weights.deprecated : 1)
             / (1 + sz_weights.per_segment * (float)route.segments),
-        action_of(tool, summary, name, route)};
+        {action, second},
+        summary.action || !name.action ? summary.lead : name.lead};
 }

@@ -29,12 +29,11 @@ typedef struct {
     int names_something;
 } planner;
 
-/* One word of the query while its matches are gathered. */
+/* One word of the query while its matches are gathered. Until it is closed,
+ * a match's gain is its term's rarity. */
 typedef struct {
-    apr_uint32_t number;
-    float weight;
-    float rarity; /* no stand-in counts as rarer than the word itself */
-    float best_gain;
+    int first;    /* match */
+    float rarity; /* of the word, under its commonest spelling */
     int is_head;
     int in_label;
 } concept;
@@ -74,11 +73,19 @@ static sz_word joined(const sz_token *first)
     return pair;
 }
 
-static concept open_concept(const planner *p, float weight)
+static concept open_concept(const planner *p)
 {
-    return (concept){.number = (apr_uint32_t)p->plan.matches->nelts + 1,
-                     .weight = weight,
-                     .rarity = HUGE_VALF};
+    return (concept){.first = p->plan.matches->nelts, .rarity = HUGE_VALF};
+}
+
+/* No stand-in counts as rarer than the word itself. */
+static void close_concept(planner *p, const concept *c, float weight)
+{
+    for (int i = c->first; i < p->plan.matches->nelts; i++) {
+        sz_match *match = &APR_ARRAY_IDX(p->plan.matches, i, sz_match);
+
+        match->gain = weight * match->likeness * fminf(match->gain, c->rarity);
+    }
 }
 
 static void add_used(planner *p, concept *c, const sz_term *term, usage found,
@@ -87,13 +94,14 @@ static void add_used(planner *p, concept *c, const sz_term *term, usage found,
     if (!found.tools) {
         return;
     }
-    float gain = c->weight * likeness * fminf(c->rarity, rarity_of(p, found));
+    float rarity = rarity_of(p, found);
 
     APR_ARRAY_PUSH(p->plan.matches, sz_match) =
-        (sz_match){term, c->number, gain,
-                   c->is_head ? gain * (1 + sz_weights.head_match) : gain,
-                   likeness * cover};
-    c->best_gain = fmaxf(c->best_gain, gain);
+        (sz_match){term,   (apr_uint32_t)c->first + 1, likeness,
+                   rarity, likeness * cover,           c->is_head};
+    if (likeness >= sz_weights.same_word) {
+        c->rarity = fminf(c->rarity, rarity);
+    }
     c->in_label |= found.labels > 0;
 }
 
@@ -153,6 +161,16 @@ static int is_number(const sz_word *word)
     return apr_isdigit(word->text[0]);
 }
 
+static int has_vowel(const sz_word *word)
+{
+    for (apr_size_t i = 0; i < word->len; i++) {
+        if (strchr("aeiouy", word->text[i])) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
 static void add_stand_ins(planner *p, concept *c, apr_size_t at)
 {
     const sz_token *token = &p->phrase.tokens[at];
@@ -170,39 +188,44 @@ static void add_stand_ins(planner *p, concept *c, apr_size_t at)
         && !is_number(&token->word)) {
         add_completions(p, c, token);
     }
-    if (!c->in_label && !token->action) {
+    if ((!c->in_label && !token->action) || !has_vowel(&token->word)) {
         add(p, c, find(p, SZ_TERM_INITIALS, &token->word), sz_weights.initials);
     }
 }
 
 static float weight_of(const sz_token *token)
 {
-    if (token->is_verb) {
-        return token->roles & SZ_ROLE_GENERIC ? sz_weights.generic_word
-                                              : sz_weights.verb_word;
-    }
+
     return token->roles & SZ_ROLE_VAGUE  ? sz_weights.vague_word
            : token->roles & SZ_ROLE_SELF ? sz_weights.self_word
-           : token->is_trailing          ? sz_weights.trailing_word
+
                                          : 1;
+}
+
+/* Whether a syllable has a neighbour, so that pairs stand for it. */
+static int is_in_run(const sz_phrase *phrase, const sz_token *token)
+{
+    return token->word.is_syllable
+           && ((token > phrase->tokens && token[-1].word.is_syllable
+                && token->word.is_glued)
+               || (token + 1 < phrase->tokens + phrase->count
+                   && token[1].word.is_syllable && token[1].word.is_glued));
 }
 
 static void add_word(planner *p, apr_size_t at)
 {
     const sz_token *token = &p->phrase.tokens[at];
-    concept c = open_concept(p, weight_of(token) * p->trust[at]);
+    concept c = open_concept(p);
     usage found = usage_of(p, token->term);
 
     c.is_head = token->is_head;
-    if (found.tools) {
-        c.rarity = rarity_of(p, found);
-    }
+
     add_used(p, &c, token->term, found, 1, 1);
-    if (!token->word.is_syllable
-        && !(token->is_verb && token->roles & SZ_ROLE_GENERIC)) {
+    if (!token->word.is_syllable) {
         add_stand_ins(p, &c, at);
     }
-    p->plan.full_gain += c.best_gain;
+
+    close_concept(p, &c, weight_of(token) * p->trust[at]);
     p->names_something |= at > 0 && token->word.is_capital
                           && !token->word.starts_clause && !found.labels;
 }
@@ -211,37 +234,50 @@ static void add_phrase(planner *p, const sz_token *first)
 {
     sz_word pair = joined(first);
     const sz_term *term = find(p, SZ_TERM_PAIR, &pair);
-    concept c =
-        open_concept(p, first->word.is_syllable ? 1 : sz_weights.phrase);
+    concept c = open_concept(p);
 
-    add_used(p, &c, term, usage_of(p, term), 1, 0);
+    add_used(p, &c, term, usage_of(p, term), 1,
+             first->word.is_syllable ? 0.5F : 0);
+    close_concept(p, &c, first->word.is_syllable ? 1 : sz_weights.phrase);
 }
 
-/* A thing that is called by its name has to be looked up first. */
-static void add_implied_search(planner *p)
+/* Stop words that mean something together: "who am". */
+static void add_idiom(planner *p, const sz_token *first)
 {
-    const sz_term *term =
-        sz_terms_find(p->index->terms, SZ_TERM_WORD, sz_str_of("search"));
-    concept c = open_concept(p, sz_weights.implied_search);
+    sz_word pair = joined(first);
+    concept c = open_concept(p);
 
-    add(p, &c, term, 1);
+    c.is_head = 1;
+    add_synonyms(p, &c, find(p, SZ_TERM_PAIR, &pair), 1);
+    close_concept(p, &c, 1);
+}
+
+static void add_term(planner *p, sz_term_kind kind, sz_str text, float weight)
+{
+    concept c = open_concept(p);
+
+    add(p, &c, sz_terms_find(p->index->terms, kind, text), 1);
+    close_concept(p, &c, weight);
 }
 
 typedef struct {
     const planner *planner;
     const sz_term *best;
     apr_uint32_t best_use;
+    int is_plural;
 } correction;
 
-static void consider(void *baton, const sz_term *term)
+static void consider(void *baton, const sz_term *term, int is_plural)
 {
     correction *c = baton;
     usage found = usage_of(c->planner, term);
-    apr_uint32_t use = found.tools + found.labels + (term->action != 0);
+    apr_uint32_t use =
+        found.tools + 4 * found.labels + (term->action || term->synonyms);
 
     if (use > c->best_use && !(term->roles & SZ_ROLE_STOP)) {
         c->best = term;
         c->best_use = use;
+        c->is_plural = is_plural;
     }
 }
 
@@ -260,28 +296,41 @@ static int is_understood(planner *p, apr_size_t at)
         }
     }
     int before = p->plan.matches->nelts;
-    concept trial = open_concept(p, 1);
+    concept trial = open_concept(p);
 
     add_stand_ins(p, &trial, at);
+    int added = p->plan.matches->nelts - before;
+
     p->plan.matches->nelts = before;
-    return trial.best_gain > 0;
+    return added > 0;
 }
 
-static void correct_typo(planner *p, apr_size_t at)
+/* A capital in the middle of a sentence. */
+static int is_proper_noun(const sz_phrase *phrase, const sz_token *token)
+{
+    const sz_word *word = &token->word;
+
+    return token > phrase->tokens && word->is_capital && !word->starts_clause
+           && !word->is_glued && !token[-1].word.is_capital;
+}
+
+/* `source` is about to read the token again, as it was typed. */
+static void correct_typo(planner *p, apr_size_t at, sz_word_reader source)
 {
     sz_token *token = &p->phrase.tokens[at];
     correction found = {.planner = p};
+    sz_word typed;
 
     p->trust[at] = 1;
-    if (token->word.len < MIN_TYPO || token->word.is_syllable
-        || is_number(&token->word) || is_understood(p, at)) {
+    if (token->word.is_syllable || is_number(&token->word)
+        || is_proper_noun(&p->phrase, token) || is_understood(p, at)
+        || !sz_words_next(&source, &typed) || typed.len < MIN_TYPO) {
         return;
     }
-    sz_spelling_visit(p->index->terms, sz_word_str(&token->word), consider,
-                      &found);
+    sz_spelling_visit(p->index->terms, &typed, consider, &found);
     if (found.best) {
-        p->names_something |= at > 0 && token->word.is_capital;
         p->trust[at] = sz_weights.typo;
+        token->is_plural = found.is_plural;
         token->word.len = 0;
         sz_word_append(&token->word, found.best->text);
         sz_token_bind(token, found.best);
@@ -291,19 +340,23 @@ static void correct_typo(planner *p, apr_size_t at)
 static void read_phrase(planner *p, sz_str text)
 {
     sz_phrase *phrase = &p->phrase;
+    sz_word_reader sources[SZ_PHRASE_MAX_WORDS];
     sz_word_reader reader = sz_words_of(text);
 
-    phrase->count = 0;
-    while (phrase->count < SZ_PHRASE_MAX_WORDS
-           && sz_token_read(&phrase->tokens[phrase->count], &reader)) {
-        sz_token *token = &phrase->tokens[phrase->count++];
+    for (phrase->count = 0; phrase->count < SZ_PHRASE_MAX_WORDS;
+         phrase->count++) {
+        sz_token *token = &phrase->tokens[phrase->count];
 
+        sources[phrase->count] = reader;
+        if (!sz_token_read(token, &reader)) {
+            break;
+        }
         sz_token_bind(token, find(p, SZ_TERM_WORD, &token->word));
     }
     for (apr_size_t i = 0; i < phrase->count; i++) {
-        correct_typo(p, i);
+        correct_typo(p, i, sources[i]);
     }
-    sz_phrase_parse(phrase);
+    sz_phrase_parse(phrase, 1);
 }
 
 static int is_repeated(const sz_phrase *phrase, const sz_token *token)
@@ -317,28 +370,72 @@ static int is_repeated(const sz_phrase *phrase, const sz_token *token)
     return 0;
 }
 
-static void add_words(planner *p, unsigned ignored_roles)
+/* A generic verb counts through the plan's action, and a syllable through its
+ * pairs. */
+static int is_subject(const sz_phrase *phrase, const sz_token *token)
 {
-    for (apr_size_t i = 0; i < p->phrase.count; i++) {
-        const sz_token *token = &p->phrase.tokens[i];
+    return !(token->roles & SZ_ROLE_STOP)
+           && !(token->is_verb && token->roles & SZ_ROLE_GENERIC)
+           && !is_in_run(phrase, token);
+}
 
-        if (token->roles & ignored_roles) {
-            continue;
-        }
-        if (!is_repeated(&p->phrase, token)) {
+static void add_words(planner *p)
+{
+    const sz_phrase *phrase = &p->phrase;
+    int has_subject = 0;
+
+    for (apr_size_t i = 0; i < phrase->count; i++) {
+        const sz_token *token = &phrase->tokens[i];
+
+        if (is_subject(phrase, token) && !is_repeated(phrase, token)) {
+            has_subject = 1;
             add_word(p, i);
         }
-        if (i + 1 < p->phrase.count) {
+        else if (token->is_verb) {
+            add_term(p, SZ_TERM_KEYWORD, sz_word_str(&token->word), 1);
+        }
+        if (i + 1 == phrase->count) {
+            break;
+        }
+        if (token[0].roles & token[1].roles & SZ_ROLE_STOP) {
+            add_idiom(p, token);
+        }
+        else if (!((token[0].roles | token[1].roles) & SZ_ROLE_STOP)) {
             add_phrase(p, token);
         }
     }
+    /* The other words must do when there is nothing else. */
+    if (!has_subject && !p->plan.matches->nelts) {
+        for (apr_size_t i = 0; i < phrase->count; i++) {
+            add_word(p, i);
+        }
+    }
+}
+
+static void choose_action(sz_plan *plan, const sz_phrase *phrase)
+{
+    sz_action action = phrase->action;
+    const sz_token *lead = phrase->lead;
+
+    if (action == SZ_ACTION_GET && phrase->is_plural) {
+        action = SZ_ACTION_LIST;
+    }
+    memcpy(plan->fit,
+           !action && phrase->is_plural ? sz_weights.plural_fit
+                                        : sz_weights.fit[action],
+           sizeof(plan->fit));
+    plan->verb = lead && !lead->is_plural ? lead->term : NULL;
+    plan->same_verb =
+        1
+        + (!plan->verb                     ? 0
+           : lead->roles & SZ_ROLE_GENERIC ? sz_weights.same_generic_verb
+                                           : sz_weights.same_verb);
 }
 
 sz_plan sz_query_plan(const sz_index *index, const sz_view *view, sz_str text,
                       apr_pool_t *pool)
 {
-    planner p;
-    int has_content = 0;
+    planner p; /* too large to clear */
 
     p.index = index;
     p.view = view;
@@ -346,16 +443,14 @@ sz_plan sz_query_plan(const sz_index *index, const sz_view *view, sz_str text,
     p.names_something = 0;
     p.plan = (sz_plan){.matches = apr_array_make(pool, 32, sizeof(sz_match))};
     read_phrase(&p, text);
-    for (apr_size_t i = 0; i < p.phrase.count; i++) {
-        has_content |= !(p.phrase.tokens[i].roles & SZ_ROLE_STOP);
+    add_words(&p);
+    p.plan.first_implied = p.plan.matches->nelts;
+    /* A thing that is called by its name has to be looked up first. */
+    if (p.names_something && p.plan.matches->nelts) {
+        add_term(&p, SZ_TERM_WORD, sz_str_of("search"),
+                 sz_weights.implied_search);
     }
-    add_words(&p, has_content ? SZ_ROLE_STOP : 0);
-    if (p.names_something) {
-        add_implied_search(&p);
-    }
+    choose_action(&p.plan, &p.phrase);
     p.plan.has_words = p.phrase.count > 0;
-    p.plan.action = p.phrase.action == SZ_ACTION_GET && p.phrase.is_plural
-                        ? SZ_ACTION_LIST
-                        : p.phrase.action;
     return p.plan;
 }

@@ -10,15 +10,20 @@ typedef struct {
     const sz_term *term;
     /* Matches of one concept are side by side, and only the best counts. */
     apr_uint32_t concept; /* from 1 */
-    float gain;           /* the score of a posting of full weight */
-    float head_gain;      /* the same where the posting is a head */
-    float cover;          /* how much of the posting's shares it accounts for */
+    float likeness;
+    float gain;  /* the score of a posting of full weight */
+    float cover; /* how much of the posting's shares it accounts for */
+    int is_head; /* it stands for the noun that the query acts on */
 } sz_match;
 
 typedef struct {
     apr_array_header_t *matches; /* of sz_match */
-    float full_gain;             /* of a tool that had every word */
-    sz_action action;
+    /* The matches from this one on are a guess at a further step, and have no
+     * say in the first place. */
+    int first_implied;
+    float fit[SZ_ACTION_COUNT]; /* by a tool's action */
+    const sz_term *verb;        /* or else the first word; may be NULL */
+    float same_verb;            /* the factor for a tool that has this verb */
     int has_words;
 } sz_plan;
 

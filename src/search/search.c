@@ -5,12 +5,19 @@
 #include "search/query.h"
 #include "search/weights.h"
 
-/* What the query has found in one tool so far. */
+/* A gain stays below 32, so a concept's score fits in 16 bits. */
+#define GAIN_SCALE 2048
+#define NO_TOOL APR_UINT32_MAX
+
+typedef apr_uint16_t coverage __attribute__((vector_size(2 * SZ_SHARE_COUNT)));
+
+/* What the query has found in one tool so far. Sums of integers do not depend
+ * on their order. */
 typedef struct {
-    float score;
-    float concept_score; /* the part of it that the last concept gave */
+    coverage covered;
+    apr_uint32_t score;
     apr_uint16_t concept;
-    apr_uint16_t covered[SZ_LABEL_COUNT];
+    apr_uint16_t concept_score; /* the part that the last concept gave */
 } evidence;
 
 typedef struct {
@@ -52,27 +59,28 @@ static apr_size_t list_by_name(const ranking *r, apr_uint32_t *hits)
 /* Hidden tools gather evidence too, which is cheaper than asking. */
 static void gather(ranking *r, const sz_match *match)
 {
-    const float gains[] = {match->gain / SZ_WHOLE, match->head_gain / SZ_WHOLE};
-    const unsigned cover = (unsigned)(match->cover * 256);
+    const unsigned gain = (unsigned)(match->gain * GAIN_SCALE);
+    const apr_uint16_t concept = (apr_uint16_t)match->concept;
+    const apr_uint16_t part = (apr_uint16_t)(match->cover * 256);
+    const coverage cover = {part, part, part, match->is_head ? part : 0};
     const sz_posting *end = match->term->postings + match->term->count;
-    apr_size_t matched_count = r->matched_count;
+    evidence *all = r->evidence;
+    apr_uint32_t *matched = r->matched + r->matched_count;
 
     for (const sz_posting *p = match->term->postings; p < end; p++) {
-        evidence *e = &r->evidence[p->tool];
-        float score = gains[p->is_head] * (float)p->weight;
-        float before = e->concept == match->concept ? e->concept_score : 0;
+        evidence *e = &all[p->tool];
+        unsigned score = gain * p->weight >> 8;
+        unsigned before = e->concept_score & -(unsigned)(e->concept == concept);
 
-        r->matched[matched_count] = p->tool;
-        matched_count += !e->concept;
+        *matched = p->tool;
+        matched += !e->concept;
         score = score > before ? score : before;
         e->score += score - before;
-        e->concept_score = score;
-        e->concept = (apr_uint16_t)match->concept;
-        for (int label = 0; label < SZ_LABEL_COUNT; label++) {
-            e->covered[label] += p->shares[label] * cover >> 8;
-        }
+        e->concept = concept;
+        e->concept_score = (apr_uint16_t)score;
+        e->covered += __builtin_convertvector(p->shares, coverage) * cover >> 8;
     }
-    r->matched_count = matched_count;
+    r->matched_count = (apr_size_t)(matched - r->matched);
 }
 
 static float score_of(const ranking *r, apr_uint32_t tool)
@@ -80,18 +88,23 @@ static float score_of(const ranking *r, apr_uint32_t tool)
     const evidence *e = &r->evidence[tool];
     const sz_traits *traits = &r->index->traits[tool];
     float bonus = 1;
-    float best = 0;
+    unsigned best = 0;
 
-    for (int label = 0; label < SZ_LABEL_COUNT; label++) {
-        float covered =
-            (float)(e->covered[label] < SZ_WHOLE ? e->covered[label] : SZ_WHOLE)
-            * (1.0F / SZ_WHOLE);
+    for (int s = 0; s < SZ_SHARE_COUNT; s++) {
+        unsigned covered = e->covered[s] < SZ_WHOLE ? e->covered[s] : SZ_WHOLE;
 
-        bonus += sz_weights.label_covered[label] * covered;
-        best = covered > best ? covered : best;
+        bonus += sz_weights.covered[s] / SZ_WHOLE * (float)covered;
+        best = s < SZ_LABEL_COUNT && covered > best ? covered : best;
     }
-    return e->score * (bonus + sz_weights.best_label_covered * best * best)
-           * traits->prior * sz_weights.fit[r->plan.action][traits->action];
+    bonus +=
+        sz_weights.best_covered / (SZ_WHOLE * SZ_WHOLE) * (float)(best * best);
+
+    float fit = r->plan.fit[traits->actions[0]];
+    float second_fit = r->plan.fit[traits->actions[1]];
+
+    return (float)e->score * bonus * traits->prior
+           * (fit > second_fit ? fit : second_fit)
+           * (traits->verb == r->plan.verb ? r->plan.same_verb : 1);
 }
 
 static int beats(hit a, hit b)
@@ -142,26 +155,46 @@ static const sz_tool *find_named(const ranking *r, sz_str text,
     return find_visible(r, sz_buf_str(name));
 }
 
-static void rank(ranking *r, const sz_tool *named, apr_pool_t *pool)
+static void gather_matches(ranking *r, int from, int to)
 {
-    apr_size_t tools = r->index->catalog->count;
-
-    r->evidence = apr_pcalloc(pool, tools * sizeof(*r->evidence));
-    r->matched = apr_palloc(pool, (tools + 1) * sizeof(*r->matched));
-    r->best = apr_palloc(pool, r->limit * sizeof(*r->best));
-    for (int i = 0; i < r->plan.matches->nelts; i++) {
+    for (int i = from; i < to; i++) {
         gather(r, &APR_ARRAY_IDX(r->plan.matches, i, sz_match));
     }
-    if (named) {
-        offer(r, (hit){HUGE_VALF, named->id});
+}
+
+/* Choose the best `limit` tools. `first` leads them, unless it is NO_TOOL. */
+static void choose(ranking *r, apr_size_t limit, apr_uint32_t first)
+{
+    r->limit = limit;
+    r->best_count = 0;
+    if (first != NO_TOOL) {
+        offer(r, (hit){HUGE_VALF, first});
     }
     for (apr_size_t i = 0; i < r->matched_count; i++) {
         apr_uint32_t tool = r->matched[i];
 
-        if (is_eligible(r, tool) && !(named && tool == named->id)) {
+        if (is_eligible(r, tool) && tool != first) {
             offer(r, (hit){score_of(r, tool), tool});
         }
     }
+}
+
+static void rank(ranking *r, const sz_tool *named, apr_pool_t *pool)
+{
+    apr_size_t tools = r->index->catalog->count;
+    apr_size_t limit = r->limit;
+    apr_uint32_t first = named ? named->id : NO_TOOL;
+
+    r->evidence = apr_pcalloc(pool, tools * sizeof(*r->evidence));
+    r->matched = apr_palloc(pool, (tools + 1) * sizeof(*r->matched));
+    r->best = apr_palloc(pool, limit * sizeof(*r->best));
+    gather_matches(r, 0, r->plan.first_implied);
+    if (r->plan.first_implied < r->plan.matches->nelts) {
+        choose(r, 1, first);
+        first = r->best_count ? r->best[0].tool : NO_TOOL;
+        gather_matches(r, r->plan.first_implied, r->plan.matches->nelts);
+    }
+    choose(r, limit, first);
 }
 
 apr_size_t sz_search(const sz_index *index, const sz_view *view,

@@ -1,5 +1,7 @@
 #include "search/spelling.h"
 
+#include "search/inflect.h"
+
 static int is_inside_character(sz_str text, apr_size_t at)
 {
     return at < text.len && ((unsigned char)text.ptr[at] & 0xC0) == 0x80;
@@ -20,6 +22,7 @@ static sz_str first_character(sz_str text)
     return (sz_str){text.ptr, len};
 }
 
+/* Or none at all. */
 static int is_one_slip(sz_str a, sz_str b)
 {
     apr_size_t same = 0;
@@ -40,34 +43,67 @@ static int is_one_slip(sz_str a, sz_str b)
 
     if (sz_str_equals(a_rest, b_rest) || sz_str_equals(a_rest, b)
         || sz_str_equals(a, b_rest)) {
-        return a.len || b.len;
+        return 1;
     }
     return sz_str_equals(first_character(a_rest), b1)
            && sz_str_equals(first_character(b_rest), a1)
            && sz_str_equals(after(a_rest, b1.len), after(b_rest, a1.len));
 }
 
-/* A slip spoils the text before its middle character or the text after it, but
- * not both. */
-void sz_spelling_visit(const sz_terms *terms, sz_str text,
-                       void (*visit)(void *baton, const sz_term *term),
-                       void *baton)
+static int is_near_plural(sz_str typed, sz_str singular)
+{
+    sz_word plural = {.len = 0};
+
+    if (typed.len < singular.len || typed.len > singular.len + 3) {
+        return 0;
+    }
+    sz_word_append(&plural, singular);
+    sz_inflect_plural(&plural);
+    return is_one_slip(typed, sz_word_str(&plural));
+}
+
+/* The start of the middle character. */
+static apr_size_t middle_of(sz_str text)
 {
     apr_size_t half = text.len / 2;
 
     while (half && is_inside_character(text, half)) {
         half--;
     }
-    sz_str rest = after(text, half);
-    sz_term_range ranges[] = {
-        sz_terms_starting(terms, (sz_str){text.ptr, half}),
-        sz_terms_ending(terms, after(rest, first_character(rest).len))};
+    return half;
+}
 
-    for (apr_size_t r = 0; r < SZ_COUNT_OF(ranges); r++) {
-        for (apr_size_t i = 0; i < ranges[r].count; i++) {
-            if (is_one_slip(text, ranges[r].items[i]->text)) {
-                visit(baton, ranges[r].items[i]);
-            }
+/* A slip spoils the text before its middle character or the text after it, but
+ * not both. Only in the second case can it have spoilt the plural's ending. */
+void sz_spelling_visit(const sz_terms *terms, const sz_word *typed,
+                       sz_spelling_visitor *visit, void *baton)
+{
+    sz_word singular = *typed;
+    int is_plural = sz_inflect_singular(&singular);
+    sz_str text = sz_word_str(typed);
+    sz_str key = sz_word_str(&singular);
+    apr_size_t half = middle_of(key);
+    sz_str rest = after(key, half);
+    sz_term_range starting = sz_terms_starting(terms, (sz_str){key.ptr, half});
+    sz_term_range ending =
+        sz_terms_ending(terms, after(rest, first_character(rest).len));
+
+    for (apr_size_t i = 0; i < starting.count; i++) {
+        const sz_term *term = starting.items[i];
+
+        if (is_one_slip(key, term->text)) {
+            visit(baton, term, is_plural);
+        }
+        else if (is_one_slip(text, term->text)) {
+            visit(baton, term, 0);
+        }
+        else if (is_near_plural(text, term->text)) {
+            visit(baton, term, 1);
+        }
+    }
+    for (apr_size_t i = 0; i < ending.count; i++) {
+        if (is_one_slip(key, ending.items[i]->text)) {
+            visit(baton, ending.items[i], is_plural);
         }
     }
 }

@@ -4,10 +4,13 @@
 
 #include "search/terms.h"
 
-/* Call `visit` for each word that `text` becomes when one character is added,
- * dropped, changed, or swapped with the next. It may see a word twice. */
-void sz_spelling_visit(const sz_terms *terms, sz_str text,
-                       void (*visit)(void *baton, const sz_term *term),
-                       void *baton);
+typedef void sz_spelling_visitor(void *baton, const sz_term *term,
+                                 int is_plural);
+
+/* Visit each word that `typed` becomes, in the singular or the plural, when one
+ * character is added, dropped, changed, or swapped with the next. A word may be
+ * visited twice. */
+void sz_spelling_visit(const sz_terms *terms, const sz_word *typed,
+                       sz_spelling_visitor *visit, void *baton);
 
 #endif

@@ -22,19 +22,25 @@ typedef enum {
 
 #define SZ_WHOLE 255 /* the scale of a posting's bytes */
 
+/* How much a term is of each label and, last, of the noun that the tool acts
+ * on. */
+#define SZ_SHARE_HEAD SZ_LABEL_COUNT
+#define SZ_SHARE_COUNT (SZ_LABEL_COUNT + 1)
+typedef unsigned char sz_shares __attribute__((vector_size(SZ_SHARE_COUNT)));
+
 /* One term in one tool. Nothing in it depends on any other tool. */
 typedef struct {
-    unsigned tool : 30;
+    unsigned weight : 8;
     unsigned in_label : 1;
-    unsigned is_head : 1; /* it names the thing that the tool acts on */
-    unsigned char weight;
-    unsigned char shares[SZ_LABEL_COUNT]; /* how much of each label it is */
+    unsigned tool : 23;
+    sz_shares shares;
 } sz_posting;
 
 typedef enum {
     SZ_TERM_WORD,
     SZ_TERM_PAIR,     /* two neighbours written as one: "webhook" */
     SZ_TERM_INITIALS, /* of two to four neighbours */
+    SZ_TERM_KEYWORD, /* a search term that would otherwise not count: "erase" */
     SZ_TERM_KIND_COUNT
 } sz_term_kind;
 
@@ -53,8 +59,8 @@ struct sz_term {
     apr_uint32_t slot; /* for the builder of the index */
 
     /* From the lexicon. */
-    unsigned char roles;
-    unsigned char action;
+    unsigned roles;
+    sz_action action;
     const sz_synonym *synonyms;
 
     const sz_term *next_in_family; /* in the order of their text */

@@ -30,14 +30,14 @@ typedef struct {
     float head_share;
     float trailing_share; /* after the first noun phrase */
     float vague_share;
+    float head_of[3];   /* of the head, by label */
     float parent_share; /* of a route segment, against the one after it */
 
     /* A query's word, where an ordinary one has 1. */
-    float generic_word;
-    float verb_word;
+
     float vague_word;
     float self_word;
-    float trailing_word;
+
     float phrase;
     float implied_search;
 
@@ -48,45 +48,48 @@ typedef struct {
     float initials;
     float prefix;
     float typo;
+    float same_word; /* the least likeness of another spelling */
 
     /* Bonuses, as parts of the score. */
-    float head_match;
-    float best_label_covered;
-    float label_covered[3];
-    float query_covered;
+    float covered[4];
+    float best_covered;
+    float same_verb;
+    float same_generic_verb;
     float deprecated;
     float per_segment;
 
     /* By the query's action, then the tool's. */
     float fit[SZ_ACTION_COUNT][SZ_ACTION_COUNT];
+    float plural_fit[SZ_ACTION_COUNT]; /* for a plural with no verb */
 } sz_weight_table;
 
 static const sz_weight_table sz_weights = {
-    .field = {3, 2, 2, 4, 1, 1, 0.5F, 0.5F, 0.3F},
+    .field = {2, 1.3F, 2, 4, 0.7F, 1, 0.5F, 0.3F, 0.3F},
     .half_length = {12, 12, 12, 50, 12, 20, 60, 20, 20},
     .saturation = 1.2F,
     .rarity_floor = 0.5F,
-    .head_share = 1.5F,
-    .trailing_share = 0.5F,
+    .head_share = 1.3F,
+    .trailing_share = 0.6F,
     .vague_share = 0.2F,
+    .head_of = {0.6F, 0.1F, 0.6F},
     .parent_share = 0.4F,
-    .generic_word = 0.3F,
-    .verb_word = 1,
-    .vague_word = 0.3F,
-    .self_word = 0.6F,
-    .trailing_word = 0.8F,
+
+    .vague_word = 0.2F,
+    .self_word = 0.45F,
+
     .phrase = 0.2F,
-    .implied_search = 0.6F,
+    .implied_search = 0.9F,
     .likeness = {0.95F, 0.65F},
-    .family = 0.7F,
+    .family = 0.8F,
     .compound = 0.9F,
-    .initials = 0.8F,
+    .initials = 0.85F,
     .prefix = 0.6F,
     .typo = 0.7F,
-    .head_match = 0.2F,
-    .best_label_covered = 0.4F,
-    .label_covered = {0.1F, 0.1F, 0.3F},
-    .query_covered = 0.3F,
+    .same_word = 0.85F,
+    .covered = {0.1F, 0.1F, 0.3F, 0.3F},
+    .best_covered = 0.4F,
+    .same_verb = 0.15F,
+    .same_generic_verb = 0.04F,
     .deprecated = 0.85F,
     .per_segment = 0.01F,
     .fit =
@@ -96,10 +99,11 @@ static const sz_weight_table sz_weights = {
             {1, 0.8F, 1, 0.9F, 0.55F, 0.55F, 0.5F, 0.6F},
             {1, 0.8F, 0.9F, 1, 0.55F, 0.55F, 0.5F, 0.6F},
             {1, 0.55F, 0.55F, 0.55F, 1, 0.7F, 0.5F, 0.8F},
-            {1, 0.55F, 0.55F, 0.55F, 0.7F, 1, 0.5F, 0.8F},
+            {1, 0.55F, 0.55F, 0.55F, 0.78F, 1, 0.5F, 0.8F},
             {1, 0.55F, 0.55F, 0.55F, 0.55F, 0.55F, 1, 0.75F},
             {1, 0.7F, 0.7F, 0.7F, 0.95F, 0.95F, 0.85F, 1},
         },
+    .plural_fit = {1, 0.7F, 1, 0.8F, 0.6F, 0.55F, 0.5F, 0.6F},
 };
 
 #endif
