@@ -1,15 +1,15 @@
 # The main job on Apache::Test's own server, through LWP. Run it with t/TEST.
 use v5.36;
 
-use Apache::Test qw(vars);
+use Apache::Test ();
 use Apache::TestRequest qw(GET POST_BODY);
 use Sezzlee::Fixtures qw(basic_auth htpasswd);
 use Sezzlee::Util qw(from_json to_json write_file);
 use Test::More;
 
-write_file(vars('serverroot') . '/users', htpasswd(qw(alice bob)));
-write_file(vars('documentroot') . '/notice.txt', 'Open on Mondays');
-write_file(vars('documentroot') . '/private/2026.json', '{"sold":12}');
+write_file(Apache::Test::vars('serverroot') . '/users', htpasswd(qw(alice bob)));
+write_file(Apache::Test::vars('documentroot') . '/notice.txt', 'Open on Mondays');
+write_file(Apache::Test::vars('documentroot') . '/private/2026.json', '{"sold":12}');
 
 sub call ($user, $tool, %arguments) {
     my $reply = POST_BODY '/mcp', basic_auth($user),

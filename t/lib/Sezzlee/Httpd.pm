@@ -78,7 +78,7 @@ sub _load_line ($module) {
     my $name = basename($module) =~ s/\Amod_|[.]so\z//gr;
     my $pattern = $name eq 'php' ? 'libphp*.so' : "mod_$name.so";
     my $file = $module =~ m{/} ? $module : first { -e }
-        map { glob "'$_'/$pattern" } apxs('LIBEXECDIR'), out_dir() . '/modules';
+        glob "'" . apxs('LIBEXECDIR') . "'/$pattern";
     croak "httpd has no $pattern; `make test` installs it" if !$file;
     return qq{LoadModule ${name}_module "$file"\n};
 }
@@ -105,7 +105,10 @@ sub _preamble ($self) {
         LogFormat "%a %u \"%r\" %>s %b %{sezzlee-tool}n %{sezzlee-probe}n" calls
         MaxKeepAliveRequests 0
         KeepAliveTimeout 60
-        StartServers 2
+        <IfModule !mpm_prefork_module>
+            StartServers 2
+            MinSpareThreads 25
+        </IfModule>
         <IfModule mime_module>
             TypesConfig mime.types
         </IfModule>
@@ -151,11 +154,19 @@ sub start ($self, %options) {
     return $self;
 }
 
+sub _sockets ($pid) {
+    return grep { /\Asocket/ } map { readlink // () } glob "/proc/$pid/fd/*";
+}
+
 sub graceful ($self) {
-    my $seen = $self->_starts;
+    my ($seen, @old) = ($self->_starts, $self->children);
     kill USR1 => $self->pid;
     wait_until(sub { $self->_starts > $seen || !$self->{daemon}->alive }, 120);
     croak "httpd did not restart:\n" . $self->error_log if $self->_starts == $seen;
+
+    # An old child accepts connections until it closes the parent's sockets.
+    my %listening = map { $_ => 1 } _sockets($self->pid);
+    wait_until(sub { !any { $listening{$_} } map { _sockets($_) } @old }, 3);
     return $self;
 }
 
