@@ -64,7 +64,6 @@ static unsigned stated_types(const sz_parts *parts)
         sz_nodes names = sz_node_items(value);
         unsigned types = type_named(value);
 
-        sz_document_spend(parts->document, names.count);
         for (apr_size_t j = 0; j < names.count; j++) {
             types |= type_named(&names.items[j]);
         }
@@ -310,7 +309,7 @@ static int is_valid(const writer *to, sz_keyword keyword, sz_node *value)
     case SZ_KEY_MULTIPLE_OF:
         return sz_node_is(value, NUMBERS) && value_of(value) > 0;
     case SZ_KEY_DEPENDENT_REQUIRED:
-        sz_document_spend(to->parts->document, value->json.text.len);
+
         return holds_lists_of_names(value, to->parts->document->loader->texts);
     default:
         return sz_keywords[keyword].holds == SZ_HOLDS_TEXT

@@ -214,7 +214,6 @@ static void add_properties(sz_converter *converter, apr_uint32_t left_out)
         sz_str key = APR_ARRAY_IDX(all, i, property).node->key;
         sz_text *name = sz_texts_add(converter->texts, key);
 
-        sz_document_spend(converter->document, key.len / SZ_BYTES_PER_STEP);
         apr_array_clear(group);
         for (; i < all->nelts
                && sz_str_equals(APR_ARRAY_IDX(all, i, property).node->key, key);
@@ -246,7 +245,6 @@ static void add_required(sz_converter *converter, apr_uint32_t left_out)
         sz_nodes names = sz_node_items(
             sz_parts_value(&converter->parts, i, SZ_KEY_REQUIRED));
 
-        sz_document_spend(converter->document, names.count);
         for (apr_size_t j = 0; j < names.count; j++) {
             sz_text *name =
                 sz_document_text(converter->document, &names.items[j]);
@@ -276,7 +274,6 @@ static int add_map(sz_converter *converter, sz_keyword keyword)
         sz_node *member = &members.items[i];
         sz_str name = member->key;
 
-        sz_document_spend(converter->document, name.len);
         if (keyword == SZ_KEY_PATTERN_PROPERTIES) {
             converter->staging->len = 0;
             if (!sz_pattern_translate(converter->staging, name)) {
@@ -348,7 +345,6 @@ static int lists_a_part(sz_converter *converter, sz_node *list)
 {
     sz_nodes branches = sz_node_items(list);
 
-    sz_document_spend(converter->document, branches.count);
     for (apr_size_t i = 0; i < branches.count; i++) {
         const char *fault = NULL;
         const sz_node *branch =

@@ -211,8 +211,7 @@ static void read_hidden(sz_operation *operation, sz_node *hidden,
         sz_buf *json = sz_buf_make(operation->pool, 0);
 
         sz_node_write(json, value);
-        sz_document_spend(operation->api->document,
-                          json->len / SZ_BYTES_PER_STEP);
+
         wanted->source = SZ_FROM_CONSTANT;
         wanted->constant = sz_json_trusted(sz_text_str(
             sz_texts_add(operation->loader->texts, sz_buf_str(json))));

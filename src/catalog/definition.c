@@ -73,14 +73,17 @@ static void reshape(const sz_operation *operation, sz_edge *object,
     object->is_ref = 0;
 }
 
-static sz_edge edge_of(const sz_operation *operation, const sz_input *input)
+static sz_edge edge_of(const sz_operation *operation, sz_input *input)
 {
     sz_edge edge = input->edge;
     apr_hash_t *changed = NULL;
+    int has_supplied_member = 0;
 
     for (int i = 0; input->fields && i < input->fields->nelts; i++) {
         const sz_input *member = sz_input_at(input->fields, i);
 
+        has_supplied_member |= member->argument.source == SZ_FROM_CONSTANT
+                               || member->argument.source == SZ_FROM_FILL;
         if (member->renamed_at || member->is_described
             || member->argument.is_file
             || member->argument.source != SZ_FROM_AGENT) {
@@ -91,6 +94,11 @@ static sz_edge edge_of(const sz_operation *operation, const sz_input *input)
     }
     if (changed) {
         reshape(operation, &edge, changed, 0);
+    }
+    if (has_supplied_member) {
+        /* Only an object has a place for it. */
+        edge.schema->stated_types = edge.schema->types = SZ_JSON_OBJECT;
+        input->argument.types = SZ_JSON_OBJECT;
     }
     edge.name = text_of(operation, input->argument.name);
     edge.is_required = input->argument.required;
@@ -126,7 +134,7 @@ static sz_edge input_schema(const sz_operation *operation)
         operation->pool, operation->inputs->nelts, sizeof(sz_edge));
 
     for (int i = 0; i < operation->inputs->nelts; i++) {
-        const sz_input *input = sz_input_at(operation->inputs, i);
+        sz_input *input = sz_input_at(operation->inputs, i);
 
         if (input->argument.source == SZ_FROM_AGENT) {
             sz_edge edge = edge_of(operation, input);
@@ -196,8 +204,7 @@ static const sz_text *input_as_written(sz_operation *operation)
         || sz_input_at(inputs, 0)->argument.place != SZ_IN_BODY_FIELD) {
         return NULL;
     }
-    sz_document_spend(operation->api->document,
-                      schema->json.text.len / SZ_BYTES_PER_STEP);
+
     if (!stands_alone(schema, sz_node_get(schema, "$defs"))) {
         return NULL;
     }

@@ -96,7 +96,8 @@ static sz_tree *add_tree(sz_document *document, const char *path,
 {
     sz_tree *tree = sz_tree_make(document->loader->scratch_pool, path, json);
 
-    document->steps_left += json.text.len;
+    tree->steps = &document->steps;
+    document->most_steps += json.text.len;
     apr_hash_set(document->files, real_path, APR_HASH_KEY_STRING, tree);
     return tree;
 }
@@ -150,7 +151,7 @@ static sz_document *make(sz_loader *loader, const char *origin)
     *document = (sz_document){.loader = loader,
                               .origin = origin,
                               .files = apr_hash_make(loader->scratch_pool),
-                              .steps_left = FREE_STEPS};
+                              .most_steps = FREE_STEPS};
     return document;
 }
 
@@ -372,8 +373,8 @@ sz_node *sz_document_follow(sz_document *document, sz_node *node,
 
 void sz_document_spend(sz_document *document, apr_size_t steps)
 {
-    if (steps <= document->steps_left) {
-        document->steps_left -= steps;
+    document->steps += steps;
+    if (document->steps <= document->most_steps) {
         return;
     }
     sz_loader_stop(document->loader,
@@ -386,7 +387,6 @@ sz_text *sz_document_text(sz_document *document, const sz_node *node)
 {
     sz_str text = sz_node_str(node);
 
-    sz_document_spend(document, text.len / SZ_BYTES_PER_STEP);
     while (text.len && apr_isspace(text.ptr[text.len - 1])) {
         text.len--;
     }

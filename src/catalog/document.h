@@ -9,8 +9,6 @@
 /* Of $ref and allOf, one after another. */
 #define SZ_LONGEST_CHAIN 64
 
-#define SZ_BYTES_PER_STEP 32
-
 typedef struct {
     sz_loader *loader;
     const char *origin; /* of its directive */
@@ -19,7 +17,8 @@ typedef struct {
     apr_hash_t *files;       /* real path -> sz_tree */
     apr_hash_t *identifiers; /* $id and $anchor -> sz_node; made on demand */
     apr_size_t size;         /* of its files */
-    apr_uint64_t steps_left;
+    apr_uint64_t steps;
+    apr_uint64_t most_steps;
 } sz_document;
 
 /* Returns NULL when it has stopped the loader. */
@@ -39,9 +38,9 @@ sz_node *sz_document_resolve(sz_document *document, sz_node *ref,
 sz_node *sz_document_follow(sz_document *document, sz_node *node,
                             const char **fault);
 
-/* References let a small document describe a huge catalog, so whatever can be
- * repeated through one is counted here: a step for each value read, or for
- * each few bytes. Past a multiple of the document's size, the loader stops. */
+/* References let a small document describe a huge catalog, so work is counted:
+ * reading by its trees, and the rest here. Past a limit that grows with the
+ * document's size, this stops the loader. */
 void sz_document_spend(sz_document *document, apr_size_t steps);
 
 /* A node's text without the space around it; NULL when there is none. */

@@ -82,7 +82,7 @@ static void check_object(sz_operation *operation, sz_node *object,
     if (object && !sz_node_is(object, SZ_JSON_OBJECT)) {
         fail_type(operation, object, SZ_JSON_OBJECT);
     }
-    sz_document_spend(operation->api->document, members.count);
+
     for (apr_size_t i = 0; i < members.count; i++) {
         sz_node *value = &members.items[i];
         const member *rule = known;

@@ -5,6 +5,9 @@
 #include "apr_cstr.h"
 
 #include "base/json_write.h"
+#include "base/utf8.h"
+
+#define LONGEST_LOCATION 1000
 
 sz_tree *sz_tree_make(apr_pool_t *pool, const char *path, sz_json json)
 {
@@ -14,7 +17,8 @@ sz_tree *sz_tree_make(apr_pool_t *pool, const char *path, sz_json json)
                       .path = path,
                       .root = apr_palloc(pool, sizeof(sz_node)),
                       .duplicates = apr_array_make(pool, 0, sizeof(sz_node *)),
-                      .staging = apr_array_make(pool, 16, sizeof(sz_node))};
+                      .staging = apr_array_make(pool, 16, sizeof(sz_node)),
+                      .steps = apr_pcalloc(pool, sizeof(apr_uint64_t))};
     *tree->root = (sz_node){.json = json, .tree = tree};
     return tree;
 }
@@ -91,14 +95,23 @@ static sz_nodes children_of(sz_node *node, sz_json_type type)
     return (sz_nodes){node->children, node->count};
 }
 
+static sz_nodes counted(const sz_node *parent, sz_nodes children)
+{
+    for (apr_size_t i = 0; i < children.count; i++) {
+        *parent->tree->steps +=
+            1 + children.items[i].key.len / SZ_BYTES_PER_STEP;
+    }
+    return children;
+}
+
 sz_nodes sz_node_members(sz_node *node)
 {
-    return children_of(node, SZ_JSON_OBJECT);
+    return counted(node, children_of(node, SZ_JSON_OBJECT));
 }
 
 sz_nodes sz_node_items(sz_node *node)
 {
-    return children_of(node, SZ_JSON_ARRAY);
+    return counted(node, children_of(node, SZ_JSON_ARRAY));
 }
 
 static int key_against_member(const void *key, const void *member)
@@ -108,7 +121,7 @@ static int key_against_member(const void *key, const void *member)
 
 sz_node *sz_node_find(sz_node *object, sz_str key)
 {
-    sz_nodes members = sz_node_members(object);
+    sz_nodes members = children_of(object, SZ_JSON_OBJECT);
 
     return members.count ? bsearch(&key, members.items, members.count,
                                    sizeof(sz_node), key_against_member)
@@ -117,12 +130,14 @@ sz_node *sz_node_find(sz_node *object, sz_str key)
 
 sz_str sz_node_str(const sz_node *node)
 {
-    if (sz_node_is(node, SZ_JSON_STRING)) {
-        return sz_json_string(node->tree->pool, node->json);
+    if (!sz_node_is(node, SZ_JSON_STRING | SZ_JSON_BOOLEAN | SZ_JSON_INTEGER
+                              | SZ_JSON_NUMBER)) {
+        return sz_str_of("");
     }
-    return sz_node_is(node, SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
-               ? node->json.text
-               : sz_str_of("");
+    *node->tree->steps += node->json.text.len / SZ_BYTES_PER_STEP;
+    return node->json.type == SZ_JSON_STRING
+               ? sz_json_string(node->tree->pool, node->json)
+               : node->json.text;
 }
 
 const char *sz_node_text(const sz_node *node)
@@ -156,12 +171,16 @@ static void write_pointer(sz_buf *out, const sz_node *node)
         return;
     }
     write_pointer(out, node->parent);
+    if (out->len > LONGEST_LOCATION) {
+        return;
+    }
     sz_buf_putc(out, '/');
     if (node->parent->json.type == SZ_JSON_ARRAY) {
         sz_buf_put_number(out, (apr_uint64_t)(node - node->parent->children));
     }
-    for (apr_size_t i = 0; i < node->key.len; i++) {
-        char byte = node->key.ptr[i];
+    sz_str key = sz_utf8_prefix(node->key, LONGEST_LOCATION);
+    for (apr_size_t i = 0; i < key.len; i++) {
+        char byte = key.ptr[i];
 
         if (byte == '~' || byte == '/') {
             sz_buf_puts(out, byte == '~' ? "~0" : "~1");
@@ -195,7 +214,7 @@ void sz_node_write(sz_buf *out, sz_node *node)
         sz_buf_add(out, text);
         return;
     }
-    sz_nodes children = children_of(node, node->json.type);
+    sz_nodes children = counted(node, children_of(node, node->json.type));
     sz_buf_putc(out, text.ptr[0]);
     for (apr_size_t i = 0; i < children.count; i++) {
         if (i) {

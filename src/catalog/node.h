@@ -8,6 +8,8 @@
 #include "base/buf.h"
 #include "base/json.h"
 
+#define SZ_BYTES_PER_STEP 32
+
 typedef struct sz_node sz_node;
 
 typedef struct {
@@ -16,6 +18,9 @@ typedef struct {
     sz_node *root;
     apr_array_header_t *duplicates; /* of sz_node *: keys written twice */
     apr_array_header_t *staging;
+    /* Counts the work of reading it: a step for each child that is listed, and
+     * for each SZ_BYTES_PER_STEP of text. Trees may share one count. */
+    apr_uint64_t *steps;
 } sz_tree;
 
 struct sz_node {

@@ -210,7 +210,7 @@ static sz_credentials read_credentials(const sz_operation *operation)
     if (!anonymous && !sz_node_is(security, SZ_JSON_ARRAY)) {
         return SZ_CREDENTIALS_UNSTATED;
     }
-    sz_document_spend(operation->api->document, choices.count);
+
     for (apr_size_t i = 0; i < choices.count; i++) {
         is_optional |= sz_node_members(&choices.items[i]).count == 0;
     }

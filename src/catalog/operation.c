@@ -53,7 +53,6 @@ sz_names sz_operation_names(const sz_operation *operation, sz_node *list)
         apr_palloc(operation->loader->pool, items.count * sizeof(*names));
     apr_size_t count = 0;
 
-    sz_document_spend(operation->api->document, items.count);
     for (apr_size_t i = 0; i < items.count; i++) {
         names[count] = sz_operation_text(operation, &items.items[i]);
         count += *names[count] != '\0';

@@ -14,7 +14,7 @@ static sz_part *add_part(sz_parts *parts, sz_node *node)
 
     *part = (sz_part){.node = node};
     node->mark = parts->mark;
-    sz_document_spend(parts->document, 1 + members.count);
+    sz_document_spend(parts->document, 1);
     for (apr_size_t i = 0; i < members.count; i++) {
         sz_keyword keyword = sz_keyword_named(members.items[i].key);
 
@@ -27,7 +27,7 @@ static sz_part *add_part(sz_parts *parts, sz_node *node)
 
 static void gather(sz_parts *parts, sz_node *node, int depth)
 {
-    if (!node || node->mark == parts->mark) {
+    if (!node || node->mark == parts->mark || parts->document->loader->error) {
         return;
     }
     if (depth > SZ_LONGEST_CHAIN) {

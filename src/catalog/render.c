@@ -295,6 +295,9 @@ static int write_root(renderer *state, const sz_edge *root, apr_size_t room,
 int sz_render_whole(sz_buf *out, const sz_edge *root, apr_size_t room,
                     apr_pool_t *scratch_pool)
 {
+    if (root->schema->least_len > room) {
+        return 0;
+    }
     for (naming names = NAME_CYCLES; names <= NAME_SHARED; names++) {
         renderer state = {.out = out, .names = names, .pool = scratch_pool};
 

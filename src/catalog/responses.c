@@ -30,8 +30,6 @@ static void add_headers(const sz_operation *operation, sz_node *response,
         sz_str key = headers.items[i].key;
         sz_text *name = sz_texts_add(operation->loader->texts, key);
 
-        sz_document_spend(operation->api->document,
-                          1 + key.len / SZ_BYTES_PER_STEP);
         if (name->mark != mark && sz_is_token(key)) {
             name->mark = mark;
             APR_ARRAY_PUSH(names, const char *) = name->bytes;
@@ -97,7 +95,6 @@ void sz_responses_read(sz_operation *operation)
     apr_uint32_t mark = sz_texts_new_mark(operation->loader->texts);
     sz_node *success = NULL;
 
-    sz_document_spend(operation->api->document, responses.count);
     /* Sorted by key, so 200 comes before 201 and 2XX. */
     for (apr_size_t i = 0; i < responses.count; i++) {
         sz_str status = responses.items[i].key;

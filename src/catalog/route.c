@@ -117,7 +117,7 @@ static char *server_url(sz_document *document, sz_node *server,
             url,
             (sz_str){from, (apr_size_t)((value ? name.ptr - 1 : rest) - from)});
         sz_buf_add(url, sz_node_str(value));
-        sz_document_spend(document, sz_node_str(value).len / SZ_BYTES_PER_STEP);
+        sz_document_spend(document, 1);
     }
     sz_buf_puts(url, rest);
     return sz_str_dup(pool, sz_buf_str(url));
@@ -127,6 +127,9 @@ static const char *path_of_url(char *url)
 {
     url[strcspn(url, "?#")] = '\0';
     url += strspn(url, " ");
+    if (url[0] == '.' && (url[1] == '/' || !url[1])) {
+        return url + 1;
+    }
     char *slash = url + strcspn(url, "/");
 
     if (slash[0] == '/' && slash[1] == '/') {

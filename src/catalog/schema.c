@@ -148,6 +148,27 @@ static apr_uint64_t own_digest(const sz_schema *schema)
     return digest;
 }
 
+/* Each member is written once at least, and so is all that any one uses. */
+static apr_uint32_t least_len(sz_schema *const *members, apr_size_t count)
+{
+    apr_uint64_t len = 0;
+    apr_uint32_t longest_used = 0;
+
+    for (apr_size_t i = 0; i < count; i++) {
+        for (apr_uint32_t j = 0; j < members[i]->edge_count; j++) {
+            const sz_edge *edge = &members[i]->edges[j];
+
+            len += (edge->name ? edge->name->len : 0)
+                   + (edge->description ? edge->description->len : 0) + 2;
+            if (edge->schema && edge->schema->least_len > longest_used) {
+                longest_used = edge->schema->least_len;
+            }
+        }
+    }
+    len += longest_used;
+    return len < APR_UINT32_MAX ? (apr_uint32_t)len : APR_UINT32_MAX;
+}
+
 static apr_uint64_t with_edges(const sz_schema *schema)
 {
     apr_uint64_t digest = schema->digest;
@@ -163,6 +184,7 @@ static apr_uint64_t with_edges(const sz_schema *schema)
 static void settle_component(sz_schema **members, apr_size_t count)
 {
     const char *fault = NULL;
+    apr_uint32_t len = least_len(members, count);
     apr_uint64_t whole = 0;
     int is_cyclic = 0;
     int reaches_cycle = 0;
@@ -191,6 +213,7 @@ static void settle_component(sz_schema **members, apr_size_t count)
     }
     for (apr_size_t i = 0; i < count; i++) {
         members[i]->digest = sz_mix(members[i]->digest, whole);
+        members[i]->least_len = len;
         members[i]->fault = fault;
         members[i]->is_cyclic = is_cyclic;
         members[i]->reaches_cycle = reaches_cycle;

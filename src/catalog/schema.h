@@ -28,7 +28,8 @@ struct sz_schema {
     const char *fault;    /* why it, or one that it uses, is unreadable */
     apr_uint64_t digest;  /* of it and all that it uses */
     apr_uint32_t edge_count;
-    apr_uint32_t order; /* for settling */
+    apr_uint32_t least_len; /* its whole JSON text is no shorter */
+    apr_uint32_t order;     /* for settling */
     apr_uint32_t low;
 
     /* Masks of sz_json_type. */

@@ -56,6 +56,9 @@ static const char *add_parameter(reader *in, char *variable, const char *key)
     if (!*name || strpbrk(name, "{}/ ")) {
         refuse(in, name, "is not a name for an argument");
     }
+    else if (key && strcasecmp(key, "_method") == 0) {
+        refuse(in, key, "cannot be an argument, since it overrides the method");
+    }
     else if (!schema) {
         refuse(in, variable,
                "is not one of the types string, integer, number, boolean, "
