@@ -1,75 +1,89 @@
 #include "authz/authz.h"
 
-#include "authz/guard.h"
 #include "authz/policy.h"
-#include "authz/visibility.h"
+#include "authz/probe.h"
+#include "authz/report.h"
+#include "authz/token_cache.h"
+#include "server/log.h"
 
-void *sz_authz_create_dir_config(apr_pool_t *pool, char *path)
+static int start_reading(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
 {
-    (void)path;
-    return apr_pcalloc(pool, sizeof(void *));
-}
-void *sz_authz_merge_dir_config(apr_pool_t *pool, void *base, void *add)
-{
-    (void)pool;
-    (void)base;
-    return add;
-}
-const char *sz_section_note(cmd_parms *cmd, void *dir_config, const char *args)
-{
-    (void)cmd;
-    (void)dir_config;
-    (void)args;
-    return NULL;
-}
-static int pre_config(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
-{
+    apr_status_t status = sz_digest_rekey();
+
     (void)plog;
-    (void)ptemp;
+    if (status != APR_SUCCESS) {
+        ap_log_perror(APLOG_MARK, APLOG_CRIT, status, ptemp,
+                      SZ_LOGNO(0204) "cannot get random bytes");
+        return !OK;
+    }
     sz_policy_reset(pconf);
     sz_guard_reset(pconf);
+    sz_sections_mark(pconf);
+    sz_probe_shield_providers(pconf);
     return OK;
 }
+
+static int read_rules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
+                      server_rec *server)
+{
+    const char *error = sz_guard_check_all(ptemp);
+
+    (void)plog;
+    if (!error && sz_config_endpoints()->nelts) {
+        error = sz_token_cache_check(pconf);
+    }
+    if (error) {
+        ap_log_error(APLOG_MARK, APLOG_STARTUP | APLOG_CRIT, 0, NULL,
+                     SZ_LOGNO(0200) "%s", error);
+        return !OK;
+    }
+    sz_sites_read(server, pconf, ptemp);
+    sz_watches_make(server, pconf);
+    return OK;
+}
+
+static void dump_rules(apr_pool_t *pconf, server_rec *server)
+{
+    (void)server;
+    if (ap_exists_config_define("DUMP_SEZZLEE")) {
+        sz_report_dump(pconf);
+    }
+}
+
+static int start_parent(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
+                        server_rec *server)
+{
+    (void)plog;
+    if (ap_state_query(AP_SQ_MAIN_STATE) == AP_SQ_MS_CREATE_PRE_CONFIG) {
+        return OK;
+    }
+
+    apr_status_t status = sz_probe_prepare(pconf);
+
+    if (status != APR_SUCCESS) {
+        ap_log_error(APLOG_MARK, APLOG_CRIT, status, server,
+                     SZ_LOGNO(0205) "cannot share memory for probes");
+        return !OK;
+    }
+    sz_report_undecidable(ptemp);
+    return OK;
+}
+
+static void start_child(apr_pool_t *pool, server_rec *server)
+{
+    (void)server;
+    sz_watches_start(pool);
+}
+
 void sz_authz_register_hooks(apr_pool_t *pool)
 {
+    /* Last, so that it marks the sections that other modules add. */
+    ap_hook_pre_config(start_reading, NULL, NULL, APR_HOOK_REALLY_LAST);
+    ap_hook_check_config(read_rules, NULL, NULL, APR_HOOK_LAST);
+    ap_hook_test_config(dump_rules, NULL, NULL, APR_HOOK_LAST);
+    ap_hook_post_config(start_parent, NULL, NULL, APR_HOOK_LAST);
+    ap_hook_child_init(start_child, NULL, NULL, APR_HOOK_MIDDLE);
     sz_policy_register(pool);
-    ap_hook_pre_config(pre_config, NULL, NULL, APR_HOOK_LAST);
-}
-
-/* No rule is read yet, so every tool is undecided. */
-void sz_visibility_view(request_rec *r, const sz_endpoint *endpoint,
-                        sz_view *view)
-{
-    static const unsigned char verdicts[] = {SZ_UNKNOWN};
-    apr_size_t count = endpoint->service.catalog->count;
-
-    *view = (sz_view){apr_pcalloc(r->pool, count * sizeof(apr_uint32_t)),
-                      verdicts,
-                      {[SZ_UNKNOWN] = count},
-                      SZ_UNKNOWN};
-}
-sz_verdict sz_visibility_of(request_rec *r, const sz_endpoint *endpoint,
-                            const sz_tool *tool)
-{
-    (void)r;
-    (void)endpoint;
-    (void)tool;
-    return SZ_UNKNOWN;
-}
-sz_verdict sz_visibility_probe(request_rec *r, const sz_endpoint *endpoint,
-                               const sz_tool *tool)
-{
-    return sz_visibility_of(r, endpoint, tool);
-}
-sz_explanation sz_visibility_explain(request_rec *r,
-                                     const sz_endpoint *endpoint,
-                                     const sz_tool *tool)
-{
-    return (sz_explanation){sz_visibility_of(r, endpoint, tool),
-                            "its rules were not read",
-                            {NULL, 0}};
-}
-int sz_visibility_is_guarded(request_rec *r)
-{
-    return r->user != NULL;
+    sz_probe_register_hooks();
+    sz_viewer_register_filters();
 }

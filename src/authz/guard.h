@@ -26,6 +26,9 @@ typedef struct {
     const char *provider;         /* NULL for a handler's guard */
     const server_rec *server;
     const ap_directive_t *directive;
+    /* For the operator; set only for a handler's guard in a section. */
+    const char *line;
+    const char *doubt;
 } sz_guard;
 
 /* Forget the previous configuration's declarations. */

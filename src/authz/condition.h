@@ -1,0 +1,72 @@
+/* A test or a string that httpd computes for each request, classified by what
+ * it reads. Immutable once made. */
+#ifndef SZ_AUTHZ_CONDITION_H
+#define SZ_AUTHZ_CONDITION_H
+
+#include "ap_expr.h"
+
+#include "authz/pattern.h"
+#include "catalog/tool.h"
+
+/* Beyond these, a condition reads only facts about the caller. */
+#define SZ_READS_USER (1U << 0)
+#define SZ_READS_METHOD (1U << 1)
+#define SZ_READS_PATH (1U << 2)
+#define SZ_READS_QUERY (1U << 3)
+#define SZ_READS_UNKNOWN (1U << 4) /* listing cannot evaluate it */
+
+typedef struct {
+    const char *text;
+    const ap_expr_info_t *expr;
+    unsigned reads;
+    int is_string;
+    sz_match constant; /* SZ_MAYBE unless it is plain "true" or "false" */
+    apr_array_header_t *headers;       /* of const char * */
+    apr_array_header_t *tls_variables; /* of const char * */
+
+    const sz_pattern *pattern; /* makes a test of a string */
+    /* Of `Require sezzlee-agent`, which has no expression. */
+    const apr_array_header_t *tool_globs;
+
+    /* What SZ_READS_PATH and SZ_READS_QUERY read, once it is pinned. */
+    const char *uri;
+    const char *query;
+} sz_condition;
+
+sz_condition *sz_condition_parse(const char *text, int is_string,
+                                 apr_pool_t *pool, apr_pool_t *scratch_pool);
+
+/* Whether it reads anything that differs from tool to tool. */
+int sz_condition_varies(const sz_condition *condition);
+
+/* What is known of a request before any argument is. */
+typedef struct {
+    const sz_tool *tool;
+    const char *uri;   /* a template */
+    const char *query; /* a template */
+    /* Those that some module changes before the condition is evaluated. */
+    const apr_table_t *edited_headers;
+} sz_request_shape;
+
+/* Makes each pinned condition once. One thread at a time. */
+typedef struct {
+    apr_pool_t *pool; /* of the pinned conditions */
+    sz_matcher matcher;
+    apr_hash_t *conditions;
+    apr_hash_t *patterns;
+} sz_pinner;
+
+/* The condition as it stands for such requests. It then reads either only the
+ * caller and the method, or SZ_READS_UNKNOWN. */
+const sz_condition *sz_condition_pin(sz_pinner *pinner,
+                                     const sz_condition *condition,
+                                     const sz_request_shape *shape,
+                                     apr_pool_t *scratch_pool);
+
+/* Give `r` the path and query that the condition was pinned to. */
+void sz_condition_prepare(const sz_condition *condition, request_rec *r);
+
+/* 1, 0, or -1 after an error. */
+int sz_condition_test(const sz_condition *condition, request_rec *r);
+
+#endif

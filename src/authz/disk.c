@@ -1,0 +1,184 @@
+#include "authz/disk.h"
+
+#include "apr_file_io.h"
+
+#include "authz/directive.h"
+
+#define WANTED (APR_FINFO_MIN | APR_FINFO_USER | APR_FINFO_IDENT)
+
+/* File times move in ticks, so a second edit just after a first may leave them
+ * as they were. */
+#define CLOCK_TICK apr_time_from_msec(20)
+
+typedef struct {
+    apr_time_t changed; /* -1 equals no other version */
+    apr_time_t modified;
+    apr_off_t size;
+    apr_ino_t inode;
+} version;
+
+typedef struct {
+    const char *path;
+    sz_entry entry;
+    version version;
+    int is_watched;
+    int is_listed;
+    sz_listing listing;
+    apr_uint64_t listing_digest;
+} fact;
+
+sz_disk sz_disk_make(apr_pool_t *pool)
+{
+    return (sz_disk){pool, apr_hash_make(pool)};
+}
+
+static void look(fact *found, apr_pool_t *pool)
+{
+    apr_finfo_t link;
+    apr_finfo_t info;
+    apr_status_t status =
+        apr_stat(&link, found->path, WANTED | APR_FINFO_LINK, pool);
+
+    found->entry = (sz_entry){APR_NOFILE, 0, 0};
+    found->version = (version){0};
+    if (status != APR_SUCCESS) {
+        if (!APR_STATUS_IS_ENOENT(status) && !APR_STATUS_IS_ENOTDIR(status)) {
+            found->entry.type = APR_UNKFILE;
+        }
+        return;
+    }
+    info = link;
+    if (link.filetype == APR_LNK
+        && apr_stat(&info, found->path, WANTED, pool) != APR_SUCCESS) {
+        found->entry.type = APR_UNKFILE;
+        return;
+    }
+    found->entry = (sz_entry){info.filetype, link.filetype == APR_LNK,
+                              link.user == info.user};
+    found->version = (version){info.ctime, info.mtime, info.size, info.inode};
+
+    apr_interval_time_t age = apr_time_now() - info.ctime;
+
+    if (age > -CLOCK_TICK && age < CLOCK_TICK) {
+        found->version.changed = -1;
+    }
+}
+
+static fact *fact_of(sz_disk *disk, const char *path)
+{
+    fact *found = apr_hash_get(disk->facts, path, APR_HASH_KEY_STRING);
+
+    if (!found) {
+        found = apr_pcalloc(disk->pool, sizeof(*found));
+        found->path = apr_pstrdup(disk->pool, path);
+        look(found, disk->pool);
+        apr_hash_set(disk->facts, found->path, APR_HASH_KEY_STRING, found);
+    }
+    return found;
+}
+
+sz_entry sz_disk_entry(sz_disk *disk, const char *path)
+{
+    return fact_of(disk, path)->entry;
+}
+
+sz_entry sz_disk_watch(sz_disk *disk, const char *path)
+{
+    fact *found = fact_of(disk, path);
+
+    found->is_watched = 1;
+    return found->entry;
+}
+
+static void add_name(apr_array_header_t **names, int limit, const char *name)
+{
+    if (*names && (*names)->nelts == limit) {
+        *names = NULL;
+    }
+    if (*names) {
+        APR_ARRAY_PUSH(*names, char *) = apr_pstrdup((*names)->pool, name);
+    }
+}
+
+static apr_uint64_t digest_names(const apr_array_header_t *names)
+{
+    apr_uint64_t sum = names != NULL;
+
+    for (int i = 0; i < sz_list_count(names); i++) {
+        sum += sz_digest_text(0, APR_ARRAY_IDX(names, i, const char *));
+    }
+    return sum;
+}
+
+static void list(fact *found, apr_pool_t *pool, apr_pool_t *scratch_pool)
+{
+    sz_listing names = {NULL, NULL};
+    apr_dir_t *directory;
+    apr_finfo_t info;
+
+    if (apr_dir_open(&directory, found->path, scratch_pool) == APR_SUCCESS) {
+        names.files = apr_array_make(pool, 4, sizeof(char *));
+        names.directories = apr_array_make(pool, 4, sizeof(char *));
+        while (
+            (names.files || names.directories)
+            && apr_dir_read(&info, APR_FINFO_NAME | APR_FINFO_TYPE, directory)
+                   == APR_SUCCESS) {
+            if (info.name[0] == '.') {
+                continue;
+            }
+            if (info.filetype == APR_REG) {
+                add_name(&names.files, SZ_MAX_LISTED_FILES, info.name);
+            }
+            else {
+                add_name(&names.directories, SZ_MAX_LISTED_DIRECTORIES,
+                         info.name);
+            }
+        }
+        apr_dir_close(directory);
+    }
+    found->is_listed = 1;
+    found->listing = names;
+    found->listing_digest = sz_digest_pair(digest_names(names.files),
+                                           digest_names(names.directories));
+}
+
+sz_listing sz_disk_list(sz_disk *disk, const char *path,
+                        apr_pool_t *scratch_pool)
+{
+    fact *found = fact_of(disk, path);
+
+    if (!found->is_listed) {
+        list(found, disk->pool, scratch_pool);
+    }
+    return found->listing;
+}
+
+static int has_changed(fact *known, apr_pool_t *pool)
+{
+    fact now = {.path = known->path};
+
+    look(&now, pool);
+    if (memcmp(&now.entry, &known->entry, sizeof(now.entry)) != 0) {
+        return 1;
+    }
+    if (now.version.changed != -1
+        && memcmp(&now.version, &known->version, sizeof(now.version)) == 0) {
+        return 0;
+    }
+    if (known->is_listed) {
+        list(&now, pool, pool);
+        known->version = now.version;
+    }
+    return known->is_watched || now.listing_digest != known->listing_digest;
+}
+
+int sz_disk_has_changed(sz_disk *disk, apr_pool_t *scratch_pool)
+{
+    for (apr_hash_index_t *at = apr_hash_first(scratch_pool, disk->facts); at;
+         at = apr_hash_next(at)) {
+        if (has_changed(apr_hash_this_val(at), scratch_pool)) {
+            return 1;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,214 @@
+#include "authz/gate.h"
+
+#include "authz/walk.h"
+#include "base/buf.h"
+
+#define MAX_WALKS_PER_TOOL 2048
+
+typedef struct {
+    sz_builder builder;
+    apr_pool_t *walk_pool;
+    apr_hash_t *courses;
+    apr_hash_t *gate_numbers;
+    apr_array_header_t *gates; /* of sz_gate */
+} grouping;
+
+static const sz_course too_many_courses = {
+    .ending = SZ_ENDS_UNKNOWN,
+    .reason = "the route can take too many courses",
+};
+
+static void add_bytes(sz_buf *key, const void *bytes, apr_size_t len)
+{
+    sz_buf_add(key, (sz_str){bytes, len});
+}
+
+static void remember(grouping *group, apr_hash_t *hash, const sz_buf *key,
+                     const void *value)
+{
+    apr_hash_set(
+        hash,
+        apr_pmemdup(group->builder.reader.scratch_pool, key->data, key->len),
+        (apr_ssize_t)key->len, value);
+}
+
+static const sz_course *course_of(grouping *group, const sz_walk *walk)
+{
+    apr_pool_t *pool = group->builder.reader.pool;
+    apr_size_t premise_bytes =
+        (apr_size_t)walk->premises->nelts * sizeof(sz_premise);
+    apr_size_t hop_bytes = (apr_size_t)walk->hops->nelts * sizeof(void *);
+    sz_buf *key = sz_buf_make(walk->pool, 128);
+
+    add_bytes(key, &walk->ending, sizeof(walk->ending));
+    add_bytes(key, &walk->reason, sizeof(walk->reason));
+    add_bytes(key, &hop_bytes, sizeof(hop_bytes));
+    add_bytes(key, walk->hops->elts, hop_bytes);
+    add_bytes(key, walk->premises->elts, premise_bytes);
+
+    sz_course *course =
+        apr_hash_get(group->courses, key->data, (apr_ssize_t)key->len);
+
+    if (!course) {
+        course = apr_palloc(pool, sizeof(*course));
+        *course = (sz_course){
+            .premise_count = walk->premises->nelts,
+            .hop_count = walk->hops->nelts,
+            .premises = apr_pmemdup(pool, walk->premises->elts, premise_bytes),
+            .hops = apr_pmemdup(pool, walk->hops->elts, hop_bytes),
+            .ending = walk->ending,
+            .reason = walk->reason,
+        };
+        remember(group, group->courses, key, course);
+    }
+    return course;
+}
+
+/* Returns how many different courses it has put in `courses`. */
+static int find_courses(grouping *group, const sz_tool *tool,
+                        const sz_course **courses)
+{
+    sz_choices choices;
+    int count = 0;
+    int walks = 0;
+
+    choices.count = choices.next = 0;
+    do {
+        sz_walk walk = {.builder = &group->builder,
+                        .tool = tool,
+                        .choices = &choices,
+                        .pool = group->walk_pool};
+        int i = 0;
+
+        if (walks++ == MAX_WALKS_PER_TOOL) {
+            courses[0] = &too_many_courses;
+            return 1;
+        }
+        apr_pool_clear(walk.pool);
+        sz_walk_run(&walk);
+        courses[count] = course_of(group, &walk);
+        while (courses[i] != courses[count]) {
+            i++;
+        }
+        count += i == count;
+    } while (sz_choices_advance(&choices));
+    return count;
+}
+
+static apr_uint32_t gate_number_of(grouping *group, const sz_tool *tool)
+{
+    const sz_course *courses[MAX_WALKS_PER_TOOL];
+    sz_gate gate = {
+        .course_count = find_courses(group, tool, courses),
+        .needs_credentials = tool->credentials == SZ_CREDENTIALS_NEEDED,
+    };
+    apr_size_t bytes = (apr_size_t)gate.course_count * sizeof(void *);
+    sz_buf *key = sz_buf_make(group->walk_pool, bytes + 1);
+
+    sz_buf_putc(key, (char)gate.needs_credentials);
+    add_bytes(key, courses, bytes);
+
+    apr_uint32_t *number =
+        apr_hash_get(group->gate_numbers, key->data, (apr_ssize_t)key->len);
+
+    if (!number) {
+        sz_reader *reader = &group->builder.reader;
+
+        number = apr_palloc(reader->scratch_pool, sizeof(*number));
+        *number = (apr_uint32_t)group->gates->nelts;
+        gate.courses = apr_pmemdup(reader->pool, courses, bytes);
+        APR_ARRAY_PUSH(group->gates, sz_gate) = gate;
+        remember(group, group->gate_numbers, key, number);
+    }
+    APR_ARRAY_IDX(group->gates, *number, sz_gate).tool_count++;
+    return *number;
+}
+
+static void note_site_edits(sz_builder *builder)
+{
+    const sz_site *site = builder->site;
+    const apr_array_header_t *lists[] = {site->roots, site->locations,
+                                         site->directories, site->proxies};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(lists); i++) {
+        for (int j = 0; j < lists[i]->nelts; j++) {
+            sz_builder_note_edits(builder,
+                                  APR_ARRAY_IDX(lists[i], j, sz_section *));
+        }
+    }
+}
+
+static void start_grouping(grouping *group, const sz_gate_plan *plan,
+                           sz_gates *gates, apr_pool_t *scratch)
+{
+    apr_pool_t *pool = gates->disk.pool;
+
+    *group = (grouping){
+        .builder = {.plan = plan,
+                    .site = plan->site,
+                    .gates = gates,
+                    .reader = sz_reader_make(pool, scratch),
+                    .pinner = {pool,
+                               {scratch, apr_hash_make(scratch)},
+                               apr_hash_make(scratch),
+                               apr_hash_make(scratch)},
+                    .hops = apr_hash_make(scratch),
+                    .htaccess = apr_hash_make(scratch),
+                    .candidates = apr_hash_make(scratch),
+                    .edited_headers = {apr_table_make(scratch, 2),
+                                       apr_table_make(scratch, 2)}},
+        .courses = apr_hash_make(scratch),
+        .gate_numbers = apr_hash_make(scratch),
+        .gates = apr_array_make(scratch, 64, sizeof(sz_gate)),
+    };
+    apr_pool_create(&group->walk_pool, scratch);
+    note_site_edits(&group->builder);
+}
+
+static void group_tools(grouping *group, sz_gates *gates,
+                        const sz_catalog *catalog)
+{
+    apr_pool_t *pool = gates->disk.pool;
+    apr_uint32_t *gate_of = apr_palloc(pool, catalog->count * sizeof(*gate_of));
+
+    for (apr_size_t i = 0; i < catalog->count; i++) {
+        gate_of[i] = gate_number_of(group, &catalog->tools[i]);
+    }
+    gates->gate_of = gate_of;
+    gates->count = (apr_size_t)group->gates->nelts;
+    gates->items =
+        apr_pmemdup(pool, group->gates->elts, gates->count * sizeof(sz_gate));
+}
+
+sz_gates *sz_gates_build(const sz_gate_plan *plan, apr_pool_t *pool)
+{
+    sz_gates *gates = apr_palloc(pool, sizeof(*gates));
+    sz_choices none = {.count = 0};
+    apr_pool_t *scratch;
+    grouping group;
+
+    *gates = (sz_gates){
+        .site = plan->site,
+        .headers = apr_table_make(pool, 2),
+        .tls_variables = apr_table_make(pool, 2),
+        .disk = sz_disk_make(pool),
+    };
+    apr_table_setn(gates->headers, "Host", "");
+    apr_table_setn(gates->headers, "Authorization", "");
+    /* With an allocator of its own, so that its memory is really given back. */
+    apr_pool_create_unmanaged(&scratch);
+    apr_pool_tag(scratch, "sezzlee_gate_builder");
+    start_grouping(&group, plan, gates, scratch);
+    gates->own_hop = sz_walk_own_path(&(sz_walk){
+        .builder = &group.builder, .choices = &none, .pool = group.walk_pool});
+    if (plan->catalog) {
+        group_tools(&group, gates, plan->catalog);
+    }
+    for (int i = 0; i < 2; i++) {
+        gates->edits_authorization[i] =
+            apr_table_get(group.builder.edited_headers[i], "Authorization")
+            != NULL;
+    }
+    apr_pool_destroy(scratch);
+    return gates;
+}

@@ -1,0 +1,442 @@
+#include "authz/language.h"
+
+#include "authz/template.h"
+
+#define MAX_TERMS 8192
+#define MAX_STATES 128
+
+typedef enum {
+    NOTHING,
+    EMPTY_TEXT,
+    BYTES,
+    THEN,
+    OR,
+    AND,
+    NOT,
+    REPEAT,
+    AHEAD,
+    NOT_AHEAD
+} term_kind;
+
+typedef struct {
+    sz_term *left;
+    sz_term *right;
+    sz_bytes bytes;
+    apr_size_t kind; /* as wide as a pointer, so that no padding is hashed */
+} term_shape;
+
+struct sz_term {
+    term_shape is;
+    unsigned id;
+    int accepts_empty;
+    int looks_ahead;
+    sz_term **next; /* by byte class */
+};
+
+static int accepts_empty(const term_shape *shape)
+{
+    switch (shape->kind) {
+    case EMPTY_TEXT:
+    case REPEAT:
+        return 1;
+    case THEN:
+    case AND:
+        return shape->left->accepts_empty && shape->right->accepts_empty;
+    case OR:
+        return shape->left->accepts_empty || shape->right->accepts_empty;
+    case NOT:
+        return !shape->left->accepts_empty;
+    default:
+        return 0;
+    }
+}
+
+static sz_term *intern(sz_language *language, term_shape shape)
+{
+    sz_term *term = apr_hash_get(language->terms, &shape, sizeof(shape));
+    unsigned count = apr_hash_count(language->terms);
+
+    if (term) {
+        return term;
+    }
+    if (count >= MAX_TERMS) {
+        language->gave_up = 1;
+        return language->nothing;
+    }
+    term = apr_palloc(language->pool, sizeof(*term));
+    *term = (sz_term){
+        .is = shape,
+        .id = count,
+        .accepts_empty = accepts_empty(&shape),
+        .looks_ahead = shape.kind >= AHEAD
+                       || (shape.left && shape.left->looks_ahead)
+                       || (shape.right && shape.right->looks_ahead),
+    };
+    apr_hash_set(language->terms, &term->is, sizeof(shape), term);
+    return term;
+}
+
+static sz_term *make(sz_language *language, term_kind kind, sz_term *left,
+                     sz_term *right)
+{
+    return intern(language,
+                  (term_shape){.left = left, .right = right, .kind = kind});
+}
+
+/* Split each class of bytes by whether `bytes` holds them. */
+static void refine_classes(sz_language *language, const sz_bytes *bytes)
+{
+    unsigned short renamed[256][2] = {{0}};
+
+    language->class_count = 0;
+    for (unsigned byte = 0; byte < 256; byte++) {
+        unsigned short *name =
+            &renamed[language->class_of[byte]][sz_bytes_has(bytes, byte)];
+
+        if (!*name) {
+            *name = (unsigned short)++language->class_count;
+        }
+        language->class_of[byte] = (unsigned char)(*name - 1);
+    }
+}
+
+sz_term *sz_term_bytes(sz_language *language, const sz_bytes *bytes)
+{
+    refine_classes(language, bytes);
+    return intern(language, (term_shape){.bytes = *bytes, .kind = BYTES});
+}
+
+sz_language *sz_language_make(apr_pool_t *pool)
+{
+    sz_language *language = apr_pcalloc(pool, sizeof(*language));
+    sz_bytes any = {{0}};
+
+    language->pool = pool;
+    language->terms = apr_hash_make(pool);
+    language->nothing = make(language, NOTHING, NULL, NULL);
+    language->empty_text = make(language, EMPTY_TEXT, NULL, NULL);
+    sz_bytes_add(&any, 1, 255);
+    language->any_text =
+        sz_term_repeat(language, sz_term_bytes(language, &any));
+    return language;
+}
+
+sz_term *sz_term_then(sz_language *language, sz_term *first, sz_term *second)
+{
+    if (first == language->nothing || second == language->empty_text) {
+        return first;
+    }
+    if (second == language->nothing || first == language->empty_text) {
+        return second;
+    }
+    if (first->is.kind == THEN) {
+        return sz_term_then(language, first->is.left,
+                            sz_term_then(language, first->is.right, second));
+    }
+    return make(language, THEN, first, second);
+}
+
+/* An OR or an AND as a sorted list without repeats. That keeps the number of
+ * different derivatives finite. */
+static sz_term *join(sz_language *language, term_kind kind, sz_term *one,
+                     sz_term *other)
+{
+    sz_term *neutral = kind == OR ? language->nothing : language->any_text;
+    sz_term *decisive = kind == OR ? language->any_text : language->nothing;
+
+    if (one == neutral || other == decisive) {
+        return other;
+    }
+    if (other == neutral || one == decisive) {
+        return one;
+    }
+    if (one->is.kind == kind) {
+        return join(language, kind, one->is.left,
+                    join(language, kind, one->is.right, other));
+    }
+
+    int is_list = other->is.kind == kind;
+    sz_term *head = is_list ? other->is.left : other;
+
+    if (one == head) {
+        return other;
+    }
+    if (one->id < head->id) {
+        return make(language, kind, one, other);
+    }
+    return make(language, kind, head,
+                is_list ? join(language, kind, one, other->is.right) : one);
+}
+
+sz_term *sz_term_or(sz_language *language, sz_term *one, sz_term *other)
+{
+    return join(language, OR, one, other);
+}
+
+static sz_term *negate(sz_language *language, sz_term *term)
+{
+    if (term == language->nothing || term == language->any_text) {
+        return term == language->nothing ? language->any_text
+                                         : language->nothing;
+    }
+    return term->is.kind == NOT ? term->is.left
+                                : make(language, NOT, term, NULL);
+}
+
+sz_term *sz_term_repeat(sz_language *language, sz_term *term)
+{
+    language->gave_up |= term->looks_ahead;
+    return make(language, REPEAT, term, NULL);
+}
+
+sz_term *sz_term_ahead(sz_language *language, sz_term *rest, int negated)
+{
+    return make(language, negated ? NOT_AHEAD : AHEAD, rest, NULL);
+}
+
+/* `term` and then `rest`, with each look ahead turned into an AND. */
+static sz_term *resolve(sz_language *language, sz_term *term, sz_term *rest)
+{
+    sz_term *left = term->is.left;
+
+    if (!term->looks_ahead || language->gave_up) {
+        return sz_term_then(language, term, rest);
+    }
+    switch (term->is.kind) {
+    case THEN:
+        return resolve(language, left, resolve(language, term->is.right, rest));
+    case OR:
+        return join(language, OR, resolve(language, left, rest),
+                    resolve(language, term->is.right, rest));
+    default:
+        left = resolve(language, left, language->empty_text);
+        return join(language, AND, rest,
+                    term->is.kind == AHEAD ? left : negate(language, left));
+    }
+}
+
+void sz_language_finish(sz_language *language, sz_term *term)
+{
+    sz_bytes start = {{0}};
+
+    sz_bytes_add(&start, SZ_START_OF_TEXT, SZ_START_OF_TEXT);
+
+    sz_term *skipped = sz_term_then(language, sz_term_bytes(language, &start),
+                                    language->any_text);
+
+    language->start = sz_term_then(
+        language, make(language, OR, language->empty_text, skipped),
+        resolve(language, term, language->any_text));
+}
+
+static sz_term *after(sz_language *language, sz_term *term, unsigned byte);
+
+static sz_term *derive(sz_language *language, sz_term *term, unsigned byte)
+{
+    sz_term *left = term->is.left;
+    sz_term *right = term->is.right;
+
+    switch (term->is.kind) {
+    case BYTES:
+        return sz_bytes_has(&term->is.bytes, byte) ? language->empty_text
+                                                   : language->nothing;
+    case THEN:
+        return join(language, OR,
+                    sz_term_then(language, after(language, left, byte), right),
+                    left->accepts_empty ? after(language, right, byte)
+                                        : language->nothing);
+    case OR:
+    case AND:
+        return join(language, (term_kind)term->is.kind,
+                    after(language, left, byte), after(language, right, byte));
+    case NOT:
+        return negate(language, after(language, left, byte));
+    case REPEAT:
+        return sz_term_then(language, after(language, left, byte), term);
+    default:
+        return language->nothing;
+    }
+}
+
+static sz_term *after(sz_language *language, sz_term *term, unsigned byte)
+{
+    if (!term->next) {
+        term->next = apr_pcalloc(language->pool,
+                                 language->class_count * sizeof(sz_term *));
+    }
+
+    sz_term **next = &term->next[language->class_of[byte]];
+
+    if (!*next) {
+        *next = derive(language, term, byte);
+    }
+    return *next;
+}
+
+/* The states that the texts of a template lead to. */
+typedef struct {
+    sz_language *language;
+    int count;
+    int overflowed;
+    sz_term *items[MAX_STATES];
+} states;
+
+static void add_state(states *set, sz_term *term)
+{
+    for (int i = 0; i < set->count; i++) {
+        if (set->items[i] == term) {
+            return;
+        }
+    }
+    if (set->count == MAX_STATES) {
+        set->overflowed = 1;
+        return;
+    }
+    set->items[set->count++] = term;
+}
+
+/* One byte for each class that a set of bytes touches. */
+typedef struct {
+    unsigned count;
+    unsigned char items[256];
+} sample_bytes;
+
+static void sample(sample_bytes *samples, const sz_language *language,
+                   unsigned first, unsigned last, const char *except)
+{
+    unsigned char seen[256] = {0};
+
+    samples->count = 0;
+    for (unsigned byte = first; byte <= last; byte++) {
+        unsigned char *class_seen = &seen[language->class_of[byte]];
+
+        if (!*class_seen && !strchr(except, (int)byte)) {
+            *class_seen = 1;
+            samples->items[samples->count++] = (unsigned char)byte;
+        }
+    }
+}
+
+static void add_successors(states *set, sz_term *term,
+                           const sample_bytes *bytes)
+{
+    for (unsigned i = 0; i < bytes->count; i++) {
+        add_state(set, after(set->language, term, bytes->items[i]));
+    }
+}
+
+/* Read one byte from `first` to `last` that is not in `except`. */
+static void read_one(states *set, unsigned first, unsigned last,
+                     const char *except)
+{
+    sz_term *before[MAX_STATES];
+    int count = set->count;
+    sample_bytes bytes;
+
+    sample(&bytes, set->language, first, last, except);
+    memcpy(before, set->items, (apr_size_t)count * sizeof(sz_term *));
+    set->count = 0;
+    for (int i = 0; i < count; i++) {
+        add_successors(set, before[i], &bytes);
+    }
+}
+
+/* Read any number of them, none included. */
+static void read_many(states *set, unsigned first, unsigned last,
+                      const char *except)
+{
+    sample_bytes bytes;
+
+    sample(&bytes, set->language, first, last, except);
+    for (int i = 0; i < set->count; i++) {
+        add_successors(set, set->items[i], &bytes);
+    }
+}
+
+static void read_segment(states *set)
+{
+    read_one(set, 1, 255, "/.");
+    read_many(set, 1, 255, "/");
+}
+
+static void read_more_segments(states *set)
+{
+    for (int count = 0; count < set->count;) {
+        states longer = *set;
+
+        count = set->count;
+        read_one(&longer, '/', '/', "");
+        read_segment(&longer);
+        set->overflowed |= longer.overflowed;
+        for (int i = 0; i < longer.count; i++) {
+            add_state(set, longer.items[i]);
+        }
+    }
+}
+
+static void read_hole(states *set, sz_hole_kind kind)
+{
+    switch (kind) {
+    case SZ_HOLE_INTEGER:
+        /* No resource is taken to have a negative number. */
+        read_one(set, '0', '9', "");
+        read_many(set, '0', '9', "");
+        break;
+    case SZ_HOLE_SEGMENT:
+        read_segment(set);
+        break;
+    case SZ_HOLE_SEGMENTS:
+        read_segment(set);
+        read_more_segments(set);
+        break;
+    default:
+        read_many(set, 1, 255, "");
+    }
+}
+
+static void read_byte(states *set, unsigned byte)
+{
+    for (int i = 0; i < set->count; i++) {
+        set->items[i] = after(set->language, set->items[i], byte);
+    }
+}
+
+static int is_settled(const states *set)
+{
+    return set->count == 1
+           && (set->items[0] == set->language->nothing
+               || set->items[0] == set->language->any_text);
+}
+
+sz_match sz_language_match(sz_language *language, const char *template)
+{
+    const char *hole = sz_hole_find(template);
+    int accepted = 0;
+    states set;
+
+    if (language->gave_up) {
+        return SZ_MAYBE;
+    }
+    set.language = language;
+    set.count = 1;
+    set.overflowed = 0;
+    set.items[0] = after(language, language->start, SZ_START_OF_TEXT);
+    while (*template && !is_settled(&set)) {
+        if (template == hole) {
+            read_hole(&set, sz_hole_kind_of(hole));
+            template += SZ_HOLE_LEN;
+            hole = sz_hole_find(template);
+        }
+        else {
+            read_byte(&set, (unsigned char)*template ++);
+        }
+    }
+    for (int i = 0; i < set.count; i++) {
+        accepted += set.items[i]->accepts_empty;
+    }
+    if (language->gave_up || set.overflowed
+        || (accepted && accepted < set.count)) {
+        return SZ_MAYBE;
+    }
+    return accepted ? SZ_ALWAYS : SZ_NEVER;
+}

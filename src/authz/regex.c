@@ -1,0 +1,272 @@
+/* Reads the regular part of PCRE's syntax. The pattern is known to compile;
+ * at anything else the language gives up. */
+#include "authz/language.h"
+
+#include <stdlib.h>
+
+#include "apr_lib.h"
+
+#define MAX_COUNT 64
+#define MAX_LENGTH 2048
+#define UNBOUNDED (-1)
+
+typedef struct {
+    sz_language *language;
+    const char *at;
+    int ignore_case;
+    int may_start; /* nothing that "^" could follow has been read */
+} parser;
+
+static sz_term *give_up(parser *p)
+{
+    p->language->gave_up = 1;
+    p->at = "";
+    return p->language->nothing;
+}
+
+static int skip(parser *p, const char *text)
+{
+    apr_size_t len = strlen(text);
+    int found = strncmp(p->at, text, len) == 0;
+
+    p->at += found ? len : 0;
+    return found;
+}
+
+static sz_term *term_of(parser *p, sz_bytes bytes, int negated)
+{
+    sz_bytes result = {{0}};
+
+    for (unsigned byte = 1; byte < 256; byte++) {
+        int listed = sz_bytes_has(&bytes, byte)
+                     || (p->ignore_case && byte < 128 && apr_isalpha(byte)
+                         && sz_bytes_has(&bytes, byte ^ ('a' - 'A')));
+
+        if (listed != negated) {
+            sz_bytes_add(&result, byte, byte);
+        }
+    }
+    return sz_term_bytes(p->language, &result);
+}
+
+/* Read \d, \s, \w or a complement of one, if that comes next. */
+static int read_shorthand(parser *p, sz_bytes *bytes)
+{
+    if (p->at[0] != '\\' || !p->at[1] || !strchr("dswDSW", p->at[1])) {
+        return 0;
+    }
+
+    int name = apr_tolower(p->at[1]);
+
+    for (unsigned byte = 1; byte < 256; byte++) {
+        int is_word = apr_isalnum(byte) || byte == '_';
+        int is_other = name == 'd' ? apr_isdigit(byte) : apr_isspace(byte);
+        int member = byte < 128 && (name == 'w' ? is_word : is_other);
+
+        if (member == (name == p->at[1])) {
+            sz_bytes_add(bytes, byte, byte);
+        }
+    }
+    p->at += 2;
+    return 1;
+}
+
+static unsigned read_literal(parser *p)
+{
+    if ((skip(p, "\\") && apr_isalnum(*p->at)) || !*p->at) {
+        give_up(p);
+        return 1;
+    }
+    return (unsigned char)*p->at++;
+}
+
+static sz_term *read_class(parser *p)
+{
+    int negated = skip(p, "^");
+    sz_bytes bytes = {{0}};
+
+    do {
+        if (p->at[0] == '[' && p->at[1] == ':') {
+            return give_up(p);
+        }
+        if (!read_shorthand(p, &bytes)) {
+            unsigned first = read_literal(p);
+            int is_range = p->at[0] == '-' && p->at[1] != ']';
+
+            p->at += is_range;
+            sz_bytes_add(&bytes, first, is_range ? read_literal(p) : first);
+        }
+    } while (*p->at && !skip(p, "]"));
+    return term_of(p, bytes, negated);
+}
+
+static sz_term *read_choice(parser *p);
+
+static sz_term *read_group(parser *p)
+{
+    int negated = skip(p, "?!");
+    int ahead = negated || skip(p, "?=");
+
+    if (skip(p, "?<") || skip(p, "?P<")) {
+        if (!apr_isalpha(*p->at)) {
+            return give_up(p);
+        }
+        p->at += strcspn(p->at, ">");
+        skip(p, ">");
+    }
+    else if (!ahead && !skip(p, "?:") && (*p->at == '?' || *p->at == '*')) {
+        return give_up(p);
+    }
+    p->may_start &= !ahead;
+
+    sz_term *term = read_choice(p);
+
+    skip(p, ")");
+    if (!ahead) {
+        return term;
+    }
+    term = sz_term_then(p->language, term, p->language->any_text);
+    return sz_term_ahead(p->language, term, negated);
+}
+
+/* The start of the text is a byte, so it can be matched only once and not be
+ * looked at. */
+static sz_term *read_start(parser *p)
+{
+    sz_bytes start = {{0}};
+
+    if (!p->may_start || (*p->at && strchr("*+{", *p->at))) {
+        return give_up(p);
+    }
+    p->may_start = 0;
+    sz_bytes_add(&start, SZ_START_OF_TEXT, SZ_START_OF_TEXT);
+    return sz_term_bytes(p->language, &start);
+}
+
+static sz_term *read_atom(parser *p)
+{
+    sz_bytes bytes = {{0}};
+
+    if (skip(p, "(")) {
+        return read_group(p);
+    }
+    if (skip(p, "[")) {
+        return read_class(p);
+    }
+    if (skip(p, "^") || skip(p, "\\A")) {
+        return read_start(p);
+    }
+    if (skip(p, "$") || skip(p, "\\z")) {
+        p->may_start = 0;
+        return sz_term_ahead(p->language, p->language->empty_text, 0);
+    }
+    if (skip(p, ".")) {
+        return term_of(p, bytes, 1);
+    }
+    if (!read_shorthand(p, &bytes)) {
+        unsigned byte = read_literal(p);
+
+        sz_bytes_add(&bytes, byte, byte);
+    }
+    return term_of(p, bytes, 0);
+}
+
+static int read_counts(parser *p, long *least, long *most)
+{
+    char *end;
+
+    if (*p->at && strchr("*+?", *p->at)) {
+        *least = *p->at == '+';
+        *most = *p->at++ == '?' ? 1 : UNBOUNDED;
+        return 1;
+    }
+    if (!skip(p, "{")) {
+        return 0;
+    }
+
+    int has_least = apr_isdigit(*p->at);
+
+    *least = *most = strtol(p->at, &end, 10);
+    p->at = end;
+    if (skip(p, ",")) {
+        *most = apr_isdigit(*p->at) ? strtol(p->at, &end, 10) : UNBOUNDED;
+        p->at += strspn(p->at, "0123456789");
+    }
+    if (!has_least || !skip(p, "}") || *least > MAX_COUNT
+        || *most > MAX_COUNT) {
+        give_up(p);
+        return 0;
+    }
+    return 1;
+}
+
+static sz_term *read_repeat(parser *p)
+{
+    sz_language *language = p->language;
+    int could_start = p->may_start;
+    sz_term *atom = read_atom(p);
+    long least;
+    long most;
+
+    if (!read_counts(p, &least, &most)) {
+        return atom;
+    }
+    /* Whether a repeat is lazy changes only what is captured. */
+    if ((!skip(p, "?") && *p->at == '+')
+        || (could_start && !p->may_start && most != 1)) {
+        return give_up(p);
+    }
+
+    sz_term *term = most == UNBOUNDED ? sz_term_repeat(language, atom)
+                                      : language->empty_text;
+
+    for (long i = least; i < most; i++) {
+        term = sz_term_or(language, language->empty_text,
+                          sz_term_then(language, atom, term));
+    }
+    for (long i = 0; i < least; i++) {
+        term = sz_term_then(language, atom, term);
+    }
+    return term;
+}
+
+static sz_term *read_sequence(parser *p)
+{
+    if (!*p->at || *p->at == '|' || *p->at == ')') {
+        return p->language->empty_text;
+    }
+
+    sz_term *first = read_repeat(p);
+
+    return sz_term_then(p->language, first, read_sequence(p));
+}
+
+static sz_term *read_choice(parser *p)
+{
+    int could_start = p->may_start;
+    sz_term *first = read_sequence(p);
+
+    if (!skip(p, "|")) {
+        return first;
+    }
+
+    int may_start = p->may_start;
+
+    p->may_start = could_start;
+    first = sz_term_or(p->language, first, read_choice(p));
+    p->may_start &= may_start;
+    return first;
+}
+
+sz_language *sz_language_of_regex(apr_pool_t *pool, const char *regex,
+                                  int ignore_case)
+{
+    parser p = {sz_language_make(pool), regex, ignore_case, 1};
+
+    if (strlen(regex) > MAX_LENGTH) {
+        give_up(&p);
+    }
+    p.ignore_case |= skip(&p, "(?i)");
+    sz_language_finish(p.language, read_choice(&p));
+    return p.language;
+}

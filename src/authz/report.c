@@ -1,0 +1,315 @@
+#include "authz/report.h"
+
+#include <unistd.h>
+
+#include "unixd.h"
+
+#include "authz/decide.h"
+#include "authz/watch.h"
+#include "server/log.h"
+
+/* Of the virtual hosts that inherit an endpoint, start-up looks at this many.
+ */
+#define MAX_HOSTS_COUNTED 4
+#define MAX_POLICY_DEPTH 16
+
+static void add_once(apr_array_header_t *lines, const char *line)
+{
+    for (int i = 0; line && i < lines->nelts; i++) {
+        if (strcmp(APR_ARRAY_IDX(lines, i, const char *), line) == 0) {
+            return;
+        }
+    }
+    if (line) {
+        APR_ARRAY_PUSH(lines, const char *) = line;
+    }
+}
+
+static void add_rule(const sz_gate_report *report, const sz_hop *hop,
+                     const sz_rule *rule, int depth)
+{
+    const sz_leaf *leaf = rule->leaf;
+
+    if (!((rule->methods >> hop->method_number) & 1)
+        || depth > MAX_POLICY_DEPTH) {
+        return;
+    }
+    for (const sz_rule *at = rule->first; at; at = at->next) {
+        add_rule(report, hop, at, depth);
+    }
+    if (!leaf) {
+        return;
+    }
+    add_once(report->rules, leaf->line);
+    if (leaf->kind == SZ_LEAF_POLICY) {
+        add_rule(report, hop, leaf->scope->access.rules, depth + 1);
+    }
+    else if (leaf->kind == SZ_LEAF_UNDECIDED
+             || (leaf->condition
+                 && (sz_hop_pin(hop, leaf->condition)->reads
+                     & SZ_READS_UNKNOWN))) {
+        add_once(report->doubts, leaf->doubt);
+    }
+}
+
+static void add_world(const sz_gate_report *report, const sz_hop *hop,
+                      const sz_world *world)
+{
+    if (world->methods) {
+        add_once(report->rules, world->methods->access.methods_line);
+    }
+    if (world->compat) {
+        add_once(report->rules, world->compat->access.compat_line);
+    }
+    if (world->authz.rules) {
+        add_rule(report, hop, world->authz.rules, 0);
+    }
+    for (const sz_trail *at = world->guarded; at; at = at->before) {
+        const apr_array_header_t *guards = at->section->access.handler_guards;
+
+        for (int i = 0; i < guards->nelts; i++) {
+            const sz_guard *guard = APR_ARRAY_IDX(guards, i, sz_guard *);
+
+            add_once(report->rules, guard->line);
+            add_once(report->doubts,
+                     guard->kind == SZ_GUARD_UNDECLARED ? guard->doubt : NULL);
+        }
+    }
+    add_once(report->doubts, world->doubt);
+}
+
+static void add_partial(const sz_gate_report *report, const sz_section *section)
+{
+    add_once(report->doubts,
+             apr_pstrcat(report->doubts->pool, section->line,
+                         " covers only some of its requests", NULL));
+}
+
+static void add_partial_ifs(const sz_gate_report *report, const sz_hop *hop,
+                            const sz_section *section)
+{
+    for (int i = 0; i < sz_list_count(section->ifs); i++) {
+        const sz_section *branch = APR_ARRAY_IDX(section->ifs, i, sz_section *);
+
+        if (branch->condition
+            && (sz_hop_pin(hop, branch->condition)->reads & SZ_READS_UNKNOWN)) {
+            add_partial(report, branch);
+        }
+        add_partial_ifs(report, hop, branch);
+    }
+}
+
+static void add_hop(const sz_gate_report *report, sz_viewer *viewer,
+                    const sz_hop *hop)
+{
+    sz_worlds worlds;
+
+    sz_worlds_find(&worlds, viewer, hop);
+    for (int i = 0; i < worlds.count; i++) {
+        add_world(report, hop, &worlds.items[i]);
+    }
+    for (int i = 0; i < hop->step_count; i++) {
+        if (hop->steps[i].flags & SZ_STEP_MAYBE) {
+            add_partial(report, hop->steps[i].section);
+        }
+        add_partial_ifs(report, hop, hop->steps[i].section);
+    }
+}
+
+sz_gate_report sz_report_gate(sz_viewer *viewer, const sz_gate *gate)
+{
+    sz_gate_report report = {apr_array_make(viewer->pool, 4, sizeof(char *)),
+                             apr_array_make(viewer->pool, 2, sizeof(char *))};
+
+    for (int i = 0; i < gate->course_count; i++) {
+        const sz_course *course = gate->courses[i];
+
+        if (!sz_course_is_open(viewer, course)) {
+            continue;
+        }
+        for (int j = 0; j < course->hop_count; j++) {
+            add_hop(&report, viewer, course->hops[j]);
+        }
+        add_once(course->ending == SZ_ENDS_REFUSED ? report.rules
+                                                   : report.doubts,
+                 course->reason);
+    }
+    return report;
+}
+
+static sz_viewer *pretend(sz_pretence pretence, const sz_gates *gates,
+                          apr_pool_t *pool)
+{
+    sz_viewer *viewer = sz_viewer_make(NULL, gates, pool);
+
+    viewer->pretence = pretence;
+    return viewer;
+}
+
+/* Why not even the best caller gets a decision; else NULL. */
+static const char *undecidable_because(sz_viewer *best, const sz_gate *gate)
+{
+    sz_prospects prospects = sz_decide(best, gate);
+
+    return sz_verdict_of(prospects) == SZ_UNKNOWN
+               ? sz_decision_reason(best, prospects)
+               : NULL;
+}
+
+static void print_lines(apr_file_t *out, const char *label,
+                        const apr_array_header_t *lines)
+{
+    for (int i = 0; i < lines->nelts; i++) {
+        apr_file_printf(out, "    %s: %s\n", label,
+                        APR_ARRAY_IDX(lines, i, const char *));
+    }
+}
+
+static void dump_watch(apr_file_t *out, const sz_watch *watch, apr_pool_t *pool)
+{
+    const sz_catalog *catalog = watch->plan.catalog;
+    const sz_gates *gates = sz_gates_build(&watch->plan, pool);
+    sz_gate_report *reports = apr_palloc(pool, gates->count * sizeof(*reports));
+    sz_viewer *anyone = pretend(SZ_PRETEND_ANY, gates, pool);
+    sz_viewer *best = pretend(SZ_PRETEND_BEST, gates, pool);
+    const server_rec *server = watch->server;
+
+    for (apr_size_t i = 0; i < gates->count; i++) {
+        reports[i] = sz_report_gate(anyone, &gates->items[i]);
+        add_once(reports[i].doubts,
+                 undecidable_because(best, &gates->items[i]));
+    }
+    apr_file_printf(
+        out, "MCP endpoint %s (%s) on %s%s: %" APR_SIZE_T_FMT " tools\n",
+        watch->plan.own_path, watch->endpoint->origin,
+        server->is_virtual ? "the virtual host at " : "the main server",
+        server->is_virtual ? apr_psprintf(pool, "%s:%u", server->defn_name,
+                                          server->defn_line_number)
+                           : "",
+        catalog->count);
+    for (apr_size_t i = 0; i < catalog->count; i++) {
+        const sz_tool *tool = &catalog->tools[i];
+        const sz_gate_report *report = &reports[gates->gate_of[i]];
+
+        apr_file_printf(out, "  %s %s %s\n", tool->name, tool->method,
+                        tool->path);
+        print_lines(out, "rule", report->rules);
+        print_lines(out, "unknown", report->doubts);
+    }
+}
+
+/* Files are read as a child would read them: root would see more, and must not
+ * run the directives of a .htaccess file. httpd exits after the dump. */
+static int become_servers_user(void)
+{
+    return geteuid() != 0
+           || (setegid(ap_unixd_config.group_id) == 0
+               && seteuid(ap_unixd_config.user_id) == 0);
+}
+
+void sz_report_dump(apr_pool_t *pool)
+{
+    const apr_array_header_t *watches = sz_watches();
+    uid_t user = geteuid();
+    gid_t group = getegid();
+    int reads_htaccess = become_servers_user();
+    apr_file_t *out;
+
+    apr_file_open_stdout(&out, pool);
+    for (int i = 0; i < watches->nelts; i++) {
+        sz_watch watch = *APR_ARRAY_IDX(watches, i, sz_watch *);
+        apr_pool_t *scratch;
+
+        watch.plan.reads_htaccess = reads_htaccess;
+        apr_pool_create(&scratch, pool);
+        dump_watch(out, &watch, scratch);
+        apr_pool_destroy(scratch);
+    }
+    if (seteuid(user) != 0 || setegid(group) != 0) {
+        apr_file_puts("The original user could not be restored.\n", out);
+    }
+}
+
+static int rests_on_htaccess(const sz_gate *gate)
+{
+    for (int i = 0; i < gate->course_count; i++) {
+        if (gate->courses[i]->ending == SZ_ENDS_UNREAD) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+typedef struct {
+    int hosts;
+    apr_size_t count;
+    const char *reason; /* of the gate with the most tools */
+} census;
+
+/* The parent may be root, so it reads no .htaccess file. */
+static void take_census(census *least, const sz_watch *watch, apr_pool_t *pool)
+{
+    sz_gate_plan plan = watch->plan;
+    census found = {least->hosts + 1, 0, NULL};
+    apr_size_t most = 0;
+
+    plan.reads_htaccess = 0;
+
+    const sz_gates *gates = sz_gates_build(&plan, pool);
+    sz_viewer *best = pretend(SZ_PRETEND_BEST, gates, pool);
+
+    for (apr_size_t i = 0; i < gates->count; i++) {
+        const sz_gate *gate = &gates->items[i];
+        const char *reason =
+            rests_on_htaccess(gate) ? NULL : undecidable_because(best, gate);
+
+        found.count += reason ? gate->tool_count : 0;
+        if (reason && gate->tool_count > most) {
+            most = gate->tool_count;
+            found.reason = reason;
+        }
+    }
+    if (!least->hosts++ || found.count < least->count) {
+        *least = found;
+    }
+}
+
+static void report_endpoint(const sz_endpoint *endpoint, apr_pool_t *pool)
+{
+    const apr_array_header_t *watches = sz_watches();
+    census least = {0, 0, NULL};
+
+    /* Last first, which is where httpd keeps the first virtual host. */
+    for (int i = watches->nelts - 1; i >= 0; i--) {
+        const sz_watch *watch = APR_ARRAY_IDX(watches, i, sz_watch *);
+
+        if (watch->endpoint == endpoint && least.hosts < MAX_HOSTS_COUNTED
+            && (least.count || !least.hosts)) {
+            take_census(&least, watch, pool);
+        }
+    }
+    if (least.count) {
+        ap_log_error(
+            APLOG_MARK, APLOG_NOTICE, 0, endpoint->server,
+            SZ_LOGNO(0202) "%s: %" APR_SIZE_T_FMT " of %" APR_SIZE_T_FMT
+                           " tools can never be decided, and stay "
+                           "authUncertain for callers who are not "
+                           "refused. The commonest cause: %s. "
+                           "\"httpd -t -D DUMP_SEZZLEE\" lists them all",
+            endpoint->path, least.count, endpoint->service.catalog->count,
+            least.reason);
+    }
+}
+
+void sz_report_undecidable(apr_pool_t *scratch_pool)
+{
+    const apr_array_header_t *endpoints = sz_config_endpoints();
+
+    for (int i = 0; i < endpoints->nelts; i++) {
+        apr_pool_t *pool;
+
+        apr_pool_create(&pool, scratch_pool);
+        report_endpoint(APR_ARRAY_IDX(endpoints, i, sz_endpoint *), pool);
+        apr_pool_destroy(pool);
+    }
+}

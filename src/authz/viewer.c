@@ -1,0 +1,261 @@
+#include "authz/viewer.h"
+
+#include "http_protocol.h"
+#include "http_request.h"
+#include "http_ssl.h"
+
+#include "authz/hook.h"
+#include "server/caller.h"
+#include "server/dispatch.h"
+
+static ap_filter_rec_t *sink_filter;
+static ap_filter_rec_t *drought_filter;
+
+/* A module that answers a stand-in request must not reach the client. */
+static apr_status_t discard_output(ap_filter_t *filter,
+                                   apr_bucket_brigade *brigade)
+{
+    (void)filter;
+    return apr_brigade_cleanup(brigade);
+}
+
+static apr_status_t end_input(ap_filter_t *filter, apr_bucket_brigade *brigade,
+                              ap_input_mode_t mode, apr_read_type_e block,
+                              apr_off_t bytes)
+{
+    apr_bucket *end = apr_bucket_eos_create(filter->c->bucket_alloc);
+
+    (void)mode;
+    (void)block;
+    (void)bytes;
+    APR_BRIGADE_INSERT_TAIL(brigade, end);
+    return APR_SUCCESS;
+}
+
+void sz_viewer_register_filters(void)
+{
+    sink_filter = ap_register_output_filter("SEZZLEE_SINK", discard_output,
+                                            NULL, AP_FTYPE_NETWORK);
+    drought_filter = ap_register_input_filter("SEZZLEE_NO_INPUT", end_input,
+                                              NULL, AP_FTYPE_NETWORK);
+}
+
+sz_viewer *sz_viewer_make(request_rec *r, const sz_gates *gates,
+                          apr_pool_t *pool)
+{
+    sz_viewer *viewer = apr_pcalloc(pool, sizeof(*viewer));
+
+    viewer->r = r;
+    viewer->gates = gates;
+    viewer->pool = pool;
+    if (r) {
+        const sz_caller *caller = sz_caller_of(r);
+
+        viewer->headers = caller ? caller->headers : r->headers_in;
+    }
+    return viewer;
+}
+
+conn_rec *sz_viewer_connection(sz_viewer *viewer)
+{
+    if (!viewer->connection) {
+        conn_rec *c = sz_dispatch_make_connection(viewer->r, viewer->pool);
+
+        c->log = sz_silent_log();
+        ap_add_output_filter_handle(sink_filter, NULL, NULL, c);
+        ap_add_input_filter_handle(drought_filter, NULL, NULL, c);
+        viewer->connection = c;
+    }
+    return viewer->connection;
+}
+
+static void aim(request_rec *stand_in, const sz_hop *hop)
+{
+    stand_in->method = hop->method;
+    stand_in->method_number = hop->method_number;
+    stand_in->uri = apr_pstrdup(stand_in->pool, hop->uri);
+    stand_in->unparsed_uri = stand_in->parsed_uri.path = stand_in->uri;
+    stand_in->args = stand_in->parsed_uri.query = NULL;
+}
+
+/* Its `main` stays NULL: the token modules would take the user from there. */
+request_rec *sz_viewer_new_request(sz_viewer *viewer, const sz_hop *hop)
+{
+    const request_rec *r = viewer->r;
+    request_rec *stand_in = ap_create_request(sz_viewer_connection(viewer));
+
+    stand_in->server = viewer->gates->site->server;
+    stand_in->per_dir_config = stand_in->server->lookup_defaults;
+    stand_in->log = sz_silent_log();
+    stand_in->headers_in = apr_table_copy(stand_in->pool, viewer->headers);
+    stand_in->hostname = r->hostname;
+    stand_in->parsed_uri.port = r->parsed_uri.port;
+    stand_in->parsed_uri.port_str = r->parsed_uri.port_str;
+    stand_in->useragent_addr = r->useragent_addr;
+    stand_in->useragent_ip = r->useragent_ip;
+    stand_in->request_time = r->request_time;
+    stand_in->protocol = "HTTP/1.1";
+    stand_in->proto_num = HTTP_VERSION(1, 1);
+    aim(stand_in, hop);
+    stand_in->the_request = apr_pstrcat(stand_in->pool, hop->method, " ",
+                                        hop->uri, " HTTP/1.1", NULL);
+    return stand_in;
+}
+
+request_rec *sz_viewer_request(sz_viewer *viewer, sz_identity *identity,
+                               const sz_hop *hop)
+{
+    if (!identity->request) {
+        identity->request = sz_viewer_new_request(viewer, hop);
+    }
+    aim(identity->request, hop);
+    identity->request->user = identity->user;
+    return identity->request;
+}
+
+request_rec *sz_viewer_env_request(sz_viewer *viewer, const sz_hop *hop,
+                                   const sz_world *world)
+{
+    request_rec *stand_in = sz_viewer_new_request(viewer, hop);
+    sz_request_hook *of_server =
+        sz_hook_of(ap_hook_get_post_read_request(), "mod_setenvif.c");
+    sz_request_hook *of_sections =
+        sz_hook_of(ap_hook_get_header_parser(), "mod_setenvif.c");
+
+    if (of_server && of_sections) {
+        of_server(stand_in);
+        stand_in->per_dir_config = sz_viewer_vector(viewer, world);
+        of_sections(stand_in);
+    }
+    return stand_in;
+}
+
+void **sz_viewer_memo(sz_viewer *viewer, const void *key, apr_size_t key_size)
+{
+    if (!viewer->memo) {
+        viewer->memo = apr_hash_make(viewer->pool);
+    }
+
+    void **slot = apr_hash_get(viewer->memo, key, (apr_ssize_t)key_size);
+
+    if (!slot) {
+        slot = apr_pcalloc(viewer->pool, sizeof(*slot));
+        apr_hash_set(viewer->memo, apr_pmemdup(viewer->pool, key, key_size),
+                     (apr_ssize_t)key_size, slot);
+    }
+    return slot;
+}
+
+static ap_conf_vector_t *merge_trail(sz_viewer *viewer, const sz_trail *trail)
+{
+    if (!trail) {
+        return viewer->gates->site->server->lookup_defaults;
+    }
+
+    const sz_section *section = trail->section;
+    ap_conf_vector_t *before = merge_trail(viewer, trail->before);
+
+    /* What stands outside any section is in the defaults already. */
+    return section->is_root ? before
+                            : ap_merge_per_dir_configs(viewer->pool, before,
+                                                       section->vector);
+}
+
+ap_conf_vector_t *sz_viewer_vector(sz_viewer *viewer, const sz_world *world)
+{
+    apr_uint64_t digest = sz_world_digest(world, SZ_SETTING_COUNT);
+    void **vector = sz_viewer_memo(viewer, &digest, sizeof(digest));
+
+    if (!*vector) {
+        const sz_world *own =
+            viewer->may_reuse_login ? sz_viewer_own_world(viewer) : NULL;
+
+        *vector = own && sz_world_digest(own, SZ_SETTING_COUNT) == digest
+                      ? viewer->r->per_dir_config
+                      : merge_trail(viewer, world->configured);
+    }
+    return *vector;
+}
+
+sz_match sz_viewer_test(sz_viewer *viewer, const sz_hop *hop,
+                        const sz_condition *condition)
+{
+    condition = sz_hop_pin(hop, condition);
+    if (condition->reads & SZ_READS_UNKNOWN) {
+        return SZ_MAYBE;
+    }
+    if (!viewer->r) {
+        if (condition->constant != SZ_MAYBE) {
+            return condition->constant;
+        }
+        return viewer->pretence == SZ_PRETEND_ANY ? SZ_MAYBE : SZ_NEVER;
+    }
+
+    struct {
+        const void *condition;
+        const void *method;
+    } key = {condition,
+             condition->reads & SZ_READS_METHOD ? hop->method : NULL};
+    const sz_match **answer =
+        (const sz_match **)sz_viewer_memo(viewer, &key, sizeof(key));
+
+    if (!*answer) {
+        static const sz_match answers[] = {SZ_NEVER, SZ_ALWAYS};
+        request_rec *stand_in = sz_viewer_request(viewer, &viewer->nobody, hop);
+
+        stand_in->per_dir_config = stand_in->server->lookup_defaults;
+        *answer = &answers[sz_condition_test(condition, stand_in) > 0];
+    }
+    return **answer;
+}
+
+static int is_plain_header(const char *name)
+{
+    static const char *const prefixes[] = {"Host",
+                                           "User-Agent",
+                                           "Accept",
+                                           "Cache-Control",
+                                           "Pragma",
+                                           "Origin",
+                                           "Referer",
+                                           "Sec-",
+                                           "Via",
+                                           "Forwarded",
+                                           "X-Real-IP",
+                                           "X-Request-Id",
+                                           "X-Forwarded-For",
+                                           "X-Forwarded-Proto",
+                                           "X-Forwarded-Host",
+                                           "X-Forwarded-Port",
+                                           "X-Forwarded-Server",
+                                           "Traceparent",
+                                           "Tracestate",
+                                           "Baggage",
+                                           "Priority",
+                                           "DNT"};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(prefixes); i++) {
+        if (sz_starts_with(name, prefixes[i])) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+int sz_viewer_may_have_credentials(const sz_viewer *viewer)
+{
+    request_rec *r = viewer->r;
+    const apr_array_header_t *headers = apr_table_elts(viewer->headers);
+
+    for (int i = 0; i < headers->nelts; i++) {
+        if (!is_plain_header(
+                APR_ARRAY_IDX(headers, i, apr_table_entry_t).key)) {
+            return 1;
+        }
+    }
+
+    const char *serial = ap_ssl_var_lookup(r->pool, r->server, r->connection, r,
+                                           "SSL_CLIENT_M_SERIAL");
+
+    return serial && *serial;
+}

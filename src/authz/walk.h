@@ -1,0 +1,142 @@
+/* Follows a tool's route through a site as httpd would, but on a template and
+ * with no request. Wherever the arguments or the caller decide, it makes a
+ * choice, and is run again for each other one. Private to the gate builder;
+ * one thread at a time. */
+#ifndef SZ_AUTHZ_WALK_H
+#define SZ_AUTHZ_WALK_H
+
+#include "authz/gate.h"
+
+#define SZ_MAX_CHOICES 256
+
+/* What the walks for one set of gates share. */
+typedef struct {
+    const sz_gate_plan *plan;
+    const sz_site *site;
+    sz_gates *gates;
+    sz_reader reader; /* its pool is that of the gates */
+    sz_pinner pinner;
+    apr_hash_t *hops;
+    apr_hash_t *htaccess;   /* by directory and overrides */
+    apr_hash_t *candidates; /* lists cut down to the head of a template */
+    /* Changed before the first hop's checks, and before a later one's. */
+    apr_table_t *edited_headers[2];
+} sz_builder;
+
+typedef struct {
+    struct {
+        int taken;
+        int count;
+    } items[SZ_MAX_CHOICES];
+    int count;
+    int next;
+} sz_choices;
+
+/* One pass through httpd's phases. */
+typedef struct {
+    const char *method;
+    const char *uri;
+    const char *query;
+    int is_subrequest;
+
+    const char *filename;
+    const char *path_info;
+    const char *walked_file;  /* `filename` before a section rewrote it */
+    apr_filetype_e file_type; /* of that */
+    int is_proxied;
+    const char *unknown_file; /* why `filename` is not known */
+    const sz_mapping *alias;  /* that gave `filename` */
+    allow_options_t options;
+    const char *variant_of; /* a missing file that MultiViews may replace */
+
+    apr_array_header_t *steps;   /* of sz_step */
+    apr_array_header_t *routers; /* of sz_section *: those that route */
+    int starts_group;
+} sz_pass;
+
+typedef struct {
+    sz_builder *builder;
+    const sz_tool *tool;
+    sz_choices *choices;
+    apr_pool_t *pool; /* of this one walk */
+    const char *request_line;
+    apr_table_t *env;
+    int rewriting_ended;
+    int pass_count; /* before this one */
+    sz_pass pass;
+
+    /* The course so far. */
+    apr_array_header_t *premises; /* of sz_premise */
+    apr_array_header_t *hops;     /* of sz_hop * */
+    int has_ended;
+    sz_ending ending;
+    const char *reason; /* lives as long as the gates */
+} sz_walk;
+
+/* walk.c */
+
+/* `walk` needs its builder, tool, choices and pool. */
+void sz_walk_run(sz_walk *walk);
+
+/* The hop of the plan's own path, which no file or proxy stands behind. */
+const sz_hop *sz_walk_own_path(sz_walk *walk);
+
+/* Step to the next combination of choices; 0 after the last. */
+int sz_choices_advance(sz_choices *choices);
+
+/* A number below `count`. */
+int sz_walk_choose(sz_walk *walk, int count);
+
+int sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
+                    const char *template);
+
+/* Whether the request meets a condition. */
+int sz_walk_meets(sz_walk *walk, const sz_condition *condition);
+
+/* The first ending stands. */
+void sz_walk_end(sz_walk *walk, sz_ending ending, const char *reason);
+
+/* Add a section to the pass: for certain, or if it covers `template`. Returns
+ * whether it was added for certain. */
+int sz_walk_enter(sz_walk *walk, const sz_section *section);
+int sz_walk_try(sz_walk *walk, const sz_section *section, const char *template);
+
+/* walk_files.c */
+
+/* The <Directory>, .htaccess and <Files> sections of pass.filename. */
+void sz_walk_files(sz_walk *walk);
+
+/* What a path is; one with holes may be anything in its directory. */
+sz_entry sz_walk_entry(sz_walk *walk, const char *path);
+
+void sz_walk_merge_options(allow_options_t *options, const sz_section *section);
+
+/* walk_rewrite.c */
+
+typedef enum {
+    SZ_REWROTE_NOTHING,
+    SZ_REWROTE_PATH,
+    SZ_REWROTE_URI, /* [PT] */
+    SZ_REWROTE_PROXY
+} sz_rewrote;
+
+/* Apply rules to pass.filename. `last` is the one that changed it last. */
+sz_rewrote sz_walk_rewrite(sz_walk *walk, const sz_rewrites *rewrites,
+                           const sz_rewrite_rule **last);
+
+/* hop.c */
+
+/* The one hop that equals the pass. */
+const sz_hop *sz_hop_of_pass(sz_walk *walk);
+
+/* Note what a condition reads of the caller. */
+void sz_builder_note_condition(sz_builder *builder,
+                               const sz_condition *condition);
+
+void sz_builder_note_edits(sz_builder *builder, const sz_section *section);
+
+sz_request_shape sz_walk_shape(const sz_walk *walk);
+
+const char *sz_walk_document_root(const sz_walk *walk);
+
+#endif

@@ -1,0 +1,45 @@
+/* Keeps the gates of one endpoint on one virtual host, in one child process.
+ * They are built at first need, as the child's user, and again when a file that
+ * they rest on has changed. Safe from any thread. */
+#ifndef SZ_AUTHZ_WATCH_H
+#define SZ_AUTHZ_WATCH_H
+
+#include "apr_thread_mutex.h"
+
+#include "authz/view_cache.h"
+#include "server/config.h"
+
+/* One build of the gates. It lasts while any request holds it. */
+typedef struct {
+    sz_gates *gates;
+    sz_view_cache *cache; /* under the watch's lock */
+    apr_pool_t *pool;
+    apr_uint32_t holders;
+} sz_edition;
+
+typedef struct {
+    const sz_endpoint *endpoint;
+    const server_rec *server;
+    /* Those two are its key. */
+    sz_gate_plan plan;
+    apr_uint32_t *unprobed; /* a bit for each tool, shared by all children */
+
+    apr_thread_mutex_t *lock;
+    sz_edition *edition;
+    apr_time_t checked_at;
+} sz_watch;
+
+/* In check_config, once the sites are read. */
+void sz_watches_make(server_rec *main_server, apr_pool_t *pconf);
+void sz_watches_start(apr_pool_t *child_pool);
+
+/* Of sz_watch *, by server and then by location. */
+const apr_array_header_t *sz_watches(void);
+
+/* That of the endpoint's own server when `server` does not answer it. */
+sz_watch *sz_watch_of(const sz_endpoint *endpoint, const server_rec *server);
+
+/* Gates that are good at `now`, held until `pool` ends. */
+sz_edition *sz_watch_hold(sz_watch *watch, apr_time_t now, apr_pool_t *pool);
+
+#endif

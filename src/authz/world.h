@@ -1,0 +1,65 @@
+/* The access configuration that one request would meet: a hop's sections,
+ * merged as httpd merges them. A hop has several worlds when the arguments
+ * decide which sections apply. One thread at a time. */
+#ifndef SZ_AUTHZ_WORLD_H
+#define SZ_AUTHZ_WORLD_H
+
+#include "authz/gate.h"
+
+typedef struct sz_viewer sz_viewer;
+
+/* A list of sections, the last first. */
+typedef struct sz_trail {
+    const sz_section *section;
+    const struct sz_trail *before;
+} sz_trail;
+
+/* mod_authz_core's per-directory configuration. */
+typedef struct {
+    const sz_rule *rules;
+    sz_merging merging;
+    int exists;
+} sz_authz;
+
+typedef struct {
+    sz_authz authz;
+    sz_authz group; /* of the sections that have yet to be merged into it */
+    const sz_section *compat;
+    const sz_section *methods;
+    const sz_trail *guarded; /* the sections with a SezzleeHandlerGuard */
+    const sz_trail *pending; /* those whose <If>s have yet to be tried */
+    const char *tls_user;
+    apr_uint64_t settings[SZ_SETTING_COUNT];
+    unsigned flags; /* SZ_STICKY_FLAGS */
+    sz_auth_type auth_type;
+
+    /* Worlds that differ only from here on are the same. */
+    const sz_trail *configured; /* the sections with settings */
+    const char *group_file;
+    const char *doubt;
+    apr_uint64_t last_added[2];
+} sz_world;
+
+typedef struct {
+    sz_world *items;
+    int count; /* 0 when there would be too many */
+    int capacity;
+    const sz_section *cause; /* one that applies in only some */
+    sz_world first;
+} sz_worlds;
+
+/* `worlds` must stay where it is. */
+void sz_worlds_find(sz_worlds *worlds, sz_viewer *viewer, const sz_hop *hop);
+
+void sz_world_add_settings(sz_world *world, const sz_section *section,
+                           apr_pool_t *pool);
+
+/* Equal for worlds whose first `count` settings are. */
+apr_uint64_t sz_world_digest(const sz_world *world, int count);
+
+static inline int sz_world_authenticates(const sz_world *world)
+{
+    return world->auth_type > SZ_AUTH_NONE;
+}
+
+#endif
