@@ -111,8 +111,9 @@ sub forwarded_for ($address) {
 }
 
 sub proxy_line ($address) {
-    return request => 'GET /ip.txt', client => { port => 'haproxy', from => '127.0.0.2',
-        preamble => "PROXY TCP4 $address 127.0.0.1 40000 80\r\n" };
+    return request => 'GET /ip.txt', only_http1 => 1,
+        client => { port => 'haproxy', from => '127.0.0.2',
+            preamble => "PROXY TCP4 $address 127.0.0.1 40000 80\r\n" };
 }
 
 my @rule_cases = (

@@ -135,8 +135,9 @@ my @cases = (
         status => 304 },
 
     { name => 'LimitRequestBody on CGI', request => 'POST /small/run.cgi', @body, status => 413 },
+    # Over HTTP/2, httpd answers a direct request before it has read the body.
     { name => 'LimitRequestBody on a file', request => 'POST /small/a.txt', @body, status => 413,
-        http2_status => 200 },
+        only_http1 => 1 },
     { name => 'LimitRequestBody on ProxyPass', request => 'POST /small/proxy', @body, status => 201 },
 
     { name => 'mod_headers', request => 'GET /proxy/headers', status => 200,

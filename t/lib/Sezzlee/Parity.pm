@@ -118,7 +118,7 @@ sub compare_site ($mpm, $site, @cases) {
     for my $case (@cases) {
         subtest $case->{name} => \&_compare, $httpd, $case;
         subtest "$case->{name}, HTTP/2" => \&_compare, $httpd, $case, http2 => 1
-            if $has_http2 && !$case->{client}{preamble};
+            if $has_http2 && !$case->{only_http1};
     }
     ok $httpd->stop, 'the error log is clean';
     return;
@@ -153,6 +153,7 @@ has:
     headers            the caller's own headers
     client             options of Sezzlee::Client; port is a port's name
     like, unlike       patterns for the body
+    only_http1         not sent over HTTP/2
     call_status        a known difference: what only the call gets
     http2_status       a known difference: what a direct HTTP/2 request gets
 
