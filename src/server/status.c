@@ -4,7 +4,6 @@
 #include "http_core.h"
 #include "http_protocol.h"
 #include "http_request.h"
-#include "util_script.h"
 
 #include "authz/visibility.h"
 #include "server/log.h"
@@ -33,6 +32,23 @@ static apr_array_header_t *endpoints_of(request_rec *r)
     return endpoints;
 }
 
+/* ap_args_to_table() would leave a form's spaces as plus signs. */
+static apr_table_t *read_query(request_rec *r)
+{
+    apr_table_t *query = apr_table_make(r->pool, 4);
+
+    for (const char *rest = r->args; rest && *rest;) {
+        const char *pair = ap_getword(r->pool, &rest, '&');
+        char *name = ap_getword_nulls(r->pool, &pair, '=');
+        char *value = apr_pstrdup(r->pool, pair);
+
+        ap_unescape_urlencoded(name);
+        ap_unescape_urlencoded(value);
+        apr_table_setn(query, name, value);
+    }
+    return query;
+}
+
 /* Prometheus names the text format's version in every scrape. */
 static int wants_metrics(request_rec *r, const apr_table_t *query)
 {
@@ -44,8 +60,6 @@ static int wants_metrics(request_rec *r, const apr_table_t *query)
 
 static int serve(request_rec *r)
 {
-    apr_table_t *query;
-
     if (!sz_visibility_is_guarded(r)) {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r, SZ_LOGNO(0310) UNGUARDED);
         ap_custom_response(r, HTTP_FORBIDDEN, UNGUARDED ".\n");
@@ -56,7 +70,7 @@ static int serve(request_rec *r)
         return HTTP_METHOD_NOT_ALLOWED;
     }
 
-    ap_args_to_table(r, &query);
+    apr_table_t *query = read_query(r);
     apr_table_setn(r->headers_out, "Cache-Control", "no-store");
     apr_table_setn(r->headers_out, "X-Content-Type-Options", "nosniff");
     if (wants_metrics(r, query)) {

@@ -1,0 +1,218 @@
+# Large results in an ap_socache store, and whose they are.
+use v5.36;
+
+use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd);
+use Sezzlee::Httpd;
+use Sezzlee::Load qw(in_parallel outcome tally);
+use Sezzlee::Util qw(read_file);
+use Test::More;
+
+my $MIB = 1 << 20;
+my $KEY = 'k' x 32;
+my $TOOLS = <<'CONF';
+    SetHandler sezzlee
+    SezzleeTool get_file GET /files/{name} "Fetch a file"
+CONF
+
+# No two parts of it are alike, so a misplaced chunk shows.
+sub text_of ($bytes, $mark = '') {
+    return substr join('', map { "$mark$_," } 100_000 .. 100_000 + $bytes / 7), 0, $bytes;
+}
+
+sub keep ($client, $name) {
+    my $answer = $client->invoke(get_file => { name => $name });
+    return $answer->{stored}{handle} // outcome($answer);
+}
+
+sub part ($client, $handle, %selection) {
+    return $client->call(read_result => { handle => $handle, %selection })->{answer};
+}
+
+sub peek ($client, $handle) { return outcome(part($client, $handle, limit => 1)) }
+
+sub read_all ($client, $handle) {
+    my ($text, $offset) = ('', 0);
+    while (defined $offset) {
+        my $part = part($client, $handle, offset => $offset);
+        return $part->{error} if $part->{error};
+        $text .= $part->{value};
+        $offset = $part->{nextOffset};
+    }
+    return $text;
+}
+
+sub shared_kib ($httpd) {
+    my $kib = 0;
+    $kib += (read_file("/proc/$_/status") =~ /RssShmem:\s+(\d+)/)[0]
+        for $httpd->pid, $httpd->children;
+    return $kib;
+}
+
+subtest 'shmcb needs no configuration' => sub {
+    my @sizes = (300_000, 5 * 65_536 - 1, 5 * 65_536, 5 * 65_536 + 1);
+    my $most = text_of(16 * $MIB);
+    my $httpd = Sezzlee::Httpd->start(mpm => 'prefork',
+        modules => [qw(mime socache_shmcb)],
+        files => { 'htdocs/files/most.txt' => $most, 'htdocs/files/over.txt' => "$most.",
+            'htdocs/files/list.json' => [map { { id => $_ } } 1 .. 40_000],
+            map { ("htdocs/files/$_.txt" => text_of($_)) } @sizes },
+        config => "KeepAlive Off\nMaxConnectionsPerChild 2\nStartServers 20\n"
+            . "MinSpareServers 20\nMaxSpareServers 40\n<Location /mcp>\n$TOOLS</Location>");
+    my $client = $httpd->client;
+    cmp_ok shared_kib($httpd), '<', 4096, 'an unused store takes no memory';
+
+    my @handles = map { keep($client, "$_.txt") } @sizes;
+    like $handles[0], qr/\A[0-9a-f]{32}\z/, 'a handle has 128 bits';
+    ok read_all($client, $handles[$_]) eq text_of($sizes[$_]),
+        "$sizes[$_] bytes come back through other children" for keys @sizes;
+    is_deeply part($client, keep($client, 'list.json'), path => '/39999')->{value},
+        { id => 40_000 }, 'JSON stays JSON';
+    is part($client, keep($client, 'most.txt'), offset => 16 * $MIB - 99)->{value},
+        substr($most, -99), '16 MiB are kept';
+    is keep($client, 'over.txt'), 'response_too_large', 'one byte more is not';
+    is peek($client, $_), 'result_unavailable', "no result for '$_'"
+        for '', 'z' x 32, '0' x 32, "$handles[0]00", substr $handles[0], 2;
+
+    $httpd->graceful;
+    is peek($client, $handles[0]), 'ok', 'a result outlasts a graceful restart';
+};
+
+subtest 'a full store drops whole results' => sub {
+    my %text = map { $_ => text_of(270_000 + $_ * 61_000, "$_:") } 1 .. 6;
+    my $config = "SezzleeStore shmcb:results(2000000)\n<Location /mcp>\n$TOOLS</Location>";
+    my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)],
+        expect => [qr/SZ0305/], config => $config,
+        files => { 'htdocs/files/huge.txt' => text_of(1_500_000),
+            map { ("htdocs/files/$_.txt" => $text{$_}) } keys %text });
+    my $seen = tally(in_parallel(6, sub ($n) {
+        my $client = $httpd->client;
+        my @handles = map { keep($client, "$n.txt") } 1 .. 5;
+        return map { $_ eq $text{$n} ? 'right' : substr $_, 0, 30 }
+            map { read_all($client, $_) } reverse @handles;
+    }));
+    is_deeply [sort keys %{$seen}], [qw(result_unavailable right)],
+        'each read is right or unavailable';
+
+    my $client = $httpd->client;
+    my $handle = keep($client, '1.txt');
+    is keep($client, 'huge.txt'), 'response_too_large', 'one that cannot fit is refused';
+    is peek($client, $handle), 'ok', 'and pushes nothing out';
+
+    $httpd->configure($config =~ s/2000000/4000000/r)->graceful;
+    is peek($client = $httpd->client, keep($client, 'huge.txt')), 'ok',
+        'a restart takes up a new size';
+};
+
+subtest 'a child killed at work leaves the store usable' => sub {
+    my $text = text_of(4 * $MIB);
+    my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)],
+        files => { 'htdocs/files/a.txt' => $text },
+        config => "StartServers 1\nMinSpareThreads 1\n<Location /mcp>\n$TOOLS</Location>");
+    my $handle = keep($httpd->client, 'a.txt');
+    # The last job kills children while the others keep the lock busy.
+    in_parallel(5, sub ($n) {
+        my $client = $httpd->client(timeout => 10);
+        return if $n < 5 && !eval { peek($client, $handle) for 1 .. 2000; 1 };
+        peek($client, $handle) for 1 .. 10;
+        kill KILL => $httpd->children;
+        return;
+    });
+    my $client = $httpd->client(timeout => 10);
+    ok read_all($client, $handle) eq $text, 'an old result is whole';
+    is peek($client, keep($client, 'a.txt')), 'ok', 'a new one is kept';
+};
+
+subtest 'a handle is its caller\'s' => sub {
+    my $server = certificate('localhost');
+    my $basic = "AuthType Basic\nAuthName x\nAuthUserFile users\nRequire valid-user\n";
+    my $httpd = Sezzlee::Httpd->start(ports => ['tls'],
+        modules => [qw(mime socache_shmcb auth_basic authn_file auth_openidc ssl)],
+        files => { users => htpasswd(qw(alice bob)), 'htdocs/files/a.txt' => text_of(300_000) },
+        config => <<~"CONF");
+        OIDCOAuthVerifySharedKeys plain##$KEY
+        OIDCOAuthRemoteUserClaim sub
+        <Location /mcp>\n$TOOLS</Location>
+        <Location /other>\n$TOOLS</Location>
+        <Location /basic>\n$TOOLS$basic</Location>
+        <Location /token>\n${TOOLS}AuthType oauth20\nRequire valid-user\n</Location>
+        <VirtualHost *:\${PORT}>\nServerName one.example\n</VirtualHost>
+        <VirtualHost *:\${PORT}>\nServerName two.example\n</VirtualHost>
+        <VirtualHost *:\${PORT_tls}>
+            SSLEngine On
+            SSLCertificateFile $server->{cert}
+            SSLCACertificateFile $server->{ca}
+            SSLVerifyClient optional
+        </VirtualHost>
+        CONF
+    my @alice = (headers => { basic_auth('alice') });
+    my @bob = (headers => { basic_auth('bob') });
+    my $token = sub (%claims) { (endpoint => '/token', headers => { bearer($KEY, %claims) }) };
+    my $holder = sub ($name) { (port => $httpd->port('tls'), tls => certificate($name)) };
+    my $header = sub ($name, $value) { [headers => { basic_auth('alice'), $name => $value }] };
+    my @strangers = (
+        ['another user', [@alice, endpoint => '/basic'], [@bob, endpoint => '/basic']],
+        ['another user of an open endpoint', \@alice, \@bob],
+        ['a wrong password there', \@alice, [headers => { basic_auth('alice', 'guess') }]],
+        ['no credentials', \@alice, []],
+        ['another subject', [$token->(sub => 'alice')], [$token->(sub => 'bob')]],
+        ['another certificate', [$holder->('alice')], [$holder->('bob')]],
+        ['another anonymous address', [], [from => '127.0.0.2']],
+        ['another endpoint', \@alice, [@alice, endpoint => '/other']],
+        ['another virtual host', [host => 'one.example'], [host => 'two.example']],
+        map { ["another $_", $header->($_, 'a=1'), $header->($_, 'a=2')] }
+            qw(Cookie X-API-Key apikey Private-Token X-Tenant-Id X-Forwarded-User),
+    );
+    my @same = (
+        ['a renewed token', [$token->(sub => 'alice')], [$token->(sub => 'alice', jti => 2)]],
+        ['a new address', \@alice, [@alice, from => '127.0.0.2']],
+        ['another order of headers', [headers => ['X-Key' => 1, Cookie => 2]],
+            [headers => [cookie => 2, 'x-key' => 1]]],
+        map { ["a new $_", $header->($_, 1), $header->($_, 2)] }
+            qw(traceparent X-Request-Id X-Amzn-Trace-Id CF-Ray Idempotency-Key X-Forwarded-For),
+    );
+    for my $case ((map { [@{$_}, 'result_unavailable'] } @strangers), map { [@{$_}, 'ok'] } @same) {
+        my ($name, $issued_to, $reader, $expected) = @{$case};
+        my $owner = $httpd->client(@{$issued_to});
+        my $handle = keep($owner, 'a.txt');
+        is_deeply [peek($httpd->client(@{$reader}), $handle), peek($owner, $handle)],
+            [$expected, 'ok'], "$name: $expected";
+    }
+};
+
+subtest 'other providers, and none' => sub {
+    my %options = (files => { 'htdocs/files/a.txt' => text_of(300_000) });
+    my $endpoint = "<Location /mcp>\n$TOOLS</Location>";
+    my $dbm = Sezzlee::Httpd->start(%options, modules => [qw(mime socache_dbm)],
+        config => "SezzleeStore dbm:tmp/results\n$endpoint");
+    my $handle = keep($dbm->client, 'a.txt');
+    ok read_all($dbm->client, $handle) eq text_of(300_000), 'dbm';
+
+    my $bare = Sezzlee::Httpd->start(%options, modules => ['mime'], config => $endpoint);
+    is keep($bare->client, 'a.txt'), 'response_too_large', 'no store, no handle';
+    unlike $bare->client->rpc('tools/list')->{body}, qr/"name":"read_result"/,
+        'and no read_result';
+};
+
+subtest 'memory is flat over restarts' => sub {
+    my $httpd = Sezzlee::Httpd->start(modules => [qw(socache_shmcb)],
+        config => "<Location /mcp>\n${TOOLS}SezzleeRateLimit 9 9\n</Location>");
+    my $segments = sub { scalar(() = read_file('/proc/' . $httpd->pid . '/maps') =~ /rw-s/g) };
+    my $before = $segments->();
+    $httpd->graceful for 1 .. 3;
+    is $segments->(), $before, 'no shared segment is left behind';
+};
+
+for my $case (
+    ['nosuch', qr/no provider 'nosuch'; is mod_socache_nosuch loaded/],
+    ['shmcb:x(9000)', qr/at least 262144 bytes/],
+    ['shmcb:x(64M)', qr/not numerical/],
+    ['redis://:50%off@host', qr/as %25/],
+    map { [$_, qr/name one Redis server/] }
+        'redis', 'redis:a:1,b:2', 'redis:a,b', 'redis:a:99999', 'redis:a/x', 'redis:secret@a',
+) {
+    my ($argument, $cause) = @{$case};
+    like Sezzlee::Httpd->new(modules => ['socache_shmcb'], config => "SezzleeStore $argument\n")
+        ->check->{output}, qr/line 1 of \S+test.conf.*$cause/s, "SezzleeStore $argument";
+}
+
+done_testing;
