@@ -1,0 +1,77 @@
+package Interop;
+
+use v5.36;
+
+use Carp qw(croak);
+use Exporter qw(import);
+use Sezzlee::Util qw(find_program from_json out_dir run scratch_dir to_json);
+
+our @EXPORT_OK = qw(answer browse command drive installed script);
+
+my $HOME = scratch_dir();
+
+sub installed ($path) { return out_dir() . "/interop/$path" }
+
+# With the installed Node.js, and none of the user's settings or proxies.
+sub command (@words) {
+    return qw(env -i), "HOME=$HOME", 'PATH=' . installed('node_modules/.bin') . ":$ENV{PATH}",
+        'MCP_INSPECTOR_SECRET_STORE=memory', @words;
+}
+
+sub script ($name, $input, @environment) {
+    my ($failed, $output) =
+        run(command(@environment, 'node', installed($name), to_json($input)));
+    croak "$name failed:\n$output" if $failed;
+    return from_json((split /\n/, $output)[-1]);
+}
+
+sub drive ($client, $url, $calls, $headers = {}) {
+    return script('drive.mjs', { %{$client}, url => $url, calls => $calls, headers => $headers });
+}
+
+sub browse ($headers, @steps) {
+    return script('browser.mjs',
+        { executablePath => find_program('chromium'), headers => $headers, steps => \@steps });
+}
+
+sub answer ($result) {
+    utf8::encode(my $text = $result->{content}[0]{text});
+    return from_json($text);
+}
+
+1;
+
+__END__
+
+=head1 NAME
+
+Interop - runs the programs that C<make interop> installs
+
+=head1 FUNCTIONS
+
+=over
+
+=item installed($path), command(@words)
+
+A path in the npm directory, and a command line that finds its programs.
+
+=item script($name, \%input, @environment)
+
+Runs one of the scripts in this directory, and decodes the last line it prints.
+
+=item drive(\%client, $url, \@calls, \%headers)
+
+Has a client connect, list the tools and make each C<[name, arguments]> call.
+Returns C<{version, tools, results}>. F<drive.mjs> describes C<client>.
+
+=item browse(\%headers, @steps)
+
+The steps of F<browser.mjs>. Returns C<{seen, complaints}>.
+
+=item answer($result)
+
+The JSON in a result's text block.
+
+=back
+
+=cut
