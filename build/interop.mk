@@ -8,6 +8,9 @@ INTEROP_SCRIPTS := $(patsubst t/interop/%,$(INTEROP)/%,$(wildcard t/interop/*.mj
 INTEROP_PACKAGES = $(SERVER_PACKAGES) openssl libapache2-mod-auth-openidc \
 	libapache2-mod-php chromium fonts-dejavu-core prometheus
 
+# For t/store.t.
+TEST_PACKAGES += memcached
+
 .PHONY: interop
 
 $(INTEROP)/installed: t/interop/package.json | node

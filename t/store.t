@@ -1,6 +1,7 @@
 # Large results in an ap_socache store, and whose they are.
 use v5.36;
 
+use Sezzlee::Daemon qw(free_port);
 use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
@@ -125,7 +126,7 @@ subtest 'a child killed at work leaves the store usable' => sub {
 subtest 'a handle is its caller\'s' => sub {
     my $server = certificate('localhost');
     my $basic = "AuthType Basic\nAuthName x\nAuthUserFile users\nRequire valid-user\n";
-    my $httpd = Sezzlee::Httpd->start(ports => ['tls'],
+    my $httpd = Sezzlee::Httpd->start(ports => ['tls'], expect => [qr/auth_openidc:warn/],
         modules => [qw(mime socache_shmcb auth_basic authn_file auth_openidc ssl)],
         files => { users => htpasswd(qw(alice bob)), 'htdocs/files/a.txt' => text_of(300_000) },
         config => <<~"CONF");
@@ -182,10 +183,12 @@ subtest 'a handle is its caller\'s' => sub {
 subtest 'other providers, and none' => sub {
     my %options = (files => { 'htdocs/files/a.txt' => text_of(300_000) });
     my $endpoint = "<Location /mcp>\n$TOOLS</Location>";
-    my $dbm = Sezzlee::Httpd->start(%options, modules => [qw(mime socache_dbm)],
-        config => "SezzleeStore dbm:tmp/results\n$endpoint");
-    my $handle = keep($dbm->client, 'a.txt');
-    ok read_all($dbm->client, $handle) eq text_of(300_000), 'dbm';
+    my $port = free_port();
+    my $memcached = Sezzlee::Daemon->start(port => $port,
+        command => [qw(memcached -u nobody -l 127.0.0.1 -p), $port]);
+    my $httpd = Sezzlee::Httpd->start(%options, modules => [qw(mime socache_memcache)],
+        config => "SezzleeStore memcache:127.0.0.1:$port\n$endpoint");
+    ok read_all($httpd->client, keep($httpd->client, 'a.txt')) eq text_of(300_000), 'memcache';
 
     my $bare = Sezzlee::Httpd->start(%options, modules => ['mime'], config => $endpoint);
     is keep($bare->client, 'a.txt'), 'response_too_large', 'no store, no handle';
@@ -204,6 +207,7 @@ subtest 'memory is flat over restarts' => sub {
 
 for my $case (
     ['nosuch', qr/no provider 'nosuch'; is mod_socache_nosuch loaded/],
+    ['dbm:results', qr/use shmcb/],
     ['shmcb:x(9000)', qr/at least 262144 bytes/],
     ['shmcb:x(64M)', qr/not numerical/],
     ['redis://:50%off@host', qr/as %25/],
@@ -211,7 +215,7 @@ for my $case (
         'redis', 'redis:a:1,b:2', 'redis:a,b', 'redis:a:99999', 'redis:a/x', 'redis:secret@a',
 ) {
     my ($argument, $cause) = @{$case};
-    like Sezzlee::Httpd->new(modules => ['socache_shmcb'], config => "SezzleeStore $argument\n")
+    like Sezzlee::Httpd->new(modules => [qw(socache_dbm socache_shmcb)], config => "SezzleeStore $argument\n")
         ->check->{output}, qr/line 1 of \S+test.conf.*$cause/s, "SezzleeStore $argument";
 }
 

@@ -83,6 +83,11 @@ static const char *tls_variable(request_rec *r, const char *name)
     return value ? value : "";
 }
 
+static int has_verified_certificate(request_rec *r)
+{
+    return !strcmp(tls_variable(r, "SSL_CLIENT_VERIFY"), "SUCCESS");
+}
+
 /* SSLUserName also names the holder of a certificate that nobody vouches for,
  * and mod_auth_openidc gives an anonymous caller an empty name. */
 static const char *proven_user(request_rec *r)
@@ -90,9 +95,8 @@ static const char *proven_user(request_rec *r)
     if (!r->user || !*r->user) {
         return NULL;
     }
-    return r->ap_auth_type
-                   || strcmp(tls_variable(r, "SSL_CLIENT_VERIFY"), "GENEROUS")
-                          != 0
+    return r->ap_auth_type || has_verified_certificate(r)
+                   || !*tls_variable(r, "SSL_CLIENT_M_SERIAL")
                ? r->user
                : NULL;
 }
@@ -128,7 +132,7 @@ void sz_identity_add_proven(sz_buf *fields, request_rec *r)
         sz_digest_add_field(fields, "user");
         sz_digest_add_field(fields, spelling);
     }
-    else if (!strcmp(tls_variable(r, "SSL_CLIENT_VERIFY"), "SUCCESS")) {
+    else if (has_verified_certificate(r)) {
         sz_digest_add_field(fields, "certificate");
         sz_digest_add_field(fields, tls_variable(r, "SSL_CLIENT_I_DN"));
         sz_digest_add_field(fields, tls_variable(r, "SSL_CLIENT_S_DN"));

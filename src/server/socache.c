@@ -49,6 +49,10 @@ const char *sz_socache_configure(const char *name, const char *arguments,
                             name, name);
     }
 
+    if (!strcmp(name, "dbm")) {
+        return "dbm takes no entry of more than about 1,000 bytes; use shmcb";
+    }
+
     int is_shmcb = !strcmp(provider->name, "shmcb");
     shmcb_bytes = 0;
     if (is_shmcb) {
