@@ -5,7 +5,7 @@ use Sezzlee::Daemon qw(free_port);
 use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
-use Sezzlee::Util qw(read_file);
+use Sezzlee::Util qw(read_file wait_until);
 use Test::More;
 
 my $MIB = 1 << 20;
@@ -110,14 +110,14 @@ subtest 'a child killed at work leaves the store usable' => sub {
         files => { 'htdocs/files/a.txt' => $text },
         config => "StartServers 1\nMinSpareThreads 1\n<Location /mcp>\n$TOOLS</Location>");
     my $handle = keep($httpd->client, 'a.txt');
-    # The last job kills children while the others keep the lock busy.
+    my @doomed = $httpd->children;
+    # The first job kills the children while the others keep the lock busy.
     in_parallel(5, sub ($n) {
-        my $client = $httpd->client(timeout => 10);
-        return if $n < 5 && !eval { peek($client, $handle) for 1 .. 2000; 1 };
-        peek($client, $handle) for 1 .. 10;
-        kill KILL => $httpd->children;
-        return;
+        my $reader = $httpd->client(timeout => 10);
+        peek($reader, $handle) for 1 .. ($n == 1 ? 10 : 200);
+        return $n == 1 ? kill KILL => @doomed : ();
     });
+    ok wait_until(sub { !kill 0, @doomed }), 'the children are gone';
     my $client = $httpd->client(timeout => 10);
     ok read_all($client, $handle) eq $text, 'an old result is whole';
     is peek($client, keep($client, 'a.txt')), 'ok', 'a new one is kept';

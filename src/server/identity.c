@@ -95,10 +95,12 @@ static const char *proven_user(request_rec *r)
     if (!r->user || !*r->user) {
         return NULL;
     }
-    return r->ap_auth_type || has_verified_certificate(r)
-                   || !*tls_variable(r, "SSL_CLIENT_M_SERIAL")
-               ? r->user
-               : NULL;
+
+    /* Older versions of mod_ssl leave the type unset. */
+    int is_from_certificate =
+        r->ap_auth_type ? !strcmp(r->ap_auth_type, "ClientCert")
+                        : *tls_variable(r, "SSL_CLIENT_M_SERIAL") != '\0';
+    return is_from_certificate && !has_verified_certificate(r) ? NULL : r->user;
 }
 
 static void add_network(sz_buf *fields, const request_rec *r)
