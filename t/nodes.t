@@ -79,10 +79,10 @@ ask_redis(qw(CONFIG SET maxmemory 0));
 sub check_outage ($name, $user) {
     my $client = as($nodes[0], $user);
     my $start = time;
+    is outcome($client->invoke('large')), 'response_too_large', "$name: a large answer is refused";
     is_deeply tally(map { outcome($_ % 2 ? $client->search : $client->invoke('small')) } 1 .. 40),
-        { ok => 40 }, "$name: searches and calls go on";
+        { ok => 40 }, 'searches and calls go on';
     cmp_ok time - $start, '<', 10, 'without each waiting for Redis';
-    is outcome($client->invoke('large')), 'response_too_large', 'a large answer is refused';
     is last_of($client, $handle), 'result_unavailable', 'a handle is unavailable';
     is tally(map { outcome($client->search) } 1 .. 30)->{ok}, $LIMIT - 42,
         'the node keeps to the limit by itself';

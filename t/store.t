@@ -166,6 +166,7 @@ subtest 'a handle is its caller\'s' => sub {
     my @same = (
         ['a renewed token', [$token->(sub => 'alice')], [$token->(sub => 'alice', jti => 2)]],
         ['a new address', \@alice, [@alice, from => '127.0.0.2']],
+        ['a balancer\'s cookie', map { $header->(Cookie => $_) } 'id=1; AWSALB=a', 'AWSALB=b; id=1'],
         ['another order of headers', [headers => ['X-Key' => 1, Cookie => 2]],
             [headers => [cookie => 2, 'x-key' => 1]]],
         map { ["a new $_", $header->($_, 1), $header->($_, 2)] }

@@ -17,8 +17,11 @@ static const char *const identifying_words[] = {
     "role",   "secret",  "tenant", "session",  "token",  "principal", "user",
 };
 static const char *const incidental_words[] = {
-    "user-agent", "idempotency", "request", "trace", "client-ip", "client-port",
+    "user-agent", "idempotency", "request",  "trace",
+    "client-ip",  "client-port", "clientip",
 };
+/* Load balancers renew these cookies as the calls go by. */
+static const char *const incidental_cookies[] = {"AWSALB", "__cf_bm"};
 
 /* These name the user as the caller typed it. */
 static const char *const typed_auth_types[] = {"Basic", "form"};
@@ -156,14 +159,27 @@ static int compare_lines(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static void push_cookies(apr_array_header_t *lines, const char *cookies)
+{
+    while (*(cookies += strspn(cookies, "; "))) {
+        const char *cookie = ap_getword(lines->pool, &cookies, ';');
+        const char *name =
+            apr_pstrmemdup(lines->pool, cookie, strcspn(cookie, "="));
+
+        if (!holds_any(name, incidental_cookies,
+                       SZ_COUNT_OF(incidental_cookies))) {
+            APR_ARRAY_PUSH(lines, const char *) =
+                apr_pstrcat(lines->pool, "cookie:", cookie, NULL);
+        }
+    }
+}
+
 /* Sorted, since a proxy may reorder them. Returns how many were added. */
-static apr_size_t add_headers(sz_buf *fields, request_rec *r,
-                              int skips_authorization)
+static int add_headers(sz_buf *fields, request_rec *r, int skips_authorization)
 {
     const apr_array_header_t *headers =
         apr_table_elts(sz_caller_of(r)->headers);
-    const char **lines = apr_palloc(r->pool, headers->nelts * sizeof(*lines));
-    apr_size_t count = 0;
+    apr_array_header_t *lines = apr_array_make(r->pool, 4, sizeof(char *));
 
     for (int i = 0; i < headers->nelts; i++) {
         const apr_table_entry_t *header =
@@ -171,16 +187,20 @@ static apr_size_t add_headers(sz_buf *fields, request_rec *r,
         char *name = apr_pstrdup(r->pool, header->key);
 
         ap_str_tolower(name);
-        if (may_identify(name)
-            && !(skips_authorization && !strcmp(name, "authorization"))) {
-            lines[count++] = apr_pstrcat(r->pool, name, ":", header->val, NULL);
+        if (!strcmp(name, "cookie")) {
+            push_cookies(lines, header->val);
+        }
+        else if (may_identify(name)
+                 && !(skips_authorization && !strcmp(name, "authorization"))) {
+            APR_ARRAY_PUSH(lines, const char *) =
+                apr_pstrcat(r->pool, name, ":", header->val, NULL);
         }
     }
-    qsort(lines, count, sizeof(*lines), compare_lines);
-    for (apr_size_t i = 0; i < count; i++) {
-        sz_digest_add_field(fields, lines[i]);
+    qsort(lines->elts, (apr_size_t)lines->nelts, sizeof(char *), compare_lines);
+    for (int i = 0; i < lines->nelts; i++) {
+        sz_digest_add_field(fields, APR_ARRAY_IDX(lines, i, const char *));
     }
-    return count;
+    return lines->nelts;
 }
 
 void sz_identity_add_presented(sz_buf *fields, request_rec *r)
