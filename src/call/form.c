@@ -75,18 +75,24 @@ static void write_extra(sz_wire *wire, sz_json key, sz_json value,
     wire->argument = NULL;
 }
 
-void sz_form_write_fields(sz_wire *wire, const sz_binding *binding,
-                          sz_field_writer *write)
+static void write_declared(sz_wire *wire, const sz_binding *binding,
+                           unsigned files, sz_field_writer *write)
 {
     for (apr_size_t i = 0; i < binding->arguments.count; i++) {
         const sz_argument *field = &binding->arguments.items[i];
         sz_json value = binding->values[i];
 
-        if (field->place == SZ_IN_BODY_FIELD && value.type
-            && !sz_style_is_unset(field, value)) {
+        if (field->place == SZ_IN_BODY_FIELD && field->is_file == files
+            && value.type && !sz_style_is_unset(field, value)) {
             write(wire, field, value);
         }
     }
+}
+
+void sz_form_write_fields(sz_wire *wire, const sz_binding *binding,
+                          sz_field_writer *write)
+{
+    write_declared(wire, binding, 0, write);
     for (apr_size_t run = 0; run < binding->extra_run_count; run++) {
         sz_json_iter extras = sz_binding_extras(binding, run);
         sz_json key;
@@ -97,6 +103,8 @@ void sz_form_write_fields(sz_wire *wire, const sz_binding *binding,
             write_extra(wire, key, value, write);
         }
     }
+    /* A backend that streams an upload sees only the fields before it. */
+    write_declared(wire, binding, 1, write);
 }
 
 /* Decoded and encoded again, so that the backend sees the checked names. */

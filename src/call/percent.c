@@ -4,11 +4,11 @@
 
 int sz_percent_value(sz_str text)
 {
-    if (text.len < 3 || *text.ptr != '%') {
+    if (text.len < 2) {
         return -1;
     }
-    int high = sz_ascii_hex_value(text.ptr[1]);
-    int low = sz_ascii_hex_value(text.ptr[2]);
+    int high = sz_ascii_hex_value(text.ptr[0]);
+    int low = sz_ascii_hex_value(text.ptr[1]);
 
     return high < 0 || low < 0 ? -1 : high * 16 + low;
 }
@@ -26,7 +26,7 @@ void sz_percent_encode(sz_buf *out, sz_str text, const char *kept)
             || byte == '~'
             || (byte && *kept && strchr(kept, byte)
                 && (byte != '%'
-                    || sz_percent_value(sz_str_after(text, i)) >= 0))) {
+                    || sz_percent_value(sz_str_after(text, i + 1)) >= 0))) {
             *to++ = byte;
         }
         else {
@@ -44,7 +44,9 @@ sz_str sz_percent_decode_form(sz_str text, apr_pool_t *pool)
     apr_size_t len = 0;
 
     for (apr_size_t i = 0; i < text.len; i++) {
-        int byte = sz_percent_value(sz_str_after(text, i));
+        int byte = text.ptr[i] == '%'
+                       ? sz_percent_value(sz_str_after(text, i + 1))
+                       : -1;
 
         if (byte >= 0) {
             decoded[len++] = (char)byte;

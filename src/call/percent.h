@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-/* The byte for which a %XX at the start of `text` stands, else -1. */
+/* The byte for which the text after a '%' stands, else -1. */
 int sz_percent_value(sz_str text);
 
 /* Encode all but unreserved characters and those in `kept`. A '%' in `kept`

@@ -10,19 +10,27 @@
     "cannot be or contain the path segment '.' or '..'. Give the resource's "  \
     "own name."
 
-/* Reads %XX as its byte: a proxy and its backend may each decode once. */
+/* The byte at *at, decoded as often as it can be, since each proxy on the way
+ * may decode once: under NoDecode, mod_proxy passes %252F on as %2F. */
+static int take_decoded(sz_str text, apr_size_t *at)
+{
+    int byte = (unsigned char)text.ptr[*at];
+
+    while (byte == '%' && sz_percent_value(sz_str_after(text, *at + 1)) >= 0) {
+        byte = sz_percent_value(sz_str_after(text, *at + 1));
+        *at += 2;
+    }
+    return byte;
+}
+
 static int has_dot_segment(sz_str text)
 {
     apr_size_t len = 0;
     apr_size_t dots = 0;
 
     for (apr_size_t i = 0; i <= text.len; i++) {
-        int byte = i < text.len ? (unsigned char)text.ptr[i] : '/';
+        int byte = i < text.len ? take_decoded(text, &i) : '/';
 
-        if (byte == '%' && sz_percent_value(sz_str_after(text, i)) >= 0) {
-            byte = sz_percent_value(sz_str_after(text, i));
-            i += 2;
-        }
         if (byte != '/' && byte != '\\' && byte != ';') {
             len++;
             dots += byte == '.';

@@ -155,6 +155,8 @@ static void writes_multipart(void **state)
         "|`docs`; filename=`docs` as text/csv: |--\r\n");
 
     tool.body_open = 1;
+    assert_parts("{`photo`:{`text`:`p`},`z`:1}",
+                 "|`z`: 1|`photo`; filename=`photo` as image/png: p|--\r\n");
     assert_parts("{`a\\`; name=\\`b`:1}", "unknown_argument");
     assert_parts("{`a\\r\\nb`:1}", "unknown_argument");
 }
