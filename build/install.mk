@@ -27,7 +27,7 @@ deb:
 	rm -rf $(OUT)/deb $(OUT)/*.deb && mkdir -p $(OUT)/deb/source
 	cp -R Makefile *.c *.md build conf debian docs src $(OUT)/deb/source
 	cd $(OUT)/deb/source && env -u MAKEFLAGS -u OUT dpkg-buildpackage --build=binary --no-sign
-	mv $(OUT)/deb/*.deb $(OUT)
+	mv $(OUT)/deb/libapache2-mod-sezzlee_*.deb $(OUT)
 
 deb-test: deb $(MODULE) demo-packages
 	@$(NEED_PACKAGES) lintian
