@@ -8,9 +8,9 @@ use Test::More;
 
 my $backend = Sezzlee::Backend->start;
 my $httpd = Sezzlee::Httpd->start(
-    modules => [qw(proxy proxy_http)],
+    modules => [qw(proxy proxy_http remoteip)],
     define => { BACKEND => $backend->url },
-    expect => [qr/AH00026/],
+    expect => [qr/AH01630/],
     files => { 'api.yaml' => <<~'YAML' },
         openapi: 3.0.3
         info: {title: Shop, version: "1"}
@@ -77,6 +77,10 @@ my $httpd = Sezzlee::Httpd->start(
         YAML
     config => <<~'CONF');
     ProxyPass /v1/ ${BACKEND}/v1/
+    RemoteIPHeader X-Forwarded-For
+    <Location /v1/>
+        Require ip 127.0.0.1
+    </Location>
     <Location /mcp>
         SetHandler sezzlee
         SezzleeOpenAPI api.yaml
@@ -135,6 +139,12 @@ is_deeply [@{$headers}{qw(x-note cookie)}], ['hi', 'theme=dark; session=s'],
     "arguments join the caller's headers and cookies";
 is_deeply [grep { /^(?:mcp|content)-/ } keys %{$headers}], [],
     "... less the MCP message's own";
+
+my $relayed = $client->with(headers => { Connection => 'X-Forwarded-For', 'X-Forwarded-For' => '192.0.2.1' });
+is_deeply [$relayed->invoke(get_item => { id => 1 })->{status}, $relayed->get('/v1/items/1')->{status}],
+    [403, 403], 'a header that Connection names still counts for httpd';
+is $client->with(headers => { Connection => 'X-Hop', 'X-Hop' => 1 })
+    ->invoke(get_item => { id => 1 })->{body}{headers}{'x-hop'}, undef, '... and ends at the proxy';
 
 my $slash = $client->invoke(get_item => { id => 'x/y' });
 is $slash->{status}, 404, "httpd's refusal of %2F stands";

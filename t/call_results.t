@@ -21,7 +21,8 @@ sub packed ($coding, $body) {
 
 sub sending (@pieces) {
     return sub ($, $socket) {
-        print {$socket} "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n", @pieces;
+        print {$socket} "HTTP/1.1 200 OK\r\nConnection: close\r\n",
+            "Content-Type: application/json\r\n", @pieces;
         return;
     };
 }

@@ -204,6 +204,23 @@ static void add_caller_header(claimant *headers, const char *name,
     }
 }
 
+/* A proxy drops what Connection names, which must not be an argument. */
+static void add_connection_options(claimant *headers, const claimant *cookies,
+                                   const char *options)
+{
+    sz_wire *wire = &headers->wire;
+
+    for (sz_str rest = sz_str_of(options); rest.len;) {
+        sz_str option = sz_str_cut(&rest, ',');
+
+        if (!find_claim(headers, option)
+            && !(cookies->claims && sz_ascii_is(option, "Cookie"))) {
+            write_line(wire->out, wire->composer, "Connection",
+                       sz_str_dup(wire->composer->pool, option));
+        }
+    }
+}
+
 static void add_caller_lines(claimant *headers, claimant *cookies)
 {
     const apr_array_header_t *all =
@@ -211,9 +228,13 @@ static void add_caller_lines(claimant *headers, claimant *cookies)
     const apr_table_entry_t *entries = (const apr_table_entry_t *)all->elts;
 
     for (int i = 0; i < all->nelts; i++) {
-        if (cookies->claims
-            && sz_ascii_is(sz_str_of(entries[i].key), "Cookie")) {
+        sz_str name = sz_str_of(entries[i].key);
+
+        if (cookies->claims && sz_ascii_is(name, "Cookie")) {
             add_caller_cookies(cookies, entries[i].val);
+        }
+        else if (sz_ascii_is(name, "Connection")) {
+            add_connection_options(headers, cookies, entries[i].val);
         }
         else {
             add_caller_header(headers, entries[i].key, entries[i].val);

@@ -1,6 +1,7 @@
 #include "call/headers.h"
 
 #include "base/ascii.h"
+#include "base/buf.h"
 
 static const char *const withheld[] = {
     /* The MCP message. */
@@ -48,21 +49,24 @@ int sz_header_is_forwarded(const char *name)
     return !SZ_ASCII_IS_AMONG(((sz_str){spelling, len}), withheld);
 }
 
-static int drop_named(void *baton, const char *name, const char *value)
+/* A header that Connection names still counts for httpd's own rules; only a
+ * proxy drops it. So it stays, and stays named. */
+static void keep_connection_options(apr_table_t *forwarded, const char *options,
+                                    apr_pool_t *pool)
 {
-    apr_table_t *headers = baton;
+    sz_buf *kept = sz_buf_make(pool, 0);
 
-    (void)name;
-    for (sz_str rest = sz_str_of(value); rest.len;) {
+    for (sz_str rest = sz_str_of(options); rest.len;) {
         sz_str option = sz_str_trim(sz_str_cut(&rest, ','));
 
-        /* Without Host the call would reach another virtual host. */
-        if (!sz_ascii_is(option, "Host")) {
-            apr_table_unset(headers,
-                            sz_str_dup(apr_table_elts(headers)->pool, option));
+        if (apr_table_get(forwarded, sz_str_dup(pool, option))) {
+            sz_buf_puts(kept, kept->len ? "," : "");
+            sz_buf_add(kept, option);
         }
     }
-    return 1;
+    if (kept->len) {
+        apr_table_addn(forwarded, "Connection", sz_buf_cstr(kept));
+    }
 }
 
 apr_table_t *sz_headers_to_forward(const apr_table_t *received,
@@ -78,6 +82,10 @@ apr_table_t *sz_headers_to_forward(const apr_table_t *received,
             apr_table_add(forwarded, entries[i].key, entries[i].val);
         }
     }
-    apr_table_do(drop_named, forwarded, received, "Connection", NULL);
+
+    const char *options = apr_table_getm(pool, received, "Connection");
+    if (options) {
+        keep_connection_options(forwarded, options, pool);
+    }
     return forwarded;
 }

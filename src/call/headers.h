@@ -11,7 +11,7 @@
 /* False for a header that describes the MCP message or its connection. */
 int sz_header_is_forwarded(const char *name);
 
-/* The forwarded ones of `received`, less those that Connection names. */
+/* The forwarded ones of `received`, and a Connection that names only such. */
 apr_table_t *sz_headers_to_forward(const apr_table_t *received,
                                    apr_pool_t *pool);
 

@@ -56,6 +56,15 @@ static inline sz_str fuzz_take_line(sz_str *input)
     return line;
 }
 
+/* An answer adds a level to a body that may be at the parser's limit. */
+static inline int fuzz_is_object(sz_str text, apr_pool_t *pool)
+{
+    sz_json_error error = {.cause = ""};
+
+    return sz_json_parse(pool, text, &error).type == SZ_JSON_OBJECT
+           || strstr(error.cause, "nesting");
+}
+
 static inline apr_status_t fuzz_free(void *block)
 {
     free(block);

@@ -152,7 +152,9 @@ static void displaces_the_callers_own_header_and_cookie(void **state)
     apr_table_add(headers, "x_tenant", "other");
     apr_table_add(headers, "Cookie", "%74enant=other; s=1");
     apr_table_add(headers, "cookie", "t=2;Tenant=other");
+    apr_table_add(headers, "Connection", "x-tenant,Cookie,Host");
     assert_header("{}", "X-Tenant", "acme");
+    assert_string_equal(sent_header("Connection"), "Host");
     assert_string_equal(sent_header("Cookie"), "tenant=acme; s=1; t=2");
     assert_null(strstr(sz_str_dup(pool, request.head), "other"));
 }

@@ -354,8 +354,7 @@ static void forwards_only_what_describes_the_caller(void **state)
         "Range",          "If-None-Match",
         "Mcp-Session-Id", "Transfer-Encoding",
         "Expect",         SZ_HOP_HEADER,
-        "X-Original-URL", "X_HTTP_Method_Override",
-        "X-Named"};
+        "X-Original-URL", "X_HTTP_Method_Override"};
     static const char *const kept[] = {
         "Host",   "Authorization",   "Cookie", "X-Forwarded-For",
         "Tenant", "Accept-Language", "Iffy"};
@@ -368,10 +367,11 @@ static void forwards_only_what_describes_the_caller(void **state)
     for (apr_size_t i = 0; i < SZ_COUNT_OF(kept); i++) {
         apr_table_set(received, kept[i], "1");
     }
-    apr_table_set(received, "Connection", "keep-alive, x-named ,host");
+    apr_table_set(received, "Connection", "keep-alive, tenant ,sezzlee-hop");
 
     apr_table_t *forwarded = sz_headers_to_forward(received, pool);
-    assert_int_equal(apr_table_elts(forwarded)->nelts, SZ_COUNT_OF(kept));
+    assert_int_equal(apr_table_elts(forwarded)->nelts, SZ_COUNT_OF(kept) + 1);
+    assert_string_equal(apr_table_get(forwarded, "Connection"), "tenant");
     for (apr_size_t i = 0; i < SZ_COUNT_OF(kept); i++) {
         assert_non_null(apr_table_get(forwarded, kept[i]));
     }
