@@ -1,7 +1,8 @@
 #include "catalog/body.h"
 
+#include "base/ascii.h"
 #include "base/json_write.h"
-#include "catalog/media.h"
+#include "catalog/offer.h"
 #include "catalog/parameters.h"
 
 #define FORM "application/x-www-form-urlencoded"
@@ -10,7 +11,7 @@
 /* A body as any dialect declares it. */
 typedef struct {
     sz_operation *operation;
-    sz_media media;
+    sz_offer media;
     sz_node *schema;
     sz_node *encoding;
     sz_edge edge;
@@ -73,15 +74,15 @@ static void make_file(const sz_operation *operation, sz_input *input,
 
 /* Fields. */
 
-static int is_bytes(const sz_schema *schema, sz_media part)
+static int is_bytes(const sz_schema *schema, sz_offer part)
 {
     return schema
            && (schema->is_binary
                || (schema->types == SZ_JSON_ANY
-                   && part.kind == SZ_MEDIA_OTHER));
+                   && part.kind == SZ_OFFER_OTHER));
 }
 
-static void encode_part(const body *of, sz_input *field, sz_media part)
+static void encode_part(const body *of, sz_input *field, sz_offer part)
 {
     const sz_schema *schema = field->edge.schema;
 
@@ -107,18 +108,18 @@ static void encode_field(const body *of, sz_input *field)
     sz_argument *argument = &field->argument;
     sz_node *encoding = sz_node_get(of->encoding, argument->wire_name);
     const sz_node *type = sz_node_get(encoding, "contentType");
-    sz_media part = type ? sz_media_of(of->operation, sz_node_str(type))
-                         : (sz_media){.kind = SZ_MEDIA_NONE};
+    sz_offer part = type ? sz_offer_of(of->operation, sz_node_str(type))
+                         : (sz_offer){.kind = SZ_OFFER_NONE};
     int has_style = sz_node_get(encoding, "style")
                     || sz_node_get(encoding, "explode")
                     || sz_node_get(encoding, "allowReserved");
 
     sz_parameter_read_style(argument, encoding);
-    if (of->media.kind == SZ_MEDIA_MULTIPART) {
+    if (of->media.kind == SZ_OFFER_MULTIPART) {
         argument->style = has_style ? argument->style : SZ_STYLE_CONTENT;
         encode_part(of, field, part);
     }
-    else if (!has_style && part.type && part.kind <= SZ_MEDIA_JSON) {
+    else if (!has_style && part.type && part.kind == SZ_OFFER_JSON) {
         argument->style = SZ_STYLE_CONTENT;
         argument->media_type = part.type;
     }
@@ -135,7 +136,7 @@ static void add_field(body *of, const sz_edge *property, int is_in_choice)
         sz_input_make(of->operation, name, SZ_IN_BODY_FIELD, *property);
 
     field.argument.required = property->is_required && !is_in_choice;
-    if (of->media.kind > SZ_MEDIA_JSON) {
+    if (of->media.kind != SZ_OFFER_JSON) {
         encode_field(of, &field);
     }
     if (known) {
@@ -237,7 +238,7 @@ static void add_structured(body *of)
 {
     sz_operation *operation = of->operation;
 
-    if (of->media.kind > SZ_MEDIA_JSON
+    if (of->media.kind != SZ_OFFER_JSON
         && (of->edge.schema->types == SZ_JSON_ANY
             || !(of->edge.schema->types & SZ_JSON_OBJECT))) {
         of->edge.schema = settled(
@@ -297,20 +298,23 @@ static sz_body_kind kind_of(const body *of)
     int is_opaque = schema->is_binary || !of->schema;
 
     switch (of->media.kind) {
-    case SZ_MEDIA_FORM:
+    case SZ_OFFER_FORM:
         return schema->types == SZ_JSON_STRING ? SZ_BODY_TEXT : SZ_BODY_FORM;
-    case SZ_MEDIA_MULTIPART:
+    case SZ_OFFER_MULTIPART:
         return SZ_BODY_MULTIPART;
-    case SZ_MEDIA_TEXT:
+    case SZ_OFFER_TEXT:
         return schema->is_binary ? SZ_BODY_RAW : SZ_BODY_TEXT;
-    case SZ_MEDIA_OTHER:
-        return !is_opaque && schema->types != SZ_JSON_ANY && of->media.type
-                       && !strncasecmp(of->media.type, "application/", 12)
+    case SZ_OFFER_OTHER:
+        /* A structure in a notation that is not known here is written out. */
+        return !is_opaque && of->media.type
+                       && sz_ascii_starts(sz_str_of(of->media.type),
+                                          "application/")
                        && !strstr(of->media.type, "octet-stream")
+                       && schema->edge_count
                    ? SZ_BODY_TEXT
                    : SZ_BODY_RAW;
-    case SZ_MEDIA_ANY:
-    case SZ_MEDIA_NONE:
+    case SZ_OFFER_ANY:
+    case SZ_OFFER_NONE:
         return is_opaque ? SZ_BODY_RAW : SZ_BODY_JSON;
     default:
         return SZ_BODY_JSON;
@@ -331,7 +335,7 @@ static void add_body(body *of)
     tool->body_media_type =
         of->media.type ? of->media.type : usual_types[tool->body_kind];
     if (tool->body_kind == SZ_BODY_JSON) {
-        of->media.kind = SZ_MEDIA_JSON;
+        of->media.kind = SZ_OFFER_JSON;
     }
     if (tool->body_kind == SZ_BODY_TEXT) {
         add_text(of);
@@ -367,7 +371,7 @@ static void read_request_body(body *of, sz_node *request_body)
     sz_operation *operation = of->operation;
 
     of->media =
-        sz_media_choose(operation, sz_node_get(request_body, "content"));
+        sz_offer_choose(operation, sz_node_get(request_body, "content"));
     if (of->media.node) {
         sz_node *content = sz_operation_follow(operation, of->media.node);
 
@@ -382,14 +386,14 @@ static void read_form_data(body *of, const apr_array_header_t *parameters)
     sz_operation *operation = of->operation;
     apr_array_header_t *edges =
         apr_array_make(operation->pool, parameters->nelts, sizeof(sz_edge));
-    int is_multipart = of->media.kind == SZ_MEDIA_MULTIPART;
+    int is_multipart = of->media.kind == SZ_OFFER_MULTIPART;
 
     for (int i = 0; i < parameters->nelts; i++) {
         sz_input field = sz_parameter_input(
             operation, APR_ARRAY_IDX(parameters, i, sz_node *),
             SZ_IN_BODY_FIELD);
 
-        encode_part(of, &field, (sz_media){.kind = SZ_MEDIA_NONE});
+        encode_part(of, &field, (sz_offer){.kind = SZ_OFFER_NONE});
         is_multipart |= field.argument.is_file;
         operation->tool.body_required |= field.argument.required;
         field.edge.name =
@@ -400,7 +404,7 @@ static void read_form_data(body *of, const apr_array_header_t *parameters)
         APR_ARRAY_PUSH(of->fields, sz_input) = field;
     }
     of->media =
-        sz_media_of(operation, sz_str_of(is_multipart ? MULTIPART : FORM));
+        sz_offer_of(operation, sz_str_of(is_multipart ? MULTIPART : FORM));
     of->edge.schema = sz_schema_object(
         &(sz_schema){0}, edges, operation->loader->pool, operation->pool);
     add_body(of);
@@ -410,7 +414,7 @@ static void read_swagger_body(body *of, const apr_array_header_t *parameters)
 {
     sz_operation *operation = of->operation;
 
-    of->media = sz_media_choose(operation,
+    of->media = sz_offer_choose(operation,
                                 sz_operation_inherited(operation, "consumes"));
     for (int i = parameters->nelts; i--;) {
         sz_node *parameter = APR_ARRAY_IDX(parameters, i, sz_node *);

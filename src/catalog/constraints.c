@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "apr_cstr.h"
-
+#include "base/ascii.h"
 #include "base/json_write.h"
 #include "catalog/pattern.h"
 
@@ -45,10 +44,7 @@ static unsigned type_named(const sz_node *node)
         return SZ_JSON_NULL;
     }
     for (unsigned type = 1; type < SZ_JSON_ANY; type <<= 1) {
-        const char *known = sz_json_type_name(type);
-
-        if (strlen(known) == name.len
-            && apr_cstr_casecmpn(known, name.ptr, name.len) == 0) {
+        if (sz_ascii_is(name, sz_json_type_name(type))) {
             return type == SZ_JSON_NUMBER ? NUMBERS : type;
         }
     }

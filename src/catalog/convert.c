@@ -4,6 +4,7 @@
 
 #include "apr_lib.h"
 
+#include "base/ascii.h"
 #include "catalog/constraints.h"
 #include "catalog/pattern.h"
 
@@ -90,10 +91,8 @@ static const sz_text *name_for(sz_converter *converter, const sz_node *node)
         char byte = key.ptr[i];
 
         name[i] =
-            (char)((byte & 0x80)
-                           || !(apr_isalnum(byte) || byte == '.' || byte == '-')
-                       ? '_'
-                       : byte);
+            (char)(sz_ascii_is_alnum(byte) || byte == '.' || byte == '-' ? byte
+                                                                         : '_');
     }
     return sz_texts_add(converter->texts,
                         len ? (sz_str){name, len} : sz_str_of("_"));

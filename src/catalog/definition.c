@@ -1,7 +1,6 @@
 #include "catalog/definition.h"
 
-#include "apr_lib.h"
-
+#include "base/ascii.h"
 #include "catalog/body.h"
 
 static sz_text *text_of(const sz_operation *operation, const char *text)
@@ -227,7 +226,8 @@ static const sz_text *description_of(const sz_operation *operation)
         return text_of(operation, tool->description);
     }
     /* A card runs the two together. */
-    int needs_stop = apr_isalnum(tool->summary[strlen(tool->summary) - 1]);
+    int needs_stop =
+        sz_ascii_is_alnum(tool->summary[strlen(tool->summary) - 1]);
     return text_of(operation, apr_pstrcat(operation->pool, tool->summary,
                                           !*tool->description ? NULL
                                           : needs_stop        ? ".\n\n"

@@ -7,6 +7,7 @@
 #include "apr_fnmatch.h"
 #include "apr_lib.h"
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 #include "catalog/yaml.h"
 
@@ -48,9 +49,7 @@ static apr_status_t read_bytes(sz_document *document, const char *path,
 
 static sz_str without_bom(sz_str text)
 {
-    return text.len >= 3 && memcmp(text.ptr, "\xEF\xBB\xBF", 3) == 0
-               ? (sz_str){text.ptr + 3, text.len - 3}
-               : text;
+    return sz_ascii_starts(text, "\xEF\xBB\xBF") ? sz_str_after(text, 3) : text;
 }
 
 /* YAML would read most broken JSON as something else, or blame the wrong

@@ -1,7 +1,8 @@
 #include "catalog/identity.h"
 
-#include "apr_fnmatch.h"
 #include "apr_lib.h"
+
+#include "base/ascii.h"
 
 struct sz_slots {
     apr_hash_t *all;            /* keyed by slot_of() */
@@ -98,14 +99,9 @@ int sz_identity_owns(const sz_api *api, const char *in, const char *name,
 {
     const char *slot = slot_of(in, name, pool);
 
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(reserved); i++) {
-        if (*reserved[i] == *slot
-            && apr_fnmatch(reserved[i], slot, 0) == APR_SUCCESS) {
-            return 1;
-        }
-    }
-    return apr_hash_get(api->credential_slots->all, slot, APR_HASH_KEY_STRING)
-           != NULL;
+    return SZ_ASCII_IS_AMONG(sz_str_of(slot), reserved)
+           || apr_hash_get(api->credential_slots->all, slot,
+                           APR_HASH_KEY_STRING);
 }
 
 void sz_identity_close(sz_operation *operation)

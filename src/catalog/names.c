@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "apr_lib.h"
 #include <utf8proc.h>
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 #include "catalog/route.h"
 
@@ -35,7 +35,7 @@ static void write_ascii_words(sz_buf *out, const char *text)
     int is_in_word = 0;
 
     for (const char *at = text; *at; at++) {
-        if (!is_upper(*at) && !is_lower(*at) && !apr_isdigit(*at)) {
+        if (!sz_ascii_is_alnum(*at)) {
             is_in_word = 0;
             continue;
         }

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "apr_cstr.h"
-
+#include "base/ascii.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
 
@@ -154,10 +153,10 @@ int sz_node_flag(const sz_node *node, int fallback)
         return *node->json.text.ptr == 't';
     }
     if (sz_node_is(node, SZ_JSON_STRING)) {
-        const char *text = sz_node_text(node);
+        sz_str text = sz_node_str(node);
 
         for (apr_size_t i = 0; i < SZ_COUNT_OF(spellings); i++) {
-            if (apr_cstr_casecmp(text, spellings[i]) == 0) {
+            if (sz_ascii_is(text, spellings[i])) {
                 return (int)(i % 2);
             }
         }

@@ -1,10 +1,10 @@
 #include "catalog/openapi.h"
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 #include "catalog/body.h"
 #include "catalog/extension.h"
 #include "catalog/identity.h"
-#include "catalog/media.h"
 #include "catalog/names.h"
 #include "catalog/parameters.h"
 #include "catalog/responses.h"
@@ -62,7 +62,7 @@ static void check_method(sz_operation *operation)
 {
     const char *name = operation->tool.method;
 
-    if (!sz_is_token(sz_str_of(name))) {
+    if (!sz_ascii_is_token(sz_str_of(name))) {
         sz_operation_fail(operation, "\"%s\" is not an HTTP method",
                           sz_utf8_excerpt(operation->pool, sz_str_of(name)));
     }
@@ -151,8 +151,7 @@ void sz_openapi_list(const sz_api *api, apr_array_header_t *operations)
     apr_pool_create(&model.pool, model.loader->scratch_pool);
     for (apr_size_t i = 0; i < paths.count && !model.loader->error; i++) {
         model.path_item = &paths.items[i];
-        if (model.path_item->key.len >= 2
-            && !memcmp(model.path_item->key.ptr, "x-", 2)) {
+        if (sz_ascii_starts(model.path_item->key, "x-")) {
             continue;
         }
         model.path_target =

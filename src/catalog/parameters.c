@@ -1,8 +1,9 @@
 #include "catalog/parameters.h"
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 #include "catalog/identity.h"
-#include "catalog/media.h"
+#include "catalog/offer.h"
 #include "catalog/route.h"
 
 static const char *const place_names[] = {[SZ_IN_PATH] = "path",
@@ -83,8 +84,8 @@ static const char *name_of(const sz_operation *operation, sz_node *parameter)
 sz_input sz_parameter_input(sz_operation *operation, sz_node *parameter,
                             sz_place place)
 {
-    sz_media media =
-        sz_media_choose(operation, sz_node_get(parameter, "content"));
+    sz_offer media =
+        sz_offer_choose(operation, sz_node_get(parameter, "content"));
     sz_node *holder =
         media.node ? sz_operation_follow(operation, media.node) : parameter;
     sz_node *schema = sz_node_get(holder, "schema");
@@ -179,6 +180,11 @@ static void declare_list(declarations *all, sz_node *list)
                && strcasecmp(in, place_names[new.place])) {
             new.place++;
         }
+        /* Exports from Postman have blank rows. */
+        if (!*new.name &&new.place != SZ_IN_BODY && sz_node_get(node, "name")
+            && !sz_node_flag(sz_node_get(node, "required"), 0)) {
+            continue;
+        }
         if (strcasecmp(in, place_names[new.place]) != 0
             || (!*new.name &&new.place != SZ_IN_BODY)) {
             sz_operation_fail(operation,
@@ -260,7 +266,7 @@ static void add_input(sz_operation *operation, const declaration *of)
         return;
     }
     if ((of->place == SZ_IN_HEADER || of->place == SZ_IN_COOKIE)
-        && !sz_is_token(sz_str_of(of->name))) {
+        && !sz_ascii_is_token(sz_str_of(of->name))) {
         sz_operation_fail(operation, "\"%s\" cannot be the name of a %s",
                           sz_utf8_excerpt(operation->pool, sz_str_of(of->name)),
                           place_names[of->place]);

@@ -5,6 +5,8 @@
 #include "apr_lib.h"
 #include <utf8proc.h>
 
+#include "base/ascii.h"
+
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define SYNTAX "^$\\.*+?()[]{}|/"
@@ -113,7 +115,7 @@ static long read_character(reader *in, int in_class)
     }
     /* Unicode mode forbids a needless backslash. */
     in->at++;
-    return apr_isalnum(letter) ? FOREIGN : read_literal(in);
+    return sz_ascii_is_alnum(letter) ? FOREIGN : read_literal(in);
 }
 
 static int read_class(reader *in)

@@ -10,6 +10,9 @@
 #define MOST_LEVELS 12
 #define COMFORTABLE_BYTES 32768
 
+/* Past this, a schema that is used again and again is better said once. */
+#define LARGEST_INLINED 65536
+
 typedef enum {
     NAME_NONE,
     NAME_CYCLES,
@@ -298,14 +301,13 @@ int sz_render_whole(sz_buf *out, const sz_edge *root, apr_size_t room,
     if (root->schema->least_len > room) {
         return 0;
     }
-    for (naming names = NAME_CYCLES; names <= NAME_SHARED; names++) {
-        renderer state = {.out = out, .names = names, .pool = scratch_pool};
-
-        if (write_root(&state, root, room, 0)) {
-            return 1;
-        }
+    renderer inlined = {.out = out, .names = NAME_CYCLES, .pool = scratch_pool};
+    if (write_root(&inlined, root,
+                   room < LARGEST_INLINED ? room : LARGEST_INLINED, 0)) {
+        return 1;
     }
-    return 0;
+    renderer shared = {.out = out, .names = NAME_SHARED, .pool = scratch_pool};
+    return write_root(&shared, root, room, 0);
 }
 
 int sz_render_inline(sz_buf *out, const sz_edge *root, apr_size_t room)

@@ -1,6 +1,7 @@
 #include "catalog/responses.h"
 
-#include "catalog/media.h"
+#include "base/ascii.h"
+#include "catalog/offer.h"
 
 #define MOST_FIELDS 64
 
@@ -30,7 +31,7 @@ static void add_headers(const sz_operation *operation, sz_node *response,
         sz_str key = headers.items[i].key;
         sz_text *name = sz_texts_add(operation->loader->texts, key);
 
-        if (name->mark != mark && sz_is_token(key)) {
+        if (name->mark != mark && sz_ascii_is_token(key)) {
             name->mark = mark;
             APR_ARRAY_PUSH(names, const char *) = name->bytes;
         }
@@ -55,15 +56,15 @@ static void read_fields(sz_operation *operation)
 static void read_success(sz_operation *operation, sz_node *response)
 {
     int is_swagger = operation->api->is_swagger;
-    sz_media media = sz_media_choose(
+    sz_offer media = sz_offer_choose(
         operation, is_swagger ? sz_operation_inherited(operation, "produces")
                               : sz_node_get(response, "content"));
     sz_node *schema = sz_node_get(
         is_swagger ? response : follow(operation, media.node), "schema");
-    int is_json = media.kind <= SZ_MEDIA_JSON || media.kind == SZ_MEDIA_ANY
-                  || media.kind == SZ_MEDIA_NONE;
+    int is_json = media.kind == SZ_OFFER_JSON || media.kind == SZ_OFFER_ANY
+                  || media.kind == SZ_OFFER_NONE;
 
-    if (media.type && media.kind <= SZ_MEDIA_JSON) {
+    if (media.type && media.kind == SZ_OFFER_JSON) {
         operation->tool.accept = media.type;
     }
     else if (!is_json) {

@@ -2,6 +2,7 @@
 
 #include "apr_lib.h"
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 
 /* An escape that is there already stays. */
@@ -14,8 +15,8 @@ static void write_encoded(sz_buf *out, sz_str text)
                         && apr_isxdigit(text.ptr[i + 2]);
 
         if (is_escape
-            || (byte && byte < 0x80
-                && (apr_isalnum(byte) || strchr("-._~!$&'()*+,;=:@/", byte)))) {
+            || sz_ascii_is_made_of((sz_str){text.ptr + i, 1},
+                                   "-._~!$&'()*+,;=:@/")) {
             sz_buf_putc(out, (char)byte);
         }
         else {

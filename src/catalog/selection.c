@@ -3,6 +3,7 @@
 #include "apr_escape.h"
 #include "apr_fnmatch.h"
 
+#include "base/ascii.h"
 #include "catalog/catalog.h"
 
 static int fits(const char *glob, const char *text, int flags)
@@ -59,7 +60,7 @@ static const term_kind *kind_of(const char *term)
                                       {"tag=", tag_fits}};
 
     for (apr_size_t i = 0; i < SZ_COUNT_OF(kinds); i++) {
-        if (!strncasecmp(term, kinds[i].prefix, strlen(kinds[i].prefix))) {
+        if (sz_ascii_starts(sz_str_of(term), kinds[i].prefix)) {
             return &kinds[i];
         }
     }

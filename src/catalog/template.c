@@ -3,6 +3,7 @@
 #include "apr_escape.h"
 #include "apr_lib.h"
 
+#include "base/ascii.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "catalog/openapi.h"
@@ -183,12 +184,7 @@ static int is_known_method(const char *method)
         "MKCOL",   "COPY",  "MOVE",   "LOCK",   "UNLOCK",   "LINK",
         "UNLINK",  "MERGE", "PURGE"};
 
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(known); i++) {
-        if (strcasecmp(method, known[i]) == 0) {
-            return 1;
-        }
-    }
-    return 0;
+    return SZ_ASCII_IS_AMONG(sz_str_of(method), known);
 }
 
 sz_api *sz_template_open(sz_loader *loader, const sz_tool_source *source)

@@ -126,7 +126,8 @@ TEST(nearer_servers_and_the_base_path_override)
 TEST(paths_are_encoded_and_may_hold_a_query)
 {
     load(V3 "paths: {'/caf\xC3\xA9 %41%/{key+}?acl&q={q}&a=b c#one': {get: {"
-            "operationId: t, parameters: [{name: gone, in: path}]}}}");
+            "operationId: t, parameters: [{name: gone, in: path}, {name: '', "
+            "in: query}]}}}");
     assert_string_equal(tool("t")->path, "/caf%C3%A9%20%41%25/{key}");
     assert_string_equal(tool("t")->fixed_query, "acl&a=b%20c");
     assert_string_equal(parameters("t"), "key: string (required), q: string");
