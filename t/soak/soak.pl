@@ -61,6 +61,9 @@ my $httpd = Sezzlee::Httpd->start(
     </Location>
     CONF
 
+# ThreadSanitizer defers the signal that stops a child which is still starting.
+$httpd->expect(qr/AH0004[56]/) if !$restarts;
+
 # Shared memory is left out: the store fills up to its fixed size.
 sub usage (@pids) {
     return {
