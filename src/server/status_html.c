@@ -1,5 +1,7 @@
 #include "server/status_html.h"
 
+#include "http_main.h"
+
 const char sz_page_style[] =
     ":root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--ink:#1b2230;"
     "--soft:#5b6577;--line:#e1e5eb;--link:#1f57c3;--good:#146c3a;"
@@ -15,7 +17,8 @@ const char sz_page_style[] =
     "h1{margin:0;font-size:22px}h2{margin:0;font-size:16px}p{margin:4px 0}"
     "code,pre{font:12.5px/1.5 ui-monospace,monospace;overflow-wrap:anywhere}"
     "pre{white-space:pre-wrap;margin:8px 0 0}"
-    "small,.soft{color:var(--soft)}small{display:block;font-size:12.5px}"
+    "small,.soft{color:var(--soft)}small{display:block}"
+    "small,td .soft{font-size:12.5px}"
     "header,.head,nav,form{display:flex;flex-wrap:wrap;align-items:center;"
     "gap:8px 12px}"
     "header,.head{justify-content:space-between}"
@@ -27,7 +30,7 @@ const char sz_page_style[] =
     "border-radius:8px;padding:12px 16px}"
     "section{margin-top:12px;overflow-x:auto}"
     ".tiles{display:grid;gap:12px;margin-top:12px;"
-    "grid-template-columns:repeat(auto-fit,minmax(150px,1fr))}"
+    "grid-template-columns:repeat(auto-fit,minmax(110px,1fr))}"
     ".tiles a{color:var(--soft);text-decoration:none}"
     ".tiles a:hover{border-color:var(--link)}"
     ".tiles b{display:block;font-size:24px;color:var(--tone,var(--ink))}"
@@ -53,6 +56,22 @@ const char sz_page_style[] =
 const char *sz_page_text(const sz_page *page, const char *text)
 {
     return ap_escape_html(page->r->pool, text);
+}
+
+const char *sz_page_diagnosis(const sz_page *page, const char *text)
+{
+    const char *root = apr_pstrcat(page->r->pool, ap_server_root, "/", NULL);
+    sz_buf *short_text = sz_buf_make(page->r->pool, strlen(text));
+
+    for (const char *at = text; *at; at++) {
+        if ((at == text || at[-1] == ' ') && !strncmp(at, root, strlen(root))) {
+            at += strlen(root) - 1;
+        }
+        else {
+            sz_buf_putc(short_text, *at);
+        }
+    }
+    return sz_page_text(page, sz_buf_cstr(short_text));
 }
 
 const char *sz_page_number(const sz_page *page, apr_uint64_t number)

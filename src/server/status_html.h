@@ -26,6 +26,9 @@ extern const char sz_page_style[];
 /* Any text, made fit for an element or an attribute in double quotes. */
 const char *sz_page_text(const sz_page *page, const char *text);
 
+/* The same for a text that names files, shortened by leaving out ServerRoot. */
+const char *sz_page_diagnosis(const sz_page *page, const char *text);
+
 /* With thousands separated. */
 const char *sz_page_number(const sz_page *page, apr_uint64_t number);
 

@@ -199,8 +199,8 @@ static void write_warnings(const sz_page *page)
     }
     ap_rputs("<section id=warnings><h2>Catalog warnings</h2><ul>", page->r);
     for (apr_size_t i = slice.first; i < slice.end; i++) {
-        ap_rvputs(page->r, "<li><code>", sz_page_text(page, warnings->items[i]),
-                  "</code>", NULL);
+        ap_rvputs(page->r, "<li><code>",
+                  sz_page_diagnosis(page, warnings->items[i]), "</code>", NULL);
     }
     ap_rputs("</ul>", page->r);
     sz_page_write_pager(page, &slice);

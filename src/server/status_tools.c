@@ -1,7 +1,5 @@
 #include "server/status_tools.h"
 
-#include "apr_lib.h"
-
 #include "authz/visibility.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
@@ -171,19 +169,16 @@ static const char *summary_of(const sz_page *page, const sz_tool *tool)
                        shown.len < whole.len ? "&hellip;" : "", NULL);
 }
 
-/* A rule is "file:line: text". The file's directory is left to a tooltip. */
+/* A rule is "file:line: text", and reads better with its text first. */
 static void write_rule(const sz_page *page, const char *rule)
 {
     const char *text = ap_strstr_c(rule, ": ");
     const char *place =
         text ? apr_pstrmemdup(page->r->pool, rule, text - rule) : "";
 
-    ap_rprintf(page->r,
-               "<div><code>%s</code> <span class=soft title=\"%s\">%s</span>"
-               "</div>",
+    ap_rprintf(page->r, "<div><code>%s</code> <span class=soft>%s</span></div>",
                sz_page_text(page, text ? text + 2 : rule),
-               sz_page_text(page, place),
-               sz_page_text(page, apr_filepath_name_get(place)));
+               sz_page_diagnosis(page, place));
 }
 
 static void write_tool(const sz_page *page, const sz_tool *tool)
@@ -205,7 +200,7 @@ static void write_tool(const sz_page *page, const sz_tool *tool)
                "%s<td><span class=\"badge %s\">%s</span> "
                "<span class=\"soft reason\">%s</span>",
                why.rules.count ? "" : "<span class=soft>none</span>", verdict,
-               verdict, sz_page_text(page, why.reason));
+               verdict, sz_page_diagnosis(page, why.reason));
 }
 
 void sz_status_write_catalog(const sz_page *page, const sz_view *view)
@@ -223,7 +218,7 @@ void sz_status_write_catalog(const sz_page *page, const sz_view *view)
                                                      : " and <b>unknown</b>");
     write_filter(page);
     ap_rputs("</div>", r);
-    ap_rputs(tools->nelts ? "<table><tr><th width=22%>Tool<th width=22%>Route"
+    ap_rputs(tools->nelts ? "<table><tr><th width=21%>Tool<th width=20%>Route"
                             "<th width=30%>Rules<th>Decision for you"
                           : "<p>No tool matches.</p>",
              r);

@@ -65,8 +65,8 @@ for my $case (
             '--spec-version', $version, '--scenario', $scenario,
             '--expected-failures', $httpd->path("$endpoint.yml")));
         my ($score) = $output =~ m{(Passed: [1-9]\d*/.*)};
-        ok !$failed && $score, "/$endpoint $version $scenario: " . ($score // 'no check passed')
-            or diag $output;
+        my $passed = !$failed && $score;
+        ok $passed, "/$endpoint $version $scenario: " . ($score // 'no check passed') or diag $output;
     }
 }
 

@@ -29,6 +29,7 @@ my $httpd = Sezzlee::Httpd->start(expect => [qr/SZ0101|SZ02|AH01631|AH01666/],
     },
     config => <<~"CONF");
     ServerName shop.example.com
+    UseCanonicalName On
     ProxyPass /api/ @{[ $backend->url('/') ]}
     <Location />
         AuthType Basic

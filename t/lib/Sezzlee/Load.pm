@@ -14,7 +14,8 @@ sub _spawn ($job, $number) {
     croak "cannot fork: $!" if !defined $pid;
     return $output if $pid;
 
-    print to_json([eval { $job->($number) }, $@ || ()]);
+    my $returned = eval { [$job->($number)] } // [$@];
+    print to_json($returned);
     close STDOUT;
     return POSIX::_exit(0);
 }
