@@ -58,7 +58,8 @@ static int wants_metrics(request_rec *r, const apr_table_t *query)
            || (accept && ap_strstr_c(accept, "version=0.0.4"));
 }
 
-static int serve(request_rec *r)
+/* Not inlined, so that other requests skip its prologue. */
+__attribute__((noinline)) static int serve(request_rec *r)
 {
     if (!sz_visibility_is_guarded(r)) {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r, SZ_LOGNO(0310) UNGUARDED);

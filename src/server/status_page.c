@@ -101,8 +101,11 @@ static void write_tiles(const sz_page *page, const sz_view *view,
 
 static const char *duration(const sz_page *page, apr_uint64_t microseconds)
 {
-    int in_seconds = microseconds >= APR_USEC_PER_SEC;
+    if (microseconds < 1000) {
+        return apr_psprintf(page->r->pool, "%d &micro;s", (int)microseconds);
+    }
 
+    int in_seconds = microseconds >= APR_USEC_PER_SEC;
     return apr_psprintf(page->r->pool, "%.1f %s",
                         (double)microseconds / (in_seconds ? 1e6 : 1e3),
                         in_seconds ? "s" : "ms");

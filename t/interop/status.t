@@ -2,11 +2,13 @@
 # screenshots land in out/interop; status.png is the one in docs.
 use v5.36;
 
-use Interop qw(browse installed);
+use Interop qw(browse command installed);
 use Sezzlee::Backend;
+use Sezzlee::Client;
+use Sezzlee::Daemon qw(free_port);
 use Sezzlee::Fixtures qw(basic_auth htpasswd);
 use Sezzlee::Httpd;
-use Sezzlee::Util qw(run);
+use Sezzlee::Util qw(run wait_until);
 use Test::More;
 
 my $MARKUP = q{"'><img src=x id=injected></code></table>&amp;};
@@ -132,5 +134,19 @@ is_deeply [run('sh', '-c', 'promtool check metrics <"$0"', $metrics)], [0, ''],
     'promtool has no remark';
 like $agent->get('/status?metrics')->{body}, qr/^sezzlee_calls_total.*"not_found"\} 2$/m,
     'on metrics with calls in them';
+
+my $port = free_port();
+my $scraping = $httpd->put('prometheus.yml', { scrape_configs => [{
+    job_name => 'sezzlee', scrape_interval => '1s', metrics_path => '/status',
+    basic_auth => { username => 'alice', password => 'alice-password' },
+    static_configs => [{ targets => ['127.0.0.1:' . $httpd->port] }] }] });
+my $prometheus = Sezzlee::Daemon->start(port => $port, command => [command('prometheus',
+    "--config.file=$scraping", "--web.listen-address=127.0.0.1:$port",
+    '--storage.tsdb.path=' . $httpd->path('tmp/prometheus'))]);
+is wait_until(sub {
+    Sezzlee::Client->new(port => $port)
+        ->get('/api/v1/query?query=sezzlee_calls_total%7Boutcome=%22not_found%22%7D')
+        ->{json}{data}{result}[0]{value}[1];
+}, 60), 2, 'Prometheus scrapes them from the page\'s own URL';
 
 done_testing;
