@@ -1,0 +1,117 @@
+package Bench::Quality;
+
+# Search quality beside the peers', on labelled queries. A set is a list of
+# { document, queries => [[text, right operations...]] }.
+
+use v5.36;
+
+use Bench::Inputs qw(corpus_file peer_file python);
+use Bench::Report qw(progress table);
+use Carp qw(croak);
+use List::Util qw(pairs sum0);
+use Sezzlee::Util qw(
+    from_json out_dir read_file run_or_die scratch_dir source_dir to_json
+    write_file
+);
+
+my $SCRATCH = scratch_dir();
+
+sub _own_set ($name) {
+    my @parts;
+    for (split /\n/, read_file(source_dir() . "/t/bench/queries/$name.tsv")) {
+        if (/\A\[(.+)\]\z/) { push @parts, { document => corpus_file($1) } }
+        elsif (/\A[^#]/) { push @{ $parts[-1]{queries} }, [split /\t/] }
+    }
+    return \@parts;
+}
+
+sub _restbench ($dir) {
+    my $paths = from_json(read_file("$dir/tmdb_oas.json"))->{paths};
+    my @queries;
+    for my $request (@{ from_json(read_file("$dir/tmdb.json")) }) {
+        # A few labels name no operation of the document.
+        my %labels = map { $_->[1] && $paths->{ $_->[1] } ? ("@{$_}" => 1) : () }
+            map { [split] } @{ $request->{solution} };
+        utf8::encode(my $text = $request->{query});
+        push @queries, [$text, sort keys %labels] if %labels;
+    }
+    return [{ document => "$dir/tmdb_oas.json", queries => \@queries }];
+}
+
+# Each plugin becomes one operation. Every tenth one-line query is asked.
+sub _metatool ($dir) {
+    my $plugins = from_json(read_file("$dir/plugin_des.json"));
+    my %path_of = map { $_ => '/' . s/\W//gr } keys %{$plugins};
+    my %paths = map {
+        $path_of{$_} => { get => { operationId => $_, description => $plugins->{$_},
+            responses => { 200 => { description => 'OK' } } } }
+    } keys %path_of;
+    my @rows = map { /\A"?(.+?)"?,([^,]+?)\r?\z/ && $path_of{$2} ? [$1, "GET $path_of{$2}"] : () }
+        split /\n/, read_file("$dir/all_clean_data.csv");
+    return [{
+        queries => [@rows[grep { $_ % 10 == 0 } keys @rows]],
+        document => write_file("$SCRATCH/metatool.json", to_json({ openapi => '3.0.3',
+            info => { title => 'MetaTool', version => '1' }, paths => \%paths })),
+    }];
+}
+
+sub _sets () {
+    my @sets = ('Check set' => _own_set('check'), 'Tuning set' => _own_set('tuning'));
+    my $data = $ENV{SEARCH_DATA};
+    return @sets, 'RestBench TMDB' => _restbench("$data/restbench"),
+        MetaTool => _metatool("$data/metatool") if $data;
+    say "\nRestBench and MetaTool are left out: SEARCH_DATA does not name their directory.";
+    return @sets;
+}
+
+sub _rankings ($parts, @command) {
+    my @files = map {
+        $parts->[$_]{document}, write_file("$SCRATCH/$_.txt",
+            join '', map { "$_->[0]\n" } @{ $parts->[$_]{queries} });
+    } keys @{$parts};
+    return map { [split /\t/] } run_or_die(@command, @files) =~ /(.*)\n/g;
+}
+
+# Rankers differ in how they spell a path's fragment and variables.
+sub _key ($operation) { return $operation =~ s/[#].*//r =~ s/[{].*?[}]/{}/gr }
+
+# hit@1, hit@5, recall@5 and the reciprocal rank.
+sub _scores ($query, $ranking) {
+    my (undef, @labels) = @{$query};
+    my %wanted = map { _key($_) => 1 } @labels;
+    my $count = keys %wanted;
+    my @ranks = grep { delete $wanted{ _key($ranking->[$_ - 1]) } } 1 .. @{$ranking};
+    my $best = $ranks[0] // 9**9**9;
+    return [$best == 1, $best <= 5, (grep { $_ <= 5 } @ranks) / $count, 1 / $best];
+}
+
+sub _means ($queries, @rankings) {
+    croak 'a ranker did not answer each query with one line' if @rankings != @{$queries};
+    my @scores = map { _scores($queries->[$_], $rankings[$_]) } keys @rankings;
+    return map {
+        my $measure = $_;
+        sprintf '%.2f', sum0(map { $_->[$measure] } @scores) / @scores;
+    } 0 .. 3;
+}
+
+sub report () {
+    my @rankers = (
+        mod_sezzlee => [out_dir() . '/bench/rank'],
+        'FastMCP BM25' => [python(), peer_file('rank.py'), 'fastmcp'],
+        'sezzlee formula' => [python(), peer_file('rank.py'), 'sezzlee'],
+    );
+    my @rows;
+    for my $pair (pairs _sets()) {
+        my ($name, $parts) = @{$pair};
+        my @queries = map { @{ $_->{queries} } } @{$parts};
+        progress("ranking: $name");
+        push @rows, map {
+            ["$name (" . @queries . ')', $_->key,
+                _means(\@queries, _rankings($parts, @{ $_->value }))];
+        } pairs @rankers;
+    }
+    table('Search quality', [qw(Queries Ranking hit@1 hit@5 recall@5 MRR@10)], @rows);
+    return;
+}
+
+1;
