@@ -42,4 +42,5 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize: test-packages
 	UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) --no-print-directory test OUT=$(OUT)/sanitize \
 		CPPFLAGS= CFLAGS='-O1 -g -fno-omit-frame-pointer $(SANITIZERS)' \
-		SUITE_ENV="ASAN_OPTIONS=detect_leaks=0 SEZZLEE_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
+		SUITE_ENV="ASAN_OPTIONS=detect_leaks=0:allow_user_segv_handler=0 \
+			SEZZLEE_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
