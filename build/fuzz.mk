@@ -4,7 +4,7 @@
 
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard t/fuzz/*.c)))
-FUZZ_PACKAGES = clang libclang-rt-dev
+FUZZ_PACKAGES = clang libclang-rt-dev libjansson-dev
 FUZZ_OUT := $(OUT)/fuzz
 
 .PHONY: fuzz fuzz-seeds fuzz-build
@@ -13,7 +13,7 @@ FUZZ_OUT := $(OUT)/fuzz
 $(OUT)/fuzzers/%: $(OUT)/obj/t/fuzz/%.o $(OUT)/libcore.a
 	@mkdir -p $(@D)
 	$(call show,LD,$@) $(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=apr_palloc \
-		$^ $(CORE_LIBS) -o $@
+		$^ $(CORE_LIBS) -ljansson -o $@
 
 fuzz-build:
 	@$(NEED_PACKAGES) $(BUILD_PACKAGES) $(FUZZ_PACKAGES)

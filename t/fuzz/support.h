@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <sanitizer/lsan_interface.h>
+
 #include "apr_general.h"
 
 #include "base/answer.h"
@@ -81,6 +83,10 @@ void *__wrap_apr_palloc(apr_pool_t *pool, apr_size_t size)
 {
     void *block = malloc(size);
 
+    /* LeakSanitizer cannot follow pointers through APR's mapped blocks. */
+    if (pool == fuzz_lasting_pool()) {
+        __lsan_ignore_object(block);
+    }
     apr_pool_cleanup_register(pool, block, fuzz_free, apr_pool_cleanup_null);
     return block;
 }

@@ -192,11 +192,9 @@ static void writes_raw_bytes(void **state)
         "{`text`:`a`,`name`:`a\\nb`}",
         "{`text`:`a`,`mediaType`:`a/b\\r\\nX: y`}",
         "{`text`:`a`,`mediaType`:`png`}",
-        "{`text`:`_method=PUT`,`mediaType`:`Multipart/Form-Data; boundary=a`}",
-        "{`text`:`_method=PUT`,`mediaType`:`application/"
-        "x-www-form-urlencoded`}",
-        "{`text`:`_method=PUT`,`mediaType`:`application/"
-        "x-www-form-urlencoded-x`}"};
+        "{`text`:``,`mediaType`:`Multipart/Form-Data; boundary=a`}",
+        "{`text`:``,`mediaType`:`application/x-www-form-urlencoded`}",
+        "{`text`:``,`mediaType`:`application/x-www-form-urlencoded-x`}"};
     const sz_argument raw[] = {BODY(A_FILE)};
     sz_tool tool = tool_of("/", LIST_OF(raw), SZ_BODY_RAW);
 
