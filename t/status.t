@@ -94,4 +94,13 @@ is $client->get('/local', headers => { Accept => 'text/plain;version=0.0.4;q=0.5
 like $client->get('/local')->{body}, qr{get_gone</code><td><[^>]*>not_found</span><td[^>]*>100<},
     'the page has the same counts';
 
+for my $catch_all ('FallbackResource /index.html', "RewriteEngine On\nRewriteRule ^ /index.html",
+    "<Location />\nRewriteEngine On\nRewriteRule !index /index.html\n</Location>") {
+    my $site = Sezzlee::Httpd->start(modules => [qw(dir rewrite)],
+        files => { 'htdocs/index.html' => 'app', 'htdocs/status' => 'a file' },
+        config => "$catch_all\n<Location /status>\nSetHandler sezzlee-status\nRequire local\n</Location>");
+    like $site->client->get('/status')->{body}, qr/This virtual host has no/,
+        'served despite ' . $catch_all =~ tr/\n/ /r;
+}
+
 done_testing;

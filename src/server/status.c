@@ -83,6 +83,10 @@ __attribute__((noinline)) static int serve(request_rec *r)
 
 static int handle(request_rec *r)
 {
+    /* Most requests are for a file or a backend, which is quicker to see. */
+    if (r->finfo.filetype != APR_NOFILE || r->proxyreq) {
+        return DECLINED;
+    }
     return sz_route_location(r, SZ_STATUS_HANDLER) ? serve(r) : DECLINED;
 }
 
