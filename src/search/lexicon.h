@@ -32,7 +32,8 @@ typedef enum {
     SZ_ROLE_NOUN_TOO =
         1 << 8,              /* no verb in "refund policies" or "new orders" */
     SZ_ROLE_OPENER = 1 << 9, /* says nothing in "tool to" or "help me" */
-    SZ_ROLE_DETAIL = 1 << 10 /* asks to read one thing */
+    SZ_ROLE_LEADS = 1 << 10, /* a verb only at the front: not "rule set" */
+    SZ_ROLE_DETAIL = 1 << 11 /* asks to read one thing */
 } sz_role;
 
 typedef struct {

@@ -24,6 +24,12 @@ static sz_token *end_of(sz_phrase *phrase)
     return phrase->tokens + phrase->count;
 }
 
+static int is_followed_by(sz_phrase *phrase, const sz_token *token,
+                          unsigned role)
+{
+    return token + 1 < end_of(phrase) && token[1].roles & role;
+}
+
 /* Whether a word is a verb, by the company that it keeps. */
 static int acts_as_verb(sz_phrase *phrase, const sz_token *token, int is_query)
 {
@@ -32,7 +38,7 @@ static int acts_as_verb(sz_phrase *phrase, const sz_token *token, int is_query)
     if (is_query && token->is_plural) {
         return 0;
     }
-    if (next < end_of(phrase) && next->roles & SZ_ROLE_ARTICLE) {
+    if (is_followed_by(phrase, token, SZ_ROLE_ARTICLE)) {
         return 1;
     }
     if (!is_query || !(token->roles & SZ_ROLE_NOUN_TOO)) {
@@ -50,20 +56,26 @@ static int acts_as_verb(sz_phrase *phrase, const sz_token *token, int is_query)
 static sz_token *find_late_verb(sz_phrase *phrase, sz_token *first,
                                 int is_query)
 {
+    sz_token *generic = NULL;
     sz_token *specific = NULL;
 
     for (sz_token *token = first + 1;
          token < end_of(phrase) && !(token->roles & SZ_ROLE_LINK); token++) {
-        if (token->roles & SZ_ROLE_GENERIC && !token->is_plural
-            && !(token->roles & SZ_ROLE_NOUN_TOO)) {
-            return token;
+        if (token->is_plural || token->roles & SZ_ROLE_LEADS) {
+            continue;
         }
-        if (is_query && !specific && token->action && !first->is_plural
-            && acts_as_verb(phrase, token, 1)) {
+        if (token->roles & SZ_ROLE_GENERIC
+            && !(token->roles & SZ_ROLE_NOUN_TOO)) {
+            /* The first of "mailing list delete" is a noun. */
+            generic =
+                !generic || generic->action == SZ_ACTION_LIST ? token : generic;
+        }
+        else if (is_query && !specific && token->action && !first->is_plural
+                 && acts_as_verb(phrase, token, 1)) {
             specific = token;
         }
     }
-    return specific;
+    return generic ? generic : specific;
 }
 
 /* Words that lead up to the point: "tool to", "can you help me". */
@@ -73,8 +85,7 @@ static int is_opening(sz_phrase *phrase, const sz_token *token)
 
     return token->roles & (SZ_ROLE_STOP | SZ_ROLE_SELF)
            || (token->roles & SZ_ROLE_OPENER && next + 1 < end_of(phrase)
-               && (sz_str_is(sz_word_str(&next->word), "to")
-                   || sz_str_is(sz_word_str(&next->word), "me")));
+               && (sz_token_is(next, "to") || sz_token_is(next, "me")));
 }
 
 /* The last noun of the first noun phrase from `start`. */
@@ -102,45 +113,63 @@ static sz_token *find_head(sz_phrase *phrase, sz_token *start)
     return head;
 }
 
+/* Returns the first token after the opening, whose roles it collects. */
+static sz_token *skip_opening(sz_phrase *phrase, int is_query, unsigned *roles)
+{
+    sz_token *token = phrase->tokens;
+
+    for (; token < end_of(phrase) && is_opening(phrase, token); token++) {
+        *roles |= token->roles;
+        if (is_query && *roles & SZ_ROLE_OPENER) {
+            token->roles |= SZ_ROLE_STOP;
+        }
+    }
+    return token;
+}
+
+static sz_token *find_verb(sz_phrase *phrase, sz_token *first, int is_query)
+{
+    int leads = acts_as_verb(phrase, first, is_query);
+
+    if (leads
+        && (!(first->roles & SZ_ROLE_NOUN_TOO)
+            || is_followed_by(phrase, first, SZ_ROLE_ARTICLE))) {
+        return first;
+    }
+    sz_token *late = find_late_verb(phrase, first, is_query);
+
+    /* The verb of "tag delete" is the plainer one. */
+    return leads && !(late && late->roles & SZ_ROLE_GENERIC) ? first : late;
+}
+
 void sz_phrase_parse(sz_phrase *phrase, int is_query)
 {
-    sz_token *first = phrase->tokens;
     unsigned opening = 0;
+    sz_token *first = skip_opening(phrase, is_query, &opening);
 
     phrase->action = SZ_ACTION_NONE;
     phrase->lead = NULL;
     phrase->is_plural = 0;
-    for (; first < end_of(phrase) && is_opening(phrase, first); first++) {
-        opening |= first->roles;
-        if (is_query
-            && (first->roles & SZ_ROLE_OPENER
-                || (opening & SZ_ROLE_OPENER && first->roles & SZ_ROLE_SELF))) {
-            first->roles |= SZ_ROLE_STOP;
-        }
-    }
     if (first == end_of(phrase)) {
         return;
     }
     /* "Who wrote the review" asks to read, but "how to write one" does not. */
     int is_question =
         opening & SZ_ROLE_QUESTION && first->action == SZ_ACTION_NONE;
-    sz_token *verb = is_question ? NULL
-                     : acts_as_verb(phrase, first, is_query)
-                         ? first
-                         : find_late_verb(phrase, first, is_query);
+    sz_token *verb = is_question ? NULL : find_verb(phrase, first, is_query);
 
     phrase->lead = verb ? verb : first;
     if (verb) {
         verb->is_verb = 1;
-        if (is_query && verb + 2 < end_of(phrase)
-            && sz_str_is(sz_word_str(&verb[1].word), "me")) {
-            verb[1].roles |=
-                SZ_ROLE_STOP; /* "show me orders" are not my orders */
-        }
         phrase->action = verb->action ? verb->action : SZ_ACTION_OTHER;
     }
     else if (is_question || end_of(phrase)[-1].roles & SZ_ROLE_DETAIL) {
         phrase->action = SZ_ACTION_GET;
+    }
+    /* "Show me orders" does not ask for my own. */
+    if (is_query && verb && verb + 2 < end_of(phrase)
+        && sz_token_is(verb + 1, "me")) {
+        verb[1].roles |= SZ_ROLE_STOP;
     }
     sz_token *head = verb ? find_head(phrase, verb) : NULL;
 

@@ -27,6 +27,11 @@ typedef struct {
     int is_plural; /* it speaks of several things */
 } sz_phrase;
 
+static inline int sz_token_is(const sz_token *token, const char *text)
+{
+    return sz_str_is(sz_word_str(&token->word), text);
+}
+
 /* Read the next word. Returns 0 at the end. */
 int sz_token_read(sz_token *token, sz_word_reader *reader);
 

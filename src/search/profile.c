@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "apr_cstr.h"
+#include "apr_escape.h"
 #include "apr_lib.h"
 
 #include "search/phrase.h"
@@ -50,9 +52,8 @@ static tally *count_term(sz_profiler *profiler, sz_term *term, sz_field field)
 static tally *count_pair(sz_profiler *profiler, const sz_word *first,
                          const sz_word *second, sz_field field)
 {
-    sz_word pair = *first;
+    sz_word pair = sz_word_join(first, second);
 
-    sz_word_append(&pair, sz_word_str(second));
     return count_term(
         profiler,
         sz_terms_add(profiler->terms, SZ_TERM_PAIR, sz_word_str(&pair)), field);
@@ -76,7 +77,7 @@ static int read_token(sz_token *token, sz_word_reader *reader)
     const char *end = reader->end;
 
     if (end - at > 3 && !memcmp(at, "://", 3)) {
-        while (at<end && * at> ' ' && *at != ')' && *at != '<') {
+        while (at != end && !strchr(" \t\r\n)<", *at)) {
             at++;
         }
     }
@@ -269,7 +270,7 @@ static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
                      label->is_plural};
 
     if (lead && lead->is_verb && lead + 2 < label->tokens + label->count
-        && sz_str_is(sz_word_str(&lead[1].word), "or") && lead[2].action) {
+        && sz_token_is(lead + 1, "or") && lead[2].action) {
         found.second_action = lead[2].action;
         label->tokens[lead + 2 - label->tokens].is_verb = 1;
     }
@@ -286,35 +287,48 @@ typedef struct {
     int is_plural;
 } route_shape;
 
-/* The last fixed segment names the resource, and those before it its owners. */
-static route_shape read_route(sz_profiler *profiler, const char *path)
+/* Add a fixed part of the route. Returns its noun, or NULL when it has none, as
+ * "v2" and ".json" do not. */
+static sz_token *read_segment(sz_profiler *profiler, sz_str text)
 {
     sz_phrase *label = &profiler->label;
+    apr_size_t start = label->count;
+    sz_token *noun = NULL;
+
+    extend_label(profiler, text);
+    for (apr_size_t i = start; i < label->count; i++) {
+        profiler->shares[i] = share_of(&label->tokens[i]);
+        if (!(label->tokens[i].roles & SZ_ROLE_VAGUE)) {
+            noun = &label->tokens[i];
+        }
+    }
+    for (apr_size_t i = 0; noun && i < start; i++) {
+        profiler->shares[i] *= sz_weights.parent_share;
+    }
+    return noun;
+}
+
+/* The last fixed segment names the resource, and those before it its owners. */
+static route_shape read_route(sz_profiler *profiler, const char *encoded)
+{
+    const char *decoded =
+        apr_punescape_url(profiler->tallies->pool, encoded, NULL, NULL, 0);
+    const char *path = decoded ? decoded : encoded; /* NULL for %00 */
     route_shape shape = {0};
     sz_token *head = NULL;
 
-    label->count = 0;
+    profiler->label.count = 0;
     while (*path) {
-        apr_size_t len = strcspn(path, *path == '{' ? "}" : "/{");
-        apr_size_t start = label->count;
+        int is_value = *path == '{';
+        apr_size_t len = strcspn(path, is_value ? "}" : "/{");
+        sz_token *noun =
+            is_value ? NULL : read_segment(profiler, (sz_str){path, len});
 
-        if (*path == '{') {
-            shape.ends_in_value = 1;
+        if (noun || is_value) {
+            shape.ends_in_value = is_value;
             shape.segments++;
         }
-        else if (len) {
-            extend_label(profiler, (sz_str){path, len});
-        }
-        if (label->count > start) {
-            shape.ends_in_value = 0;
-            shape.segments++;
-            head = &label->tokens[label->count - 1];
-            for (apr_size_t i = 0; i < label->count; i++) {
-                profiler->shares[i] =
-                    i < start ? profiler->shares[i] * sz_weights.parent_share
-                              : share_of(&label->tokens[i]);
-            }
-        }
+        head = noun ? noun : head;
         path += len ? len : 1;
     }
     if (head) {
@@ -340,7 +354,8 @@ static sz_action action_of(const sz_tool *tool, reading summary, reading name,
                            route_shape route)
 {
     /* A name that was made from the method says no more than the method. */
-    int is_method = name.lead && !strcasecmp(name.lead->text.ptr, tool->method);
+    int is_method =
+        name.lead && !apr_cstr_casecmp(name.lead->text.ptr, tool->method);
     sz_action said = summary.action || is_method ? summary.action : name.action;
 
     if (said == SZ_ACTION_SEARCH && !route.ends_in_value) {

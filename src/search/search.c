@@ -2,12 +2,14 @@
 
 #include <math.h>
 
+#include "search/index.h"
 #include "search/query.h"
 #include "search/weights.h"
 
 /* A gain stays below 32, so a concept's score fits in 16 bits. */
 #define GAIN_SCALE 2048
 #define NO_TOOL APR_UINT32_MAX
+#define BAND_COUNT 160
 
 typedef apr_uint16_t coverage __attribute__((vector_size(2 * SZ_SHARE_COUNT)));
 
@@ -20,10 +22,9 @@ typedef struct {
     apr_uint16_t concept_score; /* the part that the last concept gave */
 } evidence;
 
-typedef struct {
-    float score;
-    apr_uint32_t tool;
-} hit;
+/* A score's bits above the complement of a tool id: the greater comes first,
+ * and a tie goes by name. */
+typedef apr_uint64_t hit;
 
 typedef struct {
     const sz_index *index;
@@ -83,49 +84,46 @@ static void gather(ranking *r, const sz_match *match)
     r->matched_count = (apr_size_t)(matched - r->matched);
 }
 
+static unsigned larger(unsigned a, unsigned b)
+{
+    return a > b ? a : b;
+}
+
+/* This runs for most of the catalog, so it is written without branches. */
 static float score_of(const ranking *r, apr_uint32_t tool)
 {
     const evidence *e = &r->evidence[tool];
     const sz_traits *traits = &r->index->traits[tool];
-    float bonus = 1;
-    unsigned best = 0;
+    coverage covered =
+        (e->covered | (coverage)(e->covered > SZ_WHOLE)) & SZ_WHOLE;
+    unsigned best =
+        larger(covered[SZ_LABEL_SUMMARY],
+               larger(covered[SZ_LABEL_NAME], covered[SZ_LABEL_ROUTE]));
+    unsigned bonus =
+        100 * SZ_WHOLE + sz_weights.best_covered * best * best / 256
+        + sz_weights.covered[SZ_LABEL_SUMMARY] * covered[SZ_LABEL_SUMMARY]
+        + sz_weights.covered[SZ_LABEL_NAME] * covered[SZ_LABEL_NAME]
+        + sz_weights.covered[SZ_LABEL_ROUTE] * covered[SZ_LABEL_ROUTE]
+        + sz_weights.covered[SZ_SHARE_HEAD] * covered[SZ_SHARE_HEAD];
+    const float *fits = r->plan.fit[traits->verb == r->plan.verb];
+    float fit = fits[traits->actions[0]];
+    float second_fit = fits[traits->actions[1]];
 
-    for (int s = 0; s < SZ_SHARE_COUNT; s++) {
-        unsigned covered = e->covered[s] < SZ_WHOLE ? e->covered[s] : SZ_WHOLE;
-
-        bonus += sz_weights.covered[s] / SZ_WHOLE * (float)covered;
-        best = s < SZ_LABEL_COUNT && covered > best ? covered : best;
-    }
-    bonus +=
-        sz_weights.best_covered / (SZ_WHOLE * SZ_WHOLE) * (float)(best * best);
-
-    float fit = r->plan.fit[traits->actions[0]];
-    float second_fit = r->plan.fit[traits->actions[1]];
-
-    return (float)e->score * bonus * traits->prior
-           * (fit > second_fit ? fit : second_fit)
-           * (traits->verb == r->plan.verb ? r->plan.same_verb : 1);
+    return (float)e->score * (float)bonus * traits->prior
+           * (fit > second_fit ? fit : second_fit);
 }
 
-static int beats(hit a, hit b)
+static hit hit_of(float score, apr_uint32_t tool)
 {
-    return a.score > b.score || (a.score == b.score && a.tool < b.tool);
+    apr_uint32_t bits; /* which order as positive floats do */
+
+    memcpy(&bits, &score, sizeof(bits));
+    return (hit)bits << 32 | ~tool;
 }
 
-static void offer(ranking *r, hit next)
+static apr_uint32_t tool_of(hit found)
 {
-    apr_size_t at = r->best_count;
-
-    if (at < r->limit) {
-        r->best_count++;
-    }
-    else if (!beats(next, r->best[--at])) {
-        return;
-    }
-    for (; at > 0 && beats(next, r->best[at - 1]); at--) {
-        r->best[at] = r->best[at - 1];
-    }
-    r->best[at] = next;
+    return ~(apr_uint32_t)found;
 }
 
 static const sz_tool *find_visible(const ranking *r, sz_str name)
@@ -162,39 +160,84 @@ static void gather_matches(ranking *r, int from, int to)
     }
 }
 
+/* Eight bands to each doubling of the score, from 2 to the power of 16. */
+static apr_size_t band_of(hit found)
+{
+    int band = (int)(found >> 52) - ((127 + 16) << 3);
+
+    return band < 0 ? 0 : band < BAND_COUNT ? (apr_size_t)band : BAND_COUNT - 1;
+}
+
+/* Move the best `limit` of `hits` to the front, in order. Scores are first
+ * counted in bands, so that only those near the top are sorted. */
+static apr_size_t keep_best(hit *hits, apr_size_t count, apr_size_t limit)
+{
+    apr_uint32_t bands[BAND_COUNT] = {0};
+    apr_size_t band = BAND_COUNT;
+    apr_size_t near = 0;
+    apr_size_t kept = 0;
+
+    for (apr_size_t i = 0; i < count; i++) {
+        bands[band_of(hits[i])]++;
+    }
+    for (apr_size_t above = 0; band > 0 && above < limit;) {
+        above += bands[--band];
+    }
+    for (apr_size_t i = 0; i < count; i++) {
+        hit next = hits[i];
+
+        hits[near] = next;
+        near += band_of(next) >= band;
+    }
+    for (apr_size_t i = 0; i < near; i++) {
+        hit next = hits[i];
+
+        if (kept < limit || next > hits[kept - 1]) {
+            apr_size_t at = kept < limit ? kept++ : kept - 1;
+
+            for (; at > 0 && next > hits[at - 1]; at--) {
+                hits[at] = hits[at - 1];
+            }
+            hits[at] = next;
+        }
+    }
+    return kept;
+}
+
 /* Choose the best `limit` tools. `first` leads them, unless it is NO_TOOL. */
 static void choose(ranking *r, apr_size_t limit, apr_uint32_t first)
 {
-    r->limit = limit;
-    r->best_count = 0;
+    apr_size_t count = 0;
+
     if (first != NO_TOOL) {
-        offer(r, (hit){HUGE_VALF, first});
+        r->best[count++] = hit_of(HUGE_VALF, first);
     }
     for (apr_size_t i = 0; i < r->matched_count; i++) {
         apr_uint32_t tool = r->matched[i];
 
         if (is_eligible(r, tool) && tool != first) {
-            offer(r, (hit){score_of(r, tool), tool});
+            r->best[count++] = hit_of(score_of(r, tool), tool);
         }
     }
+    r->best_count = keep_best(r->best, count, limit);
 }
 
 static void rank(ranking *r, const sz_tool *named, apr_pool_t *pool)
 {
     apr_size_t tools = r->index->catalog->count;
-    apr_size_t limit = r->limit;
+
     apr_uint32_t first = named ? named->id : NO_TOOL;
 
     r->evidence = apr_pcalloc(pool, tools * sizeof(*r->evidence));
     r->matched = apr_palloc(pool, (tools + 1) * sizeof(*r->matched));
-    r->best = apr_palloc(pool, limit * sizeof(*r->best));
+    r->best = apr_palloc(pool, tools * sizeof(*r->best));
     gather_matches(r, 0, r->plan.first_implied);
     if (r->plan.first_implied < r->plan.matches->nelts) {
         choose(r, 1, first);
-        first = r->best_count ? r->best[0].tool : NO_TOOL;
+        first = r->best_count ? tool_of(r->best[0]) : NO_TOOL;
         gather_matches(r, r->plan.first_implied, r->plan.matches->nelts);
     }
-    choose(r, limit, first);
+    choose(r, r->limit, first);
 }
 
 apr_size_t sz_search(const sz_index *index, const sz_view *view,
@@ -206,7 +249,7 @@ apr_size_t sz_search(const sz_index *index, const sz_view *view,
         .index = index,
         .view = view,
         .tagged = sz_tags_select(index->tags, query, scratch_pool),
-        .plan = sz_query_plan(index, view, query->text, scratch_pool),
+        .plan = sz_query_plan(index->terms, view, query->text, scratch_pool),
         .limit = query->limit < tools ? query->limit : tools,
     };
 
@@ -215,7 +258,7 @@ apr_size_t sz_search(const sz_index *index, const sz_view *view,
     }
     rank(&r, find_named(&r, query->text, scratch_pool), scratch_pool);
     for (apr_size_t i = 0; i < r.best_count; i++) {
-        hits[i] = r.best[i].tool;
+        hits[i] = tool_of(r.best[i]);
     }
     return r.best_count;
 }

@@ -4,7 +4,7 @@
 #ifndef SZ_SEARCH_WEIGHTS_H
 #define SZ_SEARCH_WEIGHTS_H
 
-#include "search/lexicon.h"
+#include "search/terms.h"
 
 typedef enum {
     SZ_FIELD_SUMMARY, /* the first three are the sz_label of the same name */
@@ -30,19 +30,17 @@ typedef struct {
     float head_share;
     float trailing_share; /* after the first noun phrase */
     float vague_share;
-    float head_of[3];   /* of the head, by label */
+    float head_of[SZ_LABEL_COUNT]; /* of the head, by label */
     float parent_share; /* of a route segment, against the one after it */
 
     /* A query's word, where an ordinary one has 1. */
-
     float vague_word;
     float self_word;
-
-    float phrase;
+    float phrase; /* two words that are neighbours in a label too */
     float implied_search;
 
     /* A stand-in for a word, where the word itself has 1. */
-    float likeness[2];
+    float likeness[2]; /* by sz_likeness */
     float family;
     float compound;
     float initials;
@@ -50,15 +48,16 @@ typedef struct {
     float typo;
     float same_word; /* the least likeness of another spelling */
 
-    /* Bonuses, as parts of the score. */
-    float covered[4];
-    float best_covered;
-    float same_verb;
+    /* Factors of the whole score. */
+    unsigned covered[SZ_SHARE_COUNT]; /* per cent, for a whole label or head */
+    unsigned best_covered;            /* per cent */
+    float same_verb;                  /* added to 1 */
     float same_generic_verb;
     float deprecated;
-    float per_segment;
+    float per_segment; /* of the route; added to a divisor of 1 */
 
-    /* By the query's action, then the tool's. */
+    /* By the query's action, then the tool's, each in the order of sz_action.
+     */
     float fit[SZ_ACTION_COUNT][SZ_ACTION_COUNT];
     float plural_fit[SZ_ACTION_COUNT]; /* for a plural with no verb */
 } sz_weight_table;
@@ -73,10 +72,8 @@ static const sz_weight_table sz_weights = {
     .vague_share = 0.2F,
     .head_of = {0.6F, 0.1F, 0.6F},
     .parent_share = 0.4F,
-
     .vague_word = 0.2F,
     .self_word = 0.45F,
-
     .phrase = 0.2F,
     .implied_search = 0.9F,
     .likeness = {0.95F, 0.65F},
@@ -86,8 +83,8 @@ static const sz_weight_table sz_weights = {
     .prefix = 0.6F,
     .typo = 0.7F,
     .same_word = 0.85F,
-    .covered = {0.1F, 0.1F, 0.3F, 0.3F},
-    .best_covered = 0.4F,
+    .covered = {10, 10, 30, 30},
+    .best_covered = 40,
     .same_verb = 0.15F,
     .same_generic_verb = 0.04F,
     .deprecated = 0.85F,

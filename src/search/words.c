@@ -158,6 +158,14 @@ void sz_word_append(sz_word *word, sz_str text)
     word->len += len;
 }
 
+sz_word sz_word_join(const sz_word *first, const sz_word *second)
+{
+    sz_word pair = *first;
+
+    sz_word_append(&pair, sz_word_str(second));
+    return pair;
+}
+
 static inline void append_character(sz_word *word, character c)
 {
     folded bytes;

@@ -37,6 +37,13 @@ static inline sz_str sz_word_str(const sz_word *word)
     return (sz_str){word->text, word->len};
 }
 
+static inline int sz_word_is_number(const sz_word *word)
+{
+    return word->text[0] >= '0' && word->text[0] <= '9';
+}
+
+sz_word sz_word_join(const sz_word *first, const sz_word *second);
+
 /* Append as much of `text` as there is room for. */
 void sz_word_append(sz_word *word, sz_str text);
 

@@ -184,6 +184,11 @@ static void understands_how_agents_write(void **state)
         {"add warehouse", "op_v"},
         {"DELETE /orders/{id}", "op_e"},
         {"zebra", ""},
+        {"delete zebra", ""},
+        {"list ordres", "op_a"},
+        {"show me orders", "op_a"},
+        {"a tool to remove an order", "op_e"},
+        {"note an order", "op_h"},
     };
     const fixture *f = INDEX_OF(shop);
 
@@ -229,6 +234,7 @@ static void searches_any_script(void **state)
         {.name = "th", .summary = "ยกเลิกคำสั่งซื้อ"},
         {.name = "ru", .summary = "Отменить заказ"},
         {.name = "tr", .summary = "Siparişi İptal et"},
+        {.name = "route", .path = "/caf%C3%A9"},
     };
     const fixture *f = INDEX_OF(tools);
 
@@ -243,6 +249,8 @@ static void searches_any_script(void **state)
     assert_string_equal(top(f, 9, "ЗАКАЗ"), "ru");
     assert_string_equal(top(f, 9, "заказы"), "ru");
     assert_string_equal(top(f, 9, "отмнеить"), "ru");
+    assert_string_equal(top(f, 9, "заказами"), "ru");
+    assert_string_equal(top(f, 9, "cafe"), "route");
     assert_string_equal(top(f, 9, "siparis iptal"), "tr");
 }
 
