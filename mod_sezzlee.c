@@ -6,13 +6,11 @@
 #include "server/deadline.h"
 #include "server/directives.h"
 #include "server/dispatch.h"
-#include "server/endpoint.h"
 #include "server/metrics.h"
 #include "server/oauth.h"
 #include "server/rate_limit.h"
 #include "server/route.h"
 #include "server/startup.h"
-#include "server/status.h"
 #include "server/store.h"
 
 #define ENDPOINT_DIRECTIVE(name, directive, syntax)                            \
@@ -79,14 +77,12 @@ static void register_hooks(apr_pool_t *pool)
     sz_startup_register_hooks();
     sz_caller_register_hooks();
     sz_route_register_hooks();
-    sz_endpoint_register_hooks();
     sz_dispatch_register_hooks();
     sz_deadline_register_hooks();
     sz_authz_register_hooks(pool);
     sz_store_register_hooks();
     sz_rate_limit_register_hooks();
     sz_metrics_register_hooks();
-    sz_status_register_hooks();
     sz_oauth_register_hooks();
 }
 

@@ -5,13 +5,7 @@
 #include "http_protocol.h"
 
 #include "call/headers.h"
-#include "server/config.h"
-#include "server/log.h"
-
-typedef struct {
-    const apr_table_t *received;
-    sz_caller caller; /* filled at first need */
-} arrival;
+#include "server/arrival.h"
 
 /* Later modules edit the headers for this request's sake: mod_remoteip, for
  * one, consumes X-Forwarded-For, without which a call would come from the
@@ -19,16 +13,11 @@ typedef struct {
  * shallow copy is enough. Any POST may yet be rewritten to an endpoint. */
 static int keep_headers(request_rec *r)
 {
-    if (r->prev
-        || !(r->method_number == M_POST
-                 ? sz_config_locations(r->server)->nelts
-                 : r->uri && sz_config_find(r->server, r->uri))) {
-        return DECLINED;
+    if ((r->method_number == M_POST ? sz_config_locations(r->server)->nelts
+                                    : sz_config_may_have(r->server, r->uri))
+        && !r->prev) {
+        sz_arrival_open(r)->received = apr_table_copy(r->pool, r->headers_in);
     }
-
-    arrival *state = apr_palloc(r->pool, sizeof(*state));
-    *state = (arrival){.received = apr_table_copy(r->pool, r->headers_in)};
-    ap_set_module_config(r->request_config, &sezzlee_module, state);
     return DECLINED;
 }
 
@@ -56,9 +45,11 @@ const sz_caller *sz_caller_of(request_rec *r)
         initial = initial->prev;
     }
 
-    arrival *state =
-        ap_get_module_config(initial->request_config, &sezzlee_module);
-    if (state && !state->caller.headers) {
+    sz_arrival *state = sz_arrival_of(initial);
+    if (!state || !state->received) {
+        return NULL;
+    }
+    if (!state->caller.headers) {
         /* httpd decodes a URL before it looks at any section. */
         const core_dir_config *core =
             ap_get_core_module_config(r->server->lookup_defaults);
@@ -71,7 +62,7 @@ const sz_caller *sz_caller_of(request_rec *r)
                 core->allow_encoded_slashes && core->decode_encoded_slashes,
         };
     }
-    return state ? &state->caller : NULL;
+    return &state->caller;
 }
 
 void sz_caller_register_hooks(void)

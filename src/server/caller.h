@@ -9,8 +9,8 @@
 void sz_caller_register_hooks(void);
 
 /* The caller's headers as they arrived, before any module changed them, and
- * the values of filled arguments. Lives in r->pool; one per request. NULL when
- * `r` is neither a client's POST nor a request for one of this module's
+ * the values of filled arguments. Lives in r->pool; one per request. Never NULL
+ * for a client's POST, or for a request that named one of this module's
  * locations. */
 const sz_caller *sz_caller_of(request_rec *r);
 

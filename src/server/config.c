@@ -3,67 +3,57 @@
 #include "apr_fnmatch.h"
 #include "http_core.h"
 
-#include "server/log.h"
-
-typedef struct {
-    apr_array_header_t *locations; /* of sz_location */
-} server_config;
-
 /* Of the configuration in force; each reading starts it anew. */
 static apr_array_header_t *all_endpoints;
 
 void *sz_config_create_server(apr_pool_t *pool, server_rec *server)
 {
-    server_config *config = apr_palloc(pool, sizeof(*config));
+    sz_server_config *config = apr_pcalloc(pool, sizeof(*config));
 
     (void)server;
     config->locations = apr_array_make(pool, 1, sizeof(sz_location));
     return config;
 }
 
-static sz_location *find_location(const apr_array_header_t *locations,
+static sz_location *find_location(const sz_server_config *config,
                                   const char *path)
 {
-    sz_location *location = (sz_location *)locations->elts;
+    for (int i = 0; i < config->locations->nelts; i++) {
+        sz_location *location =
+            &APR_ARRAY_IDX(config->locations, i, sz_location);
+        apr_size_t len = strlen(location->path);
 
-    for (int left = locations->nelts; left; left--, location++) {
-        const char *wanted = location->path;
-        const char *given = path;
-
-        /* Every request comes here, and most differ at the second byte. */
-        while (*wanted && *wanted == *given) {
-            wanted++;
-            given++;
-        }
-        if (!*wanted && (!*given || (*given == '/' && !given[1]))) {
+        if (!strncmp(path, location->path, len)
+            && (!path[len] || !strcmp(path + len, "/"))) {
             return location;
         }
     }
     return NULL;
 }
 
-void *sz_config_merge_server(apr_pool_t *pool, void *base, void *add)
+/* The entry with the path of `wanted`, which is added if there is none. */
+static sz_location *keep_location(sz_server_config *config, sz_location wanted)
 {
-    const apr_array_header_t *inherited = ((server_config *)base)->locations;
-    server_config *merged = apr_palloc(pool, sizeof(*merged));
+    sz_location *location = find_location(config, wanted.path);
 
-    merged->locations = apr_array_copy(pool, ((server_config *)add)->locations);
-    for (int i = 0; i < inherited->nelts; i++) {
-        sz_location location = APR_ARRAY_IDX(inherited, i, sz_location);
-
-        if (!find_location(merged->locations, location.path)) {
-            APR_ARRAY_PUSH(merged->locations, sz_location) = location;
-        }
+    if (!location) {
+        location = apr_array_push(config->locations);
+        *location = wanted;
+        config->has_initial[(unsigned char)wanted.spelling[1]] = 1;
     }
-    return merged;
+    return location;
 }
 
-static apr_array_header_t *locations_of(const server_rec *server)
+void *sz_config_merge_server(apr_pool_t *pool, void *base, void *add)
 {
-    const server_config *config =
-        ap_get_module_config(server->module_config, &sezzlee_module);
+    const apr_array_header_t *inherited = ((sz_server_config *)base)->locations;
+    sz_server_config *merged = apr_pmemdup(pool, add, sizeof(*merged));
 
-    return config->locations;
+    merged->locations = apr_array_copy(pool, merged->locations);
+    for (int i = 0; i < inherited->nelts; i++) {
+        keep_location(merged, APR_ARRAY_IDX(inherited, i, sz_location));
+    }
+    return merged;
 }
 
 const apr_array_header_t *sz_config_endpoints(void)
@@ -71,14 +61,9 @@ const apr_array_header_t *sz_config_endpoints(void)
     return all_endpoints;
 }
 
-const apr_array_header_t *sz_config_locations(const server_rec *server)
-{
-    return locations_of(server);
-}
-
 const sz_location *sz_config_find(const server_rec *server, const char *path)
 {
-    return find_location(locations_of(server), path);
+    return find_location(sz_config_of(server), path);
 }
 
 const char *sz_config_origin(const ap_directive_t *directive, apr_pool_t *pool)
@@ -100,20 +85,15 @@ static int is_in_plain_location(const cmd_parms *cmd)
 /* The entry for the section that `cmd` stands in, made at first need. */
 static sz_location *location_of(const cmd_parms *cmd)
 {
-    apr_array_header_t *locations = locations_of(cmd->server);
     char *path = apr_pstrdup(cmd->pool, cmd->path);
     apr_size_t len = strlen(path);
 
     if (path[len - 1] == '/') {
         path[len - 1] = '\0';
     }
-
-    sz_location *location = find_location(locations, path);
-    if (!location) {
-        location = apr_array_push(locations);
-        *location = (sz_location){.path = path, .spelling = cmd->path};
-    }
-    return location;
+    return keep_location(
+        ap_get_module_config(cmd->server->module_config, &sezzlee_module),
+        (sz_location){.path = path, .spelling = cmd->path});
 }
 
 static sz_endpoint *make_endpoint(const cmd_parms *cmd, const char *path)

@@ -8,6 +8,7 @@
 
 #include "base/answer.h"
 #include "mcp/service.h"
+#include "server/log.h"
 
 #define SZ_ENDPOINT_HANDLER "sezzlee"
 #define SZ_STATUS_HANDLER "sezzlee-status"
@@ -47,6 +48,12 @@ typedef struct {
     sz_endpoint *endpoint; /* NULL for a status page */
 } sz_location;
 
+typedef struct {
+    apr_array_header_t *locations; /* of sz_location */
+    /* Whether the path of any location has this byte after its first slash. */
+    unsigned char has_initial[256];
+} sz_server_config;
+
 void *sz_config_create_server(apr_pool_t *pool, server_rec *server);
 void *sz_config_merge_server(apr_pool_t *pool, void *base, void *add);
 void sz_config_register_hooks(void);
@@ -54,11 +61,28 @@ void sz_config_register_hooks(void);
 /* Every endpoint of every virtual host, as sz_endpoint *. */
 const apr_array_header_t *sz_config_endpoints(void);
 
+static inline const sz_server_config *sz_config_of(const server_rec *server)
+{
+    return ap_get_module_config(server->module_config, &sezzlee_module);
+}
+
 /* The sz_location entries that `server` answers, inherited ones included. */
-const apr_array_header_t *sz_config_locations(const server_rec *server);
+static inline const apr_array_header_t *
+sz_config_locations(const server_rec *server)
+{
+    return sz_config_of(server)->locations;
+}
 
 /* The entry for `path`, with or without a trailing slash; else NULL. */
 const sz_location *sz_config_find(const server_rec *server, const char *path);
+
+/* False for most paths that sz_config_find() would not find, and far cheaper.
+ * For the hooks that see every request. */
+static inline int sz_config_may_have(const server_rec *server, const char *path)
+{
+    return path && *path
+           && sz_config_of(server)->has_initial[(unsigned char)path[1]];
+}
 
 /* For a directive: the endpoint of the <Location> it stands in. Returns NULL,
  * or why the directive cannot stand there. */

@@ -3,7 +3,6 @@
 #include "mcp/reply.h"
 #include "server/host.h"
 #include "server/log.h"
-#include "server/route.h"
 
 #include "http_protocol.h"
 #include "http_request.h"
@@ -139,7 +138,7 @@ static void serve_body(request_rec *r, const sz_endpoint *endpoint, sz_str body)
     }
 }
 
-static int serve(request_rec *r, const sz_endpoint *endpoint)
+int sz_endpoint_serve(request_rec *r, const sz_endpoint *endpoint)
 {
     const char *type = apr_table_get(r->headers_in, "Content-Type");
     sz_buf *body;
@@ -169,16 +168,4 @@ static int serve(request_rec *r, const sz_endpoint *endpoint)
     }
     serve_body(r, endpoint, sz_buf_str(body));
     return OK;
-}
-
-static int handle(request_rec *r)
-{
-    const sz_location *location = sz_route_location(r, SZ_ENDPOINT_HANDLER);
-
-    return location ? serve(r, location->endpoint) : DECLINED;
-}
-
-void sz_endpoint_register_hooks(void)
-{
-    ap_hook_handler(handle, NULL, NULL, APR_HOOK_FIRST);
 }

@@ -2,6 +2,8 @@
 #ifndef SZ_SERVER_ENDPOINT_H
 #define SZ_SERVER_ENDPOINT_H
 
-void sz_endpoint_register_hooks(void);
+#include "server/config.h"
+
+int sz_endpoint_serve(request_rec *r, const sz_endpoint *endpoint);
 
 #endif

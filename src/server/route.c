@@ -3,21 +3,31 @@
 #include "http_request.h"
 
 #include "call/headers.h"
+#include "server/arrival.h"
 #include "server/caller.h"
 #include "server/dispatch.h"
+#include "server/endpoint.h"
 #include "server/log.h"
 #include "server/origin.h"
+#include "server/status.h"
 
-#define LOCATION_NOTE "sezzlee-location"
+static const sz_location *location_of(const request_rec *r)
+{
+    const sz_arrival *arrival = sz_arrival_of(r);
+
+    return arrival ? arrival->location : NULL;
+}
 
 /* Other modules still translate the URL, so that a redirect or a refusal
  * holds here as anywhere on the site. */
 static int remember_location(request_rec *r)
 {
-    const sz_location *location = sz_config_find(r->server, r->uri);
+    const sz_location *location = sz_config_may_have(r->server, r->uri)
+                                      ? sz_config_find(r->server, r->uri)
+                                      : NULL;
 
     if (location) {
-        apr_table_setn(r->notes, LOCATION_NOTE, location->spelling);
+        sz_arrival_open(r)->location = location;
     }
     return DECLINED;
 }
@@ -45,25 +55,14 @@ static int check_endpoint_request(request_rec *r, const sz_endpoint *endpoint)
 
 /* Undo whatever the URL was translated to. With no file behind it, no
  * <Directory>, <Proxy> or .htaccess applies. */
-static int claim_location(request_rec *r)
+static int take_over(request_rec *r, const sz_location *location)
 {
-    const char *path = apr_table_get(r->notes, LOCATION_NOTE);
-
-    if (!path) {
-        path = r->uri;
-    }
-
-    const sz_location *location = path ? sz_config_find(r->server, path) : NULL;
-    if (!location || (r->main && !*r->uri)) {
-        return DECLINED;
-    }
     /* Both spellings come under the same sections. */
     r->uri = apr_pstrdup(r->pool, location->spelling);
     r->filename = apr_pstrcat(r->pool, "sezzlee:", r->uri, NULL);
     r->args = r->parsed_uri.query;
     r->proxyreq = PROXYREQ_NONE;
     r->handler = NULL;
-    apr_table_setn(r->notes, LOCATION_NOTE, location->spelling);
 
     if (r->main) {
         return HTTP_NOT_FOUND;
@@ -74,21 +73,33 @@ static int claim_location(request_rec *r)
     return sz_caller_of(r) ? OK : HTTP_NOT_FOUND;
 }
 
-const sz_location *sz_route_location(const request_rec *r, const char *name)
+static int claim_location(request_rec *r)
 {
-    const char *path = apr_table_get(r->notes, LOCATION_NOTE);
-    const sz_location *location = path ? sz_config_find(r->server, path) : NULL;
-
-    if (!location
-        || strcmp(name,
-                  location->endpoint ? SZ_ENDPOINT_HANDLER : SZ_STATUS_HANDLER)
-               != 0) {
-        return NULL;
+    /* A rewrite may have led here from another path. */
+    if (!location_of(r)) {
+        remember_location(r);
     }
+    return location_of(r) ? take_over(r, location_of(r)) : DECLINED;
+}
+
+static int is_served_by_us(const request_rec *r, const sz_location *location)
+{
+    const char *name =
+        location->endpoint ? SZ_ENDPOINT_HANDLER : SZ_STATUS_HANDLER;
+
     /* A front controller in <Location /> replaces the handler late. */
-    return !strcmp(r->handler, name) || !strcmp(r->handler, "redirect-handler")
-               ? location
-               : NULL;
+    return !strcmp(r->handler, name) || !strcmp(r->handler, "redirect-handler");
+}
+
+static int handle(request_rec *r)
+{
+    const sz_location *location = location_of(r);
+
+    if (!location || !is_served_by_us(r, location)) {
+        return DECLINED;
+    }
+    return location->endpoint ? sz_endpoint_serve(r, location->endpoint)
+                              : sz_status_serve(r);
 }
 
 void sz_route_register_hooks(void)
@@ -96,4 +107,5 @@ void sz_route_register_hooks(void)
     ap_hook_translate_name(remember_location, NULL, NULL,
                            APR_HOOK_REALLY_FIRST);
     ap_hook_map_to_storage(claim_location, NULL, NULL, APR_HOOK_REALLY_FIRST);
+    ap_hook_handler(handle, NULL, NULL, APR_HOOK_FIRST);
 }

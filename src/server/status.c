@@ -7,7 +7,6 @@
 
 #include "authz/visibility.h"
 #include "server/log.h"
-#include "server/route.h"
 #include "server/status_metrics.h"
 #include "server/status_page.h"
 
@@ -58,8 +57,7 @@ static int wants_metrics(request_rec *r, const apr_table_t *query)
            || (accept && ap_strstr_c(accept, "version=0.0.4"));
 }
 
-/* Not inlined, so that other requests skip its prologue. */
-__attribute__((noinline)) static int serve(request_rec *r)
+int sz_status_serve(request_rec *r)
 {
     if (!sz_visibility_is_guarded(r)) {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r, SZ_LOGNO(0310) UNGUARDED);
@@ -79,18 +77,4 @@ __attribute__((noinline)) static int serve(request_rec *r)
         return OK;
     }
     return sz_status_send_page(r, endpoints_of(r), query);
-}
-
-static int handle(request_rec *r)
-{
-    /* Most requests are for a file or a backend, which is quicker to see. */
-    if (r->finfo.filetype != APR_NOFILE || r->proxyreq) {
-        return DECLINED;
-    }
-    return sz_route_location(r, SZ_STATUS_HANDLER) ? serve(r) : DECLINED;
-}
-
-void sz_status_register_hooks(void)
-{
-    ap_hook_handler(handle, NULL, NULL, APR_HOOK_FIRST);
 }

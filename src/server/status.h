@@ -2,6 +2,8 @@
 #ifndef SZ_SERVER_STATUS_H
 #define SZ_SERVER_STATUS_H
 
-void sz_status_register_hooks(void);
+#include "httpd.h"
+
+int sz_status_serve(request_rec *r);
 
 #endif
