@@ -265,6 +265,11 @@ static void read_ldap(sz_reader *reader, sz_access *access,
         "AuthLDAPGroup",   "AuthLDAPSubGroup",        "AuthLDAPMaxSubGroup",
         "AuthLDAPCompare", "AuthLDAPAuthorizePrefix", NULL};
 
+    /* These make a later check use what only the bind has found out. */
+    if (ap_strcasestr(directive->directive, "AsUser")
+        || sz_directive_starts(directive, "AuthLDAPRemoteUser")) {
+        access->flags |= SZ_NEEDS_OWN_LOGIN;
+    }
     access->settings[SZ_SETTING_LDAP] |= 1;
     add_setting(access, directive,
                 starts_with_any(directive->directive, for_groups)

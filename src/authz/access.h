@@ -41,23 +41,26 @@ typedef enum {
 #define SZ_HAS_AUTHZ (1U << 0)  /* any directive of mod_authz_core */
 #define SZ_HAS_COMPAT (1U << 1) /* Order, Allow, Deny or Satisfy */
 #define SZ_COMPAT_READS_ENV (1U << 2)
-#define SZ_COMPAT_MAY_RUN (1U << 14) /* although it reads variables */
-#define SZ_HAS_ALLOW_METHODS (1U << 3)
-#define SZ_HAS_SETTINGS (1U << 4)
+#define SZ_COMPAT_MAY_RUN (1U << 3) /* even so */
+#define SZ_HAS_ALLOW_METHODS (1U << 4)
+#define SZ_HAS_SETTINGS (1U << 5)
+
 /* These hold for the route, whatever later sections say. */
-#define SZ_HAS_REALM (1U << 5)
-#define SZ_NEEDS_TLS (1U << 6)
-#define SZ_MAY_REFUSE (1U << 7)  /* a check that listing cannot run */
-#define SZ_MAY_DIVERT (1U << 8)  /* an admitted request may go elsewhere */
-#define SZ_OVERRULES (1U << 9)   /* the rules may not be consulted at all */
-#define SZ_HIDES_USER (1U << 10) /* listing cannot authenticate as it does */
+#define SZ_HAS_REALM (1U << 6)
+#define SZ_NEEDS_TLS (1U << 7)
+#define SZ_MAY_REFUSE (1U << 8)  /* a check that listing cannot run */
+#define SZ_MAY_DIVERT (1U << 9)  /* an admitted request may go elsewhere */
+#define SZ_OVERRULES (1U << 10)  /* the rules may not be consulted at all */
+#define SZ_HIDES_USER (1U << 11) /* listing cannot authenticate as it does */
+#define SZ_NEEDS_OWN_LOGIN (1U << 12) /* the endpoint's will not do */
 #define SZ_STICKY_FLAGS                                                        \
     (SZ_HAS_REALM | SZ_NEEDS_TLS | SZ_MAY_REFUSE | SZ_MAY_DIVERT               \
-     | SZ_OVERRULES | SZ_HIDES_USER)
+     | SZ_OVERRULES | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN)
+
 /* What its decisions depend on, with its policies and <If>s. */
-#define SZ_DEPENDS_ON_METHOD (1U << 11)
-#define SZ_READS_WHOLE_CALLER (1U << 12)
-#define SZ_READS_CERTIFICATE (1U << 13)
+#define SZ_DEPENDS_ON_METHOD (1U << 13)
+#define SZ_READS_WHOLE_CALLER (1U << 14)
+#define SZ_READS_CERTIFICATE (1U << 15)
 #define SZ_NEEDS_OF_SECTION                                                    \
     (SZ_DEPENDS_ON_METHOD | SZ_READS_WHOLE_CALLER | SZ_READS_CERTIFICATE)
 

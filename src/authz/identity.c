@@ -87,7 +87,7 @@ static int is_endpoints_login(sz_viewer *viewer, const sz_world *world)
 
     if (!viewer->may_reuse_login || !r->user || !*r->user || r->args
         || world->auth_type == SZ_AUTH_OTHER
-        || (world->flags & SZ_HIDES_USER)) {
+        || (world->flags & (SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN))) {
         return 0;
     }
 
@@ -98,8 +98,21 @@ static int is_endpoints_login(sz_viewer *viewer, const sz_world *world)
                   == sz_world_digest(world, SZ_AUTHN_SETTING_COUNT);
 }
 
-/* The copy keeps the pool and the request configuration, where modules have
- * left the claims and the directory entry. */
+/* mod_authnz_ldap has freed part of its state by now. */
+static ap_conf_vector_t *copy_module_state(const request_rec *r)
+{
+    ap_conf_vector_t *copy = ap_create_request_config(r->pool);
+
+    for (const module *at = ap_top_module; at; at = at->next) {
+        if (strcmp(at->name, "mod_authnz_ldap.c") != 0) {
+            ap_set_module_config(copy, at,
+                                 ap_get_module_config(r->request_config, at));
+        }
+    }
+    return copy;
+}
+
+/* The copy keeps the pool, where the token modules have left the claims. */
 static void take_over_login(sz_viewer *viewer, sz_identity *identity)
 {
     request_rec *r = viewer->r;
@@ -110,6 +123,7 @@ static void take_over_login(sz_viewer *viewer, sz_identity *identity)
     copy->proto_output_filters = copy->output_filters;
     copy->input_filters = copy->connection->input_filters;
     copy->proto_input_filters = copy->input_filters;
+    copy->request_config = copy_module_state(r);
     copy->log = sz_silent_log();
     copy->headers_in = apr_table_copy(r->pool, viewer->headers);
     copy->headers_out = apr_table_make(r->pool, 1);

@@ -212,20 +212,47 @@ void sz_captures_fill(sz_captures *captures, const char *text)
     }
 }
 
+/* Forget the groups that would lie elsewhere if the values looked like `model`,
+ * which is as long as a hole. */
+static void compare_groups(const sz_pattern *pattern, const char *template,
+                           const char *model, ap_regmatch_t *spans,
+                           apr_pool_t *pool)
+{
+    char *other = apr_pstrdup(pool, template);
+    ap_regmatch_t others[AP_MAX_REG_MATCH];
+
+    for (const char *hole = sz_hole_find(template); hole;
+         hole = sz_hole_find(hole + SZ_HOLE_LEN)) {
+        if (sz_hole_kind_of(hole) != SZ_HOLE_INTEGER) {
+            memcpy(other + (hole - template), model, SZ_HOLE_LEN);
+        }
+    }
+    if (ap_regexec(pattern->regex, other, AP_MAX_REG_MATCH, others, 0)) {
+        return;
+    }
+    for (apr_size_t i = 0; i < AP_MAX_REG_MATCH; i++) {
+        if (others[i].rm_so != spans[i].rm_so
+            || others[i].rm_eo != spans[i].rm_eo) {
+            spans[i].rm_so = -1;
+        }
+    }
+}
+
 void sz_pattern_capture(const sz_pattern *pattern, const char *template,
                         sz_captures *captures, apr_pool_t *pool)
 {
     ap_regmatch_t spans[AP_MAX_REG_MATCH];
+    int has_holes = sz_hole_find(template) != NULL;
 
     if (!pattern->regex
         || ap_regexec(pattern->regex, template, AP_MAX_REG_MATCH, spans, 0)) {
         sz_captures_fill(captures, SZ_ANY_TEXT);
         return;
     }
-
-    /* Other values may take another branch, and so fill other groups. */
-    int may_branch = sz_hole_find(template) != NULL;
-
+    if (has_holes) {
+        compare_groups(pattern, template, "abcdefghijklm", spans, pool);
+        compare_groups(pattern, template, "Ab-c_d,1;e.fg", spans, pool);
+    }
     for (apr_size_t i = 0; i < AP_MAX_REG_MATCH; i++) {
         if (spans[i].rm_so >= 0) {
             captures->items[i] =
@@ -233,7 +260,7 @@ void sz_pattern_capture(const sz_pattern *pattern, const char *template,
                                  (apr_size_t)spans[i].rm_eo);
         }
         else {
-            captures->items[i] = may_branch ? SZ_ANY_TEXT : "";
+            captures->items[i] = has_holes ? SZ_ANY_TEXT : "";
         }
     }
 }

@@ -61,12 +61,10 @@ static apr_table_t *read_groups(const char *path, const char *user,
 static authz_status ask_group_file(const sz_judge *judge, const sz_world *world,
                                    const sz_condition *names, request_rec *r)
 {
-    struct {
-        apr_uint64_t file;
-        const void *identity;
-        const void *tag;
-    } key = {world->settings[SZ_SETTING_GROUP_FILE], judge->identity, NULL};
-    void **groups = sz_viewer_memo(judge->viewer, &key, sizeof(key));
+    sz_memo_key key = {.kind = SZ_MEMO_GROUPS,
+                       .settings = world->settings[SZ_SETTING_GROUP_FILE],
+                       .identity = judge->identity};
+    void **groups = &sz_viewer_memo(judge->viewer, key)->object;
     const char *error = NULL;
 
     if (!*groups) {
@@ -128,6 +126,26 @@ static authz_status run_beside(const sz_leaf *leaf, request_rec *stand_in,
     return status;
 }
 
+/* mod_authnz_ldap holds a connection for each check until its request ends, so
+ * each gets a request of its own. It finds the user's entry again by name. */
+static authz_status ask_directory(const sz_judge *judge, const sz_world *world,
+                                  const sz_leaf *leaf,
+                                  const sz_condition *condition)
+{
+    request_rec *r = sz_viewer_new_request(judge->viewer, judge->hop);
+
+    r->per_dir_config = sz_viewer_vector(judge->viewer, world);
+    r->user = judge->identity->user;
+    if (condition) {
+        sz_condition_prepare(condition, r);
+    }
+
+    authz_status status = run(leaf, r);
+
+    apr_pool_destroy(r->pool);
+    return status;
+}
+
 static authz_status ask(const sz_judge *judge, const sz_world *world,
                         const sz_leaf *leaf, const sz_condition *condition)
 {
@@ -135,6 +153,14 @@ static authz_status ask(const sz_judge *judge, const sz_world *world,
 
     if (leaf->traits & SZ_NEEDS_ENV) {
         return run(leaf, sz_viewer_env_request(viewer, judge->hop, world));
+    }
+    if (sz_starts_with(leaf->name, "ldap-")
+        && !(world->flags & SZ_NEEDS_OWN_LOGIN)) {
+        return ask_directory(judge, world, leaf, condition);
+    }
+    if ((world->flags & SZ_NEEDS_OWN_LOGIN) && judge->identity->is_endpoints) {
+        return AUTHZ_GENERAL_ERROR; /* only a policy or an alias has asked for
+                                       it */
     }
 
     request_rec *r = sz_viewer_request(viewer, judge->identity, judge->hop);
@@ -158,31 +184,21 @@ static authz_status ask(const sz_judge *judge, const sz_world *world,
 static authz_status ask_once(const sz_judge *judge, const sz_world *world,
                              const sz_leaf *leaf, const sz_condition *condition)
 {
-    static const authz_status statuses[] = {AUTHZ_DENIED, AUTHZ_GRANTED,
-                                            AUTHZ_NEUTRAL, AUTHZ_GENERAL_ERROR,
-                                            AUTHZ_DENIED_NO_USER};
     int reads_method = (leaf->traits & SZ_MAY_READ_METHOD)
                        || (condition && (condition->reads & SZ_READS_METHOD));
-    struct {
-        apr_uint64_t leaf;
-        apr_uint64_t settings;
-        const void *identity;
-        const void *condition;
-        apr_int64_t method;
-    } key = {leaf->digest, sz_world_digest(world, SZ_SETTING_COUNT),
-             judge->identity, condition,
-             reads_method ? judge->hop->method_number : -1};
-    const authz_status **answer =
-        (const authz_status **)sz_viewer_memo(judge->viewer, &key, sizeof(key));
+    sz_memo_key key = {.kind = SZ_MEMO_LEAF,
+                       .method = reads_method ? judge->hop->method_number : 0,
+                       .leaf = leaf->digest,
+                       .settings = sz_world_digest(world, SZ_SETTING_COUNT),
+                       .identity = judge->identity,
+                       .condition = condition};
+    sz_memo *memo = sz_viewer_memo(judge->viewer, key);
 
-    if (!*answer) {
-        unsigned status = ask(judge, world, leaf, condition);
-
-        *answer =
-            &statuses[status < SZ_COUNT_OF(statuses) ? status
-                                                     : AUTHZ_GENERAL_ERROR];
+    if (!memo->has_answer) {
+        memo->answer = (int)ask(judge, world, leaf, condition);
+        memo->has_answer = 1;
     }
-    return **answer;
+    return (authz_status)memo->answer;
 }
 
 authz_status sz_judge_ask(const sz_judge *judge, const sz_leaf *leaf,

@@ -14,7 +14,7 @@ typedef struct {
 } cache;
 
 typedef struct {
-    const ap_directive_t *directive;
+    const char *origin;
     const void *scope; /* a section tries its verifiers in turn */
     const char *store;
     apr_uint64_t test; /* equal for verifiers that accept the same tokens */
@@ -99,7 +99,8 @@ static void add_verifier(survey *found, const ap_directive_t *directive,
     take_option(&options, "expiry=", pool);
     if (store) {
         APR_ARRAY_PUSH(found->verifiers, verifier) =
-            (verifier){directive, scope, store, sz_digest_text(test, options)};
+            (verifier){sz_config_origin(directive, pool), scope, store,
+                       sz_digest_text(test, options)};
     }
 }
 
@@ -149,8 +150,7 @@ static const char *find_conflict(const survey *found)
                 "pass here. Give each verifier its own cache: \"OAuth2Cache "
                 "shm "
                 "name=NAME\", and the option " CACHE_OPTION "NAME",
-                sz_config_origin(items[reader].directive, found->pool),
-                sz_config_origin(items[writer].directive, found->pool));
+                items[reader].origin, items[writer].origin);
         }
     }
     return NULL;

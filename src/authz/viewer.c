@@ -113,8 +113,8 @@ request_rec *sz_viewer_request(sz_viewer *viewer, sz_identity *identity,
     return identity->request;
 }
 
-request_rec *sz_viewer_env_request(sz_viewer *viewer, const sz_hop *hop,
-                                   const sz_world *world)
+static request_rec *make_env_request(sz_viewer *viewer, const sz_hop *hop,
+                                     const sz_world *world)
 {
     request_rec *stand_in = sz_viewer_new_request(viewer, hop);
     sz_request_hook *of_server =
@@ -130,20 +130,51 @@ request_rec *sz_viewer_env_request(sz_viewer *viewer, const sz_hop *hop,
     return stand_in;
 }
 
-void **sz_viewer_memo(sz_viewer *viewer, const void *key, apr_size_t key_size)
+request_rec *sz_viewer_env_request(sz_viewer *viewer, const sz_hop *hop,
+                                   const sz_world *world)
 {
+    sz_memo_key key = {.kind = SZ_MEMO_ENV,
+                       .method = hop->method_number,
+                       .settings = world->settings[SZ_SETTING_OTHER]};
+    void **request = &sz_viewer_memo(viewer, key)->object;
+
+    if (!*request) {
+        *request = make_env_request(viewer, hop, world);
+    }
+    return *request;
+}
+
+/* Most of a key is a secret digest or an address. */
+static unsigned
+hash_key(const char *bytes,
+         apr_ssize_t *len) /* NOLINT(readability-non-const-parameter) */
+{
+    const sz_memo_key *key = (const sz_memo_key *)bytes;
+    apr_uint64_t mixed =
+        (key->leaf ^ key->settings) + (apr_uintptr_t)key->identity
+        + (apr_uintptr_t)key->condition + (unsigned)key->method;
+
+    (void)len;
+    return (unsigned)((mixed * SZ_GOLDEN_RATIO) >> 32);
+}
+
+sz_memo *sz_viewer_memo(sz_viewer *viewer, sz_memo_key key)
+{
+    struct {
+        sz_memo_key key;
+        sz_memo memo;
+    } * entry;
+
     if (!viewer->memo) {
-        viewer->memo = apr_hash_make(viewer->pool);
+        viewer->memo = apr_hash_make_custom(viewer->pool, hash_key);
     }
-
-    void **slot = apr_hash_get(viewer->memo, key, (apr_ssize_t)key_size);
-
-    if (!slot) {
-        slot = apr_pcalloc(viewer->pool, sizeof(*slot));
-        apr_hash_set(viewer->memo, apr_pmemdup(viewer->pool, key, key_size),
-                     (apr_ssize_t)key_size, slot);
+    entry = apr_hash_get(viewer->memo, &key, sizeof(key));
+    if (!entry) {
+        entry = apr_pcalloc(viewer->pool, sizeof(*entry));
+        entry->key = key;
+        apr_hash_set(viewer->memo, &entry->key, sizeof(key), entry);
     }
-    return slot;
+    return &entry->memo;
 }
 
 static ap_conf_vector_t *merge_trail(sz_viewer *viewer, const sz_trail *trail)
@@ -164,7 +195,8 @@ static ap_conf_vector_t *merge_trail(sz_viewer *viewer, const sz_trail *trail)
 ap_conf_vector_t *sz_viewer_vector(sz_viewer *viewer, const sz_world *world)
 {
     apr_uint64_t digest = sz_world_digest(world, SZ_SETTING_COUNT);
-    void **vector = sz_viewer_memo(viewer, &digest, sizeof(digest));
+    sz_memo_key key = {.kind = SZ_MEMO_VECTOR, .settings = digest};
+    void **vector = &sz_viewer_memo(viewer, key)->object;
 
     if (!*vector) {
         const sz_world *own =
@@ -191,22 +223,20 @@ sz_match sz_viewer_test(sz_viewer *viewer, const sz_hop *hop,
         return viewer->pretence == SZ_PRETEND_ANY ? SZ_MAYBE : SZ_NEVER;
     }
 
-    struct {
-        const void *condition;
-        const void *method;
-    } key = {condition,
-             condition->reads & SZ_READS_METHOD ? hop->method : NULL};
-    const sz_match **answer =
-        (const sz_match **)sz_viewer_memo(viewer, &key, sizeof(key));
+    sz_memo_key key = {
+        .kind = SZ_MEMO_TEST,
+        .method = condition->reads & SZ_READS_METHOD ? hop->method_number : 0,
+        .condition = condition};
+    sz_memo *memo = sz_viewer_memo(viewer, key);
 
-    if (!*answer) {
-        static const sz_match answers[] = {SZ_NEVER, SZ_ALWAYS};
+    if (!memo->has_answer) {
         request_rec *stand_in = sz_viewer_request(viewer, &viewer->nobody, hop);
 
         stand_in->per_dir_config = stand_in->server->lookup_defaults;
-        *answer = &answers[sz_condition_test(condition, stand_in) > 0];
+        memo->answer = sz_condition_test(condition, stand_in) > 0;
+        memo->has_answer = 1;
     }
-    return **answer;
+    return memo->answer ? SZ_ALWAYS : SZ_NEVER;
 }
 
 static int is_plain_header(const char *name)

@@ -80,8 +80,30 @@ ap_conf_vector_t *sz_viewer_vector(sz_viewer *viewer, const sz_world *world);
 sz_match sz_viewer_test(sz_viewer *viewer, const sz_hop *hop,
                         const sz_condition *condition);
 
-/* A slot, zero at first, that lasts as long as the viewer. */
-void **sz_viewer_memo(sz_viewer *viewer, const void *key, apr_size_t key_size);
+/* What an answer depends on. It has no padding. */
+typedef struct {
+    enum {
+        SZ_MEMO_VECTOR,
+        SZ_MEMO_ENV,
+        SZ_MEMO_TEST,
+        SZ_MEMO_GROUPS,
+        SZ_MEMO_LEAF
+    } kind;
+    int method;
+    apr_uint64_t leaf;
+    apr_uint64_t settings;
+    const void *identity;
+    const void *condition;
+} sz_memo_key;
+
+typedef struct {
+    void *object;
+    int has_answer;
+    int answer;
+} sz_memo;
+
+/* All zero at first. It lasts as long as the viewer. */
+sz_memo *sz_viewer_memo(sz_viewer *viewer, sz_memo_key key);
 
 /* False only when nothing that the caller sent could be a credential. */
 int sz_viewer_may_have_credentials(const sz_viewer *viewer);

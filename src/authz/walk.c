@@ -652,12 +652,21 @@ static void fix_up(sz_walk *walk)
     }
 }
 
-static int has_same_steps(const sz_hop *one, const sz_hop *other)
+/* Whether every section that surely applies in `one` may apply in `other`. */
+static int is_within(const sz_hop *one, const sz_hop *other)
 {
-    return one->step_count == other->step_count
-           && memcmp(one->steps, other->steps,
-                     (apr_size_t)one->step_count * sizeof(sz_step))
-                  == 0;
+    for (int i = 0; i < one->step_count; i++) {
+        int j = 0;
+
+        while (j < other->step_count
+               && other->steps[j].section != one->steps[i].section) {
+            j++;
+        }
+        if (j == other->step_count && !(one->steps[i].flags & SZ_STEP_MAYBE)) {
+            return 0;
+        }
+    }
+    return 1;
 }
 
 /* httpd may skip the checks of a hop that has the sections of the one before
@@ -669,7 +678,7 @@ static void add_hop(sz_walk *walk)
     const sz_hop *before =
         count ? APR_ARRAY_IDX(walk->hops, count - 1, sz_hop *) : NULL;
 
-    if (!before || !has_same_steps(hop, before)
+    if (!before || !is_within(hop, before) || !is_within(before, hop)
         || (hop != before && sz_walk_choose(walk, 2))) {
         APR_ARRAY_PUSH(walk->hops, const sz_hop *) = hop;
     }

@@ -343,8 +343,42 @@ static void enter_files(sz_walk *walk)
     }
 }
 
-/* A section that stands for whatever the unknown file's might say. Only the
- * Require lines of a <Location> can replace its part in a refusal. */
+/* Whether a section, or one within it, says more about access than Require. */
+static int does_more_than_require(const sz_section *section)
+{
+    const core_dir_config *core = ap_get_core_module_config(section->vector);
+    unsigned harmless = SZ_HAS_AUTHZ | SZ_NEEDS_OF_SECTION | SZ_HAS_SETTINGS;
+    const sz_access *access = &section->access;
+
+    for (int i = 0; i < sz_list_count(section->files); i++) {
+        if (does_more_than_require(
+                APR_ARRAY_IDX(section->files, i, sz_section *))) {
+            return 1;
+        }
+    }
+    for (int i = 0; i < SZ_SETTING_OTHER && !section->is_root; i++) {
+        if (access->settings[i]) {
+            return 1;
+        }
+    }
+    return !section->is_root
+           && ((access->flags & ~harmless) || access->handler_guards
+               || section->ifs || section->routing.diverts
+               || (core->override & ~OR_UNSET) || core->override_list);
+}
+
+static int any_does_more_than_require(const apr_array_header_t *sections)
+{
+    for (int i = 0; i < sections->nelts; i++) {
+        if (does_more_than_require(APR_ARRAY_IDX(sections, i, sz_section *))) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* A section that stands for whichever would apply to an unknown file. Where
+ * those hold only Require lines, a <Location>'s replace them as usual. */
 static void enter_unknown(sz_walk *walk)
 {
     sz_builder *builder = walk->builder;
@@ -354,6 +388,8 @@ static void enter_unknown(sz_walk *walk)
 
     if (!section) {
         apr_pool_t *pool = builder->reader.pool;
+        int overrules = any_does_more_than_require(builder->site->directories)
+                        || any_does_more_than_require(builder->site->roots);
         sz_leaf leaf = {.line = reason, .doubt = reason};
         sz_rule rule = {.leaf = apr_pmemdup(pool, &leaf, sizeof(leaf)),
                         .methods = ~(apr_uint64_t)0};
@@ -362,11 +398,9 @@ static void enter_unknown(sz_walk *walk)
         section->line = reason;
         section->access = (sz_access){
             .matters = 1,
-            .flags = SZ_HAS_AUTHZ | SZ_MAY_DIVERT,
-            .doubt = reason,
+            .flags = SZ_HAS_AUTHZ | (overrules ? SZ_OVERRULES : 0),
+            .doubt = overrules ? reason : NULL,
             .rules = apr_pmemdup(pool, &rule, sizeof(rule)),
-            .auth_type = SZ_AUTH_OTHER,
-            .settings = {[SZ_SETTING_TYPE] = 1},
         };
         apr_hash_set(builder->htaccess, reason, APR_HASH_KEY_STRING, section);
     }

@@ -68,6 +68,7 @@ void sz_world_add_settings(sz_world *world, const sz_section *section,
     if (access->auth_type != SZ_AUTH_UNSET) {
         world->auth_type = access->auth_type;
     }
+    world->flags |= access->flags & SZ_NEEDS_OWN_LOGIN;
     if (access->group_file) {
         world->group_file = access->group_file;
     }
@@ -78,12 +79,12 @@ void sz_world_add_settings(sz_world *world, const sz_section *section,
 
 apr_uint64_t sz_world_digest(const sz_world *world, int count)
 {
-    apr_uint64_t digest = world->flags & (SZ_HAS_REALM | SZ_HIDES_USER);
+    apr_uint64_t digest =
+        world->flags & (SZ_HAS_REALM | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN);
 
     /* The settings are secret digests, so mixing them need not be strong. */
     for (int i = 0; i < count; i++) {
-        digest =
-            (digest ^ world->settings[i]) * APR_UINT64_C(0x9E3779B97F4A7C15);
+        digest = (digest ^ world->settings[i]) * SZ_GOLDEN_RATIO;
         digest ^= digest >> 32;
     }
     return digest;

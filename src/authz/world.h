@@ -6,6 +6,9 @@
 
 #include "authz/gate.h"
 
+/* Multiplying by it spreads the bits of a number. */
+#define SZ_GOLDEN_RATIO APR_UINT64_C(0x9E3779B97F4A7C15)
+
 typedef struct sz_viewer sz_viewer;
 
 /* A list of sections, the last first. */

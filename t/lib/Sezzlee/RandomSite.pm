@@ -1,0 +1,299 @@
+package Sezzlee::RandomSite;
+
+use v5.36;
+
+use List::Util qw(shuffle);
+use Sezzlee::Fixtures qw(htpasswd);
+
+my @METHODS = qw(GET POST PUT);
+
+sub modules () {
+    return qw(auth_basic authn_file authz_groupfile authz_owner access_compat
+        allowmethods alias dir macro proxy proxy_http rewrite setenvif);
+}
+
+sub _pick (@items) { return $items[rand @items] }
+
+sub _chance ($probability) { return rand() < $probability }
+
+sub _some ($most, $make) { return map { $make->() } 0 .. rand $most }
+
+sub _section ($head, @lines) {
+    my ($name) = $head =~ /\A(\w+)/;
+    return "<$head>", @lines, "</$name>";
+}
+
+sub new ($class, $area_count) {
+    my $self = bless { files => {}, tools => [], global => [], policies => 0 }, $class;
+    $self->{files}{users} = htpasswd(qw(alice bob carol));
+    $self->{files}{others} = htpasswd('alice:other', 'bob');
+    $self->{files}{groups} = "staff: alice carol\nAdmins: carol\n";
+    $self->{files}{'other-groups'} = "staff: bob\n";
+    $self->{area} = {};
+    $self->_policy for 1 .. 3;
+    my @lines = map { $self->_area("a$_") } 1 .. $area_count;
+    $self->{config} = join "\n", $self->_preamble, @{ $self->{global} },
+        _chance(0.5) ? _section('VirtualHost 127.0.0.1:${PORT}',
+            'ServerName localhost', 'RewriteEngine On', @lines) : @lines, '';
+    return $self;
+}
+
+sub _preamble ($self) {
+    return <<~'CONF';
+        RewriteEngine On
+        LogLevel crit
+        SezzleeGuard team caller
+        SezzleeGuard env caller
+        SezzleeGuard failing caller
+        SezzleeGuard red-alias caller
+        SetEnvIf X-Team ^red$ RED
+        <AuthzProviderAlias ip second-address 127.0.0.2>
+        </AuthzProviderAlias>
+        <AuthzProviderAlias group other-staff staff>
+            AuthGroupFile ${ROOT}/other-groups
+        </AuthzProviderAlias>
+        <AuthzProviderAlias team red-alias red>
+        </AuthzProviderAlias>
+        <Macro OnlyUser $name>
+            Require user $name
+        </Macro>
+        <FilesMatch "^\.ht">
+            Require all denied
+        </FilesMatch>
+        CONF
+}
+
+sub _policy ($self) {
+    local $self->{plain} = 1;
+    my @body = _some(2, sub { $self->_rule(1) });
+    push @{ $self->{global} }, _section('SezzleePolicy P' . ++$self->{policies}, @body);
+    return;
+}
+
+# Whether to put in something that reads more than the caller.
+sub _impure ($self, $probability) {
+    return 0 if !$self->{area}{may_be_impure} || !_chance($probability);
+    return $self->{area}{impure} = 1;
+}
+
+sub _caller_test ($self) {
+    my $name = $self->{area}{name} // 'a1';
+    return _pick("%{HTTP:X-Team} == 'red'", "-R '127.0.0.2'", "-n req('X-Team')",
+        "%{REQUEST_METHOD} == 'POST'", "%{HTTPS} == 'on'",
+        "%{REQUEST_URI} =~ m#^/$name/item#", "%{REQUEST_URI} == '/$name/list'");
+}
+
+sub _argument_test ($self) {
+    return _pick("%{QUERY_STRING} =~ /q=7/", '%{REQUEST_URI} =~ m#/7$#',
+        "%{REQUEST_URI} =~ /alice/ || %{HTTP:X-Team} == 'red'",
+        "%{THE_REQUEST} =~ /7/");
+}
+
+sub _provider ($self) {
+    if ($self->_impure(0.1)) {
+        return _pick('owner', 'failing', 'user %{QUERY_STRING} bob', 'file-owner',
+            'expr ' . $self->_argument_test);
+    }
+    return _pick('all granted', 'all denied', 'valid-user', 'valid-user',
+        'user alice', 'user bob carol', 'group staff', 'group admins',
+        'ip 127.0.0.1', 'ip 127.0.0.2', 'local', 'method GET', 'method POST PUT',
+        'team red', 'env RED', 'second-address', 'other-staff', 'red-alias',
+        "expr %{REMOTE_USER} == 'bob'", 'user %{HTTP:X-Team} alice',
+        'expr ' . $self->_caller_test,
+        $self->{policies} ? 'sezzlee-policy P' . (1 + int rand $self->{policies}) : ());
+}
+
+sub _limited ($self, @lines) {
+    return @lines if $self->{plain} || !_chance(0.2);
+    return _section(_pick('Limit', 'LimitExcept') . ' ' . _pick(@METHODS), @lines);
+}
+
+sub _rule ($self, $depth) {
+    return 'Require ' . $self->_provider if !$depth || _chance(0.55);
+    my $member = sub { $self->_member($depth - 1) };
+    return _section('RequireAny', _some(3, $member)) if _chance(0.4);
+    my @negative = (
+        _chance(0.4) ? 'Require not ' . $self->_provider : (),
+        _chance(0.3) ? _section('RequireNone', _some(2, $member)) : ());
+    return _section('RequireAll', _chance(0.5)
+        ? (@negative, _some(2, $member)) : (_some(2, $member), @negative));
+}
+
+# httpd refuses a <Limit> inside another.
+sub _member ($self, $depth) {
+    return $self->_rule($depth) if _chance(0.7);
+    my @lines = do { local $self->{plain} = 1; $self->_rule($depth) };
+    return $self->_limited(@lines);
+}
+
+sub _compat ($self) {
+    my $from = sub { _pick('all', '127.0.0.1', '127.0.0.2', 'env=RED') };
+    return $self->_limited('Order ' . _pick('allow,deny', 'deny,allow'),
+        _some(2, sub { _pick('Allow', 'Deny') . ' from ' . $from->() }),
+        _chance(0.5) ? 'Satisfy ' . _pick('any', 'all') : ());
+}
+
+sub _ifs ($self, $depth) {
+    my $test = sub { $self->_impure(0.3) ? $self->_argument_test : $self->_caller_test };
+    return _section('If "' . $test->() . '"', $self->_body($depth)),
+        _chance(0.3) ? _section('ElseIf "' . $test->() . '"', $self->_body($depth)) : (),
+        _chance(0.4) ? _section('Else', $self->_body($depth)) : ();
+}
+
+sub _body ($self, $depth = 2) {
+    my @lines = (
+        _chance(0.35) ? 'AuthMerging ' . _pick(qw(And And Or Or Off)) : (),
+        _chance(0.8) ? _some(2, sub { $self->_member(2) }) : (),
+        _chance(0.12) ? $self->_compat : (),
+        _chance(0.08) ? 'AuthUserFile ${ROOT}/' . _pick(qw(users others)) : (),
+        _chance(0.08) ? 'AuthGroupFile ${ROOT}/' . _pick(qw(groups other-groups)) : (),
+        _chance(0.1) ? 'AuthzSendForbiddenOnFailure On' : (),
+        $depth && _chance(0.2) ? $self->_ifs($depth - 1) : ());
+    return @lines if $self->{in_htaccess};
+    push @lines, 'Use OnlyUser ' . _pick(qw(alice bob)) if _chance(0.05);
+    push @lines, 'AllowMethods ' . _pick('GET', 'GET POST', 'reset') if _chance(0.05);
+    return _section('IfModule authz_core_module', @lines) if _chance(0.1);
+    return @lines if !_chance(0.1);
+    my $file = 'included-' . keys %{ $self->{files} };
+    $self->{files}{$file} = join "\n", @lines, '';
+    return "Include \${ROOT}/$file";
+}
+
+sub _maybe ($self, $probability, $head) {
+    return _chance($probability) ? _section($head, $self->_body) : ();
+}
+
+sub _locations ($self, $name) {
+    my @whole = ("Location /$name", "Location /$name/", "Location /$name/item",
+        "Location /$name/list", "Location /$name/item/*", "Location /$name/item/*/notes",
+        "LocationMatch ^/$name/(item|other)/", "LocationMatch ^/$name/(?!list)",
+        "LocationMatch ^/$name/item/[0-9]+/notes\$", "LocationMatch /$name/.*/\\.git");
+    my @partial = ("Location /$name/item/7", "Location /$name/item/a*",
+        "LocationMatch ^/$name/item/\\d+\$", "LocationMatch (?i)/$name/.*\\.PHP\$",
+        "LocationMatch ^/$name/item/(\\d)\\1");
+    return _some(3, sub {
+        $self->_maybe(0.8, _pick($self->_impure(0.3) ? @partial : @whole));
+    });
+}
+
+sub _htaccess ($self, $directory, @routing) {
+    local $self->{in_htaccess} = 1;
+    my @lines = (_chance(0.5) ? $self->_body : (), @routing,
+        $self->_impure(0.15) ? _section('FilesMatch "\.php$"', $self->_body) : ());
+    $self->{files}{"$directory/.htaccess"} = join "\n", @lines, '' if @lines;
+    return;
+}
+
+sub _login ($self) {
+    return 'AuthType Basic', 'AuthName area', 'AuthUserFile ${ROOT}/users',
+        'AuthGroupFile ${ROOT}/groups', 'Require ' . $self->_provider;
+}
+
+sub _directory ($self, $directory, @lines) {
+    return _section("Directory \${ROOT}/$directory", $self->_login, 'AllowOverride All',
+        'Options FollowSymLinks', @lines, _chance(0.3) ? $self->_body : ());
+}
+
+sub _static ($self, $name, $directory = "htdocs/$name") {
+    $self->{files}{"$directory/$_"} = 'x' for qw(list item/7/notes item/alice item/x.php);
+    $self->_htaccess($_) for $directory, "$directory/item";
+    $self->_htaccess("$directory/item/7") if $self->_impure(0.2);
+    return $self->_directory($directory),
+        _section("Directory \${ROOT}/$directory",
+            $self->_impure(0.2) ? _section('Files ' . _pick(qw(list alice *.php)), $self->_body) : ()),
+        $self->_maybe(0.3, "Directory \${ROOT}/$directory/item"),
+        $self->_maybe(0.15, "DirectoryMatch /$directory/item/"),
+        $self->_impure(0.15) ? $self->_maybe(1, "Directory \${ROOT}/$directory/*/7") : ();
+}
+
+sub _aliased ($self, $name) {
+    return _pick("Alias /$name \${ROOT}/elsewhere/$name",
+            "AliasMatch ^/$name/(.*)\$ \${ROOT}/elsewhere/$name/\$1",
+            "RewriteRule ^/$name/(.*)\$ \${ROOT}/elsewhere/$name/\$1 [L]"),
+        $self->_static($name, "elsewhere/$name");
+}
+
+sub _proxied ($self, $name) {
+    my $url = "\${BACKEND}/$name-app";
+    return _pick("ProxyPass /$name/ $url/", "ProxyPassMatch ^/$name/(.*)\$ $url/\$1",
+            "RewriteRule ^/$name/(.*)\$ $url/\$1 [P]",
+            join "\n", _section("Location /$name/", "ProxyPass $url/")),
+        _section("Proxy $url/", $self->_login),
+        $self->_maybe(0.3, _pick("Proxy $url/item", "ProxyMatch ^$url/list\$")),
+        $self->_impure(0.2) ? $self->_maybe(1, "Proxy $url/item/7*") : ();
+}
+
+sub _front_controller ($self, $name) {
+    my @rewrite = ('RewriteEngine On', 'RewriteCond %{REQUEST_FILENAME} !-f',
+        'RewriteCond %{REQUEST_FILENAME} !-d',
+        _pick('RewriteRule ^ index.php [L]', 'RewriteRule ^(.*)$ index.php/$1 [L]',
+            "RewriteRule . /$name/index.php [END]"));
+    $self->{files}{"htdocs/$name/index.php"} = 'x';
+    my $falls_back = _chance(0.25);
+    # httpd checks the fallback as a GET, or not at all.
+    $self->{area}{impure} ||= $falls_back;
+    $self->_htaccess("htdocs/$name",
+        $falls_back ? "FallbackResource /$name/index.php" : @rewrite);
+    return $self->_directory("htdocs/$name", $self->_maybe(0.4, 'Files index.php')),
+        $self->_maybe(0.3, "Location /$name/index.php");
+}
+
+sub _rewritten ($self, $name) {
+    return "RewriteRule ^/$name/(.*) /$name-new/\$1" . _pick(' [PT]', ' [L]', ''),
+        $self->_static("$name-new"), $self->_maybe(0.5, "Location /$name-new");
+}
+
+sub _refusal ($self, $name) {
+    my $cond = $self->_impure(0.4)
+        ? _pick('%{QUERY_STRING} q=7', '%{REQUEST_URI} /7$', '%{THE_REQUEST} alice')
+        : _pick('%{HTTP:X-Team} =red', '%{REMOTE_ADDR} !^127\.0\.0\.1$',
+            '%{REQUEST_METHOD} ^(PUT|POST)$', '%{HTTPS} on', 'expr "-R \'127.0.0.2\'"');
+    return "RewriteCond $cond", "RewriteRule ^/$name/ - [F]";
+}
+
+sub _area ($self, $name) {
+    my $area = $self->{area} = { name => $name, may_be_impure => _chance(0.5) };
+    my $kind = _pick(qw(_static _aliased _proxied _proxied _front_controller _rewritten));
+    my @lines = (_chance(0.15) ? $self->_refusal($name) : (), $self->$kind($name),
+        $self->_locations($name));
+    my @methods = shuffle @METHODS;
+    my @routes = (
+        ['list', ''],
+        ['list?q={q}', '?q=7', '?q=x', ''],
+        ['item/{id}', qw(7 77 alice x.php other)],
+        ['item/{id:integer}/notes', qw(7 12)]);
+    for my $route (@routes) {
+        my ($template, @values) = @{$route};
+        my $method = $methods[@{ $self->{tools} } % 3];
+        push @{ $self->{tools} }, {
+            name => "${name}_" . @{ $self->{tools} }, method => $method,
+            template => "/$name/$template", pure => !$area->{impure},
+            targets => [map { "/$name/$template" =~ s/\?.*|\{.*\}|\z/$_/r } @values],
+        };
+    }
+    return "# $name", @lines;
+}
+
+1;
+
+__END__
+
+=head1 NAME
+
+Sezzlee::RandomSite - a random httpd configuration with access rules everywhere
+
+=head1 SYNOPSIS
+
+    srand $seed;
+    my $site = Sezzlee::RandomSite->new($area_count);
+
+=head1 DESCRIPTION
+
+Each area is a URL prefix with four tools, served from files, an alias, a proxy,
+a front controller or a rewrite. The object has C<config> and C<files> for
+L<Sezzlee::Httpd>, and C<tools>: C<{name, method, template, targets, pure}>.
+C<targets> are requests that the tool could make. C<pure> says that every rule
+of its area reads only the caller. The server needs C<modules()>, the test
+module C<guards>, and a URL in C<${BACKEND}>.
+
+=cut
