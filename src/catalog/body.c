@@ -234,9 +234,33 @@ static sz_input whole_input(const body *of)
     return input;
 }
 
+/* "An object or null" is how some generators say that a body is optional. */
+static void take_only_choice(body *of)
+{
+    const sz_schema *schema = of->edge.schema;
+    sz_edges branches = sz_schema_alternatives(schema);
+    const sz_edge *only = NULL;
+
+    for (apr_size_t i = 0; i < branches.count; i++) {
+        if (branches.items[i].schema->types != SZ_JSON_NULL) {
+            if (only) {
+                return;
+            }
+            only = &branches.items[i];
+        }
+    }
+    if (only && branches.count == schema->edge_count
+        && only->schema->types == SZ_JSON_OBJECT) {
+        of->edge.schema = only->schema;
+        of->edge.is_ref = only->is_ref;
+    }
+}
+
 static void add_structured(body *of)
 {
     sz_operation *operation = of->operation;
+
+    take_only_choice(of);
 
     if (of->media.kind != SZ_OFFER_JSON
         && (of->edge.schema->types == SZ_JSON_ANY

@@ -96,12 +96,28 @@ static int is_binary(const sz_parts *parts)
 
 /* Values. */
 
-/* An unquoted 1.0 or true, where only a string may stand, is that string. */
+/* The value of `types` that a node is, or holds in quotes; else absent. */
+static sz_json unquoted(const sz_node *node, unsigned types)
+{
+    sz_json value =
+        sz_node_is(node, SCALARS)
+            ? sz_json_parse(node->tree->pool, sz_node_str(node), NULL)
+            : (sz_json){0};
+
+    return value.type & types ? value : (sz_json){0};
+}
+
+/* The type overrules quotes that were forgotten, or added by mistake. */
 static void write_value(const writer *to, sz_node *value)
 {
-    if ((to->schema->stated_types & ~SZ_JSON_NULL) == SZ_JSON_STRING
-        && sz_node_is(value, SCALARS)) {
+    unsigned types = to->schema->stated_types & ~(unsigned)SZ_JSON_NULL;
+
+    if (types == SZ_JSON_STRING && sz_node_is(value, SCALARS)) {
         sz_json_write_string(to->out, sz_node_str(value));
+    }
+    else if (!(types & SZ_JSON_STRING)
+             && unquoted(value, types & SCALARS).type) {
+        sz_buf_add(to->out, unquoted(value, types).text);
     }
     else {
         sz_node_write(to->out, value);
@@ -212,15 +228,16 @@ static void write_count(const writer *to, sz_keyword keyword, int direction)
     for (int i = 0; i < to->parts->list->nelts; i++) {
         const sz_node *count = sz_parts_value(to->parts, i, keyword);
 
-        if (count && sz_json_whole(count->json).type == SZ_JSON_INTEGER
-            && *count->json.text.ptr != '-'
+        sz_json whole = sz_json_whole(unquoted(count, NUMBERS));
+
+        if (whole.type == SZ_JSON_INTEGER && *whole.text.ptr != '-'
             && is_tighter(count, tightest, direction)) {
             tightest = count;
         }
     }
     if (tightest) {
         write_keyword(to, keyword);
-        sz_buf_add(to->out, sz_json_whole(tightest->json).text);
+        sz_buf_add(to->out, sz_json_whole(unquoted(tightest, NUMBERS)).text);
     }
 }
 
@@ -235,12 +252,12 @@ static void write_bound(const writer *to, sz_keyword inclusive,
         const sz_node *bound = sz_parts_value(to->parts, i, inclusive);
         const sz_node *strict = sz_parts_value(to->parts, i, exclusive);
 
-        if (sz_node_is(strict, NUMBERS)
+        if (unquoted(strict, NUMBERS).type
             && is_tighter(strict, tightest, direction)) {
             tightest = strict;
             keyword = exclusive;
         }
-        if (sz_node_is(bound, NUMBERS)
+        if (unquoted(bound, NUMBERS).type
             && is_tighter(bound, tightest, direction)) {
             tightest = bound;
             keyword = sz_node_flag(strict, 0) ? exclusive : inclusive;
@@ -248,7 +265,7 @@ static void write_bound(const writer *to, sz_keyword inclusive,
     }
     if (tightest) {
         write_keyword(to, keyword);
-        sz_buf_add(to->out, tightest->json.text);
+        sz_buf_add(to->out, unquoted(tightest, NUMBERS).text);
     }
 }
 

@@ -246,9 +246,9 @@ static void add_required(sz_converter *converter, apr_uint32_t left_out)
 
         for (apr_size_t j = 0; j < names.count; j++) {
             sz_text *name =
-                sz_document_text(converter->document, &names.items[j]);
+                sz_texts_add(converter->texts, sz_node_str(&names.items[j]));
 
-            if (name && name->mark != left_out && name->mark != required) {
+            if (name->len && name->mark != left_out && name->mark != required) {
                 name->mark = required;
                 add_edge(converter,
                          (sz_edge){.name = name, .keyword = SZ_KEY_REQUIRED});

@@ -13,6 +13,8 @@
 
 #define LARGEST_DOCUMENT_MIB 256
 #define FREE_STEPS 2000000
+#define LONGEST_QUOTED_LINE 120
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 /* Files. */
 
@@ -52,14 +54,42 @@ static sz_str without_bom(sz_str text)
     return sz_ascii_starts(text, "\xEF\xBB\xBF") ? sz_str_after(text, 3) : text;
 }
 
-/* YAML would read most broken JSON as something else, or blame the wrong
- * thing. */
+/* YAML would read most broken JSON as something else. It also reads UTF-16. */
 static int is_meant_as_json(const char *path, sz_str text)
 {
-    sz_json first = sz_json_trusted(text);
-
-    return first.type == SZ_JSON_OBJECT && !memchr(text.ptr, '\0', text.len)
+    return (sz_json_trusted(text).type == SZ_JSON_OBJECT
+            || sz_ascii_starts(text, "/"))
+           && !sz_str_has(text, '\0')
            && apr_fnmatch("*.y*ml", path, APR_FNM_CASE_BLIND) != APR_SUCCESS;
+}
+
+/* The line with a fault, for a message, and what an editor would not show. */
+static const char *quote_line(sz_str text, apr_size_t number, int is_yaml,
+                              apr_pool_t *pool)
+{
+    sz_str before = {0};
+    sz_str line = {0};
+
+    for (; number; number--) {
+        before = line;
+        line = sz_str_cut(&text, '\n');
+    }
+    if (sz_ascii_contains(before, sz_str_of(NO_BREAK_SPACE))
+        || sz_ascii_contains(line, sz_str_of(NO_BREAK_SPACE))) {
+        return "; is a no-break space here or on the line before meant as a "
+               "space?";
+    }
+    if (is_yaml && line.len
+        && sz_str_has(
+            (sz_str){line.ptr, (apr_size_t)(sz_str_trim(line).ptr - line.ptr)},
+            '\t')) {
+        return "; a tab indents this line";
+    }
+    line = sz_str_trim(line);
+    return line.len && line.len <= LONGEST_QUOTED_LINE && sz_utf8_is_valid(line)
+                   && !sz_ascii_has_control(line)
+               ? apr_pstrcat(pool, ", in: ", sz_str_dup(pool, line), NULL)
+               : "";
 }
 
 /* Returns an absent value when it has stopped the loader. */
@@ -73,19 +103,22 @@ static sz_json parse(sz_document *document, const char *path, sz_str text)
         return json;
     }
     apr_size_t line = sz_line_at(text, error.offset);
-    if (!is_meant_as_json(path, text)) {
+    int is_yaml = !is_meant_as_json(path, text);
+
+    if (is_yaml) {
         sz_buf *converted = sz_buf_make(pool, text.len);
 
         error.cause = sz_yaml_to_json(converted, text, &line, pool);
         if (!error.cause) {
+            /* Only nesting through aliases can fail here, on no one line. */
             json = sz_json_parse(pool, sz_buf_str(converted), &error);
         }
     }
     if (!json.type) {
-        sz_loader_stop(document->loader, "%s: %s%s: %s", document->origin, path,
-                       line ? apr_psprintf(pool, ":%" APR_SIZE_T_FMT, line)
-                            : "",
-                       error.cause);
+        sz_loader_stop(
+            document->loader, "%s: %s%s: %s%s", document->origin, path,
+            line ? apr_psprintf(pool, ":%" APR_SIZE_T_FMT, line) : "",
+            error.cause, quote_line(text, line, is_yaml, pool));
     }
     return json;
 }

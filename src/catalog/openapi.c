@@ -11,7 +11,6 @@
 #include "catalog/route.h"
 
 typedef struct {
-    const char *key;
     const char *name;
     unsigned read_only : 1;
     unsigned destructive : 1;
@@ -19,11 +18,9 @@ typedef struct {
 } method;
 
 static const method methods[] = {
-    {"get", "GET", 1, 0, 1},         {"head", "HEAD", 1, 0, 1},
-    {"options", "OPTIONS", 1, 0, 1}, {"query", "QUERY", 1, 0, 1},
-    {"post", "POST", 0, 0, 0},       {"put", "PUT", 0, 1, 1},
-    {"delete", "DELETE", 0, 1, 1},   {"patch", "PATCH", 0, 1, 0},
-    {"trace", "TRACE", 1, 0, 1}};
+    {"GET", 1, 0, 1},    {"HEAD", 1, 0, 1},  {"OPTIONS", 1, 0, 1},
+    {"QUERY", 1, 0, 1},  {"POST", 0, 0, 0},  {"PUT", 0, 1, 1},
+    {"DELETE", 0, 1, 1}, {"PATCH", 0, 1, 0}, {"TRACE", 1, 0, 1}};
 
 static int is_version(const char *version, char major)
 {
@@ -112,19 +109,51 @@ static void list_operation(const sz_operation *model, sz_node *node,
     }
 }
 
+static const method *method_named(sz_str key)
+{
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(methods); i++) {
+        /* Hand-written documents have GET for get. */
+        if (sz_ascii_is(key, methods[i].name)) {
+            return &methods[i];
+        }
+    }
+    return NULL;
+}
+
+static void list_methods(const sz_operation *model, sz_node *item,
+                         apr_array_header_t *operations)
+{
+    static const char *const others[] = {"$ref",        "additionalOperations",
+                                         "description", "parameters",
+                                         "servers",     "summary",
+                                         "x-*"};
+    sz_nodes members = sz_node_members(item);
+
+    for (apr_size_t i = 0; i < members.count; i++) {
+        sz_node *member = &members.items[i];
+        const method *known = method_named(member->key);
+
+        if (known
+            && (item == model->path_item
+                || !sz_node_find(model->path_item, member->key))) {
+            list_operation(model, member, known->name, operations);
+        }
+        else if (!known && !SZ_ASCII_IS_AMONG(member->key, others)
+                 && sz_node_is(member, SZ_JSON_OBJECT)) {
+            sz_loader_warn(model->loader, "%s: not a method; it is ignored",
+                           sz_node_location(member));
+        }
+    }
+}
+
 static void list_path(const sz_operation *model, apr_array_header_t *operations)
 {
     sz_nodes others =
         sz_node_members(sz_operation_shared(model, "additionalOperations"));
 
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(methods); i++) {
-        sz_node *node = sz_operation_shared(model, methods[i].key);
-
-        /* Hand-written documents have GET for get. */
-        node = node ? node : sz_operation_shared(model, methods[i].name);
-        if (node) {
-            list_operation(model, node, methods[i].name, operations);
-        }
+    list_methods(model, model->path_item, operations);
+    if (model->path_target != model->path_item) {
+        list_methods(model, model->path_target, operations);
     }
     for (apr_size_t i = 0; i < others.count && !model->loader->error; i++) {
         list_operation(model, &others.items[i],
@@ -138,11 +167,16 @@ void sz_openapi_list(const sz_api *api, apr_array_header_t *operations)
     sz_document *document = api->document;
     sz_operation model = {.api = api, .loader = document->loader};
     const char *fault = NULL;
-    sz_nodes paths = sz_node_members(sz_document_follow(
-        document, sz_node_get(document->root, "paths"), &fault));
+    sz_node *map = sz_document_follow(
+        document, sz_node_get(document->root, "paths"), &fault);
+    sz_nodes paths = sz_node_members(map);
 
     if (fault) {
         sz_loader_stop(model.loader, "%s: %s", document->origin, fault);
+    }
+    else if (map && !sz_node_is(map, SZ_JSON_OBJECT | SZ_JSON_NULL)) {
+        sz_loader_stop(model.loader, "%s: %s is not an object",
+                       document->origin, sz_node_location(map));
     }
     else if (!paths.count) {
         sz_loader_warn(model.loader, "%s: the document has no paths",
@@ -156,9 +190,10 @@ void sz_openapi_list(const sz_api *api, apr_array_header_t *operations)
         }
         model.path_target =
             sz_document_follow(document, model.path_item, &fault);
-        if (!model.path_target) {
+        if (!sz_node_is(model.path_target, SZ_JSON_OBJECT | SZ_JSON_NULL)) {
             sz_loader_warn(model.loader, "%s: the path is left out: %s",
-                           sz_node_location(model.path_item), fault);
+                           sz_node_location(model.path_item),
+                           model.path_target ? "it is not an object" : fault);
             continue;
         }
         list_path(&model, operations);
@@ -184,13 +219,9 @@ static int read_hint(const sz_operation *operation, const char *name,
 static void read_annotations(sz_operation *operation)
 {
     sz_tool *tool = &operation->tool;
-    method usual = {.destructive = 1};
+    const method *known = method_named(sz_str_of(tool->method));
+    method usual = known ? *known : (method){.destructive = 1};
 
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(methods); i++) {
-        if (strcmp(tool->method, methods[i].name) == 0) {
-            usual = methods[i];
-        }
-    }
     tool->read_only = read_hint(operation, "readOnly", usual.read_only);
     tool->destructive = read_hint(operation, "destructive",
                                   usual.destructive && !tool->read_only);

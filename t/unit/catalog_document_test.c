@@ -102,14 +102,17 @@ TEST(an_unreadable_document_names_file_line_and_cause)
          "*a.json:3: expected a member*"},
         {"a.json", "{\n\"a\": \"\xE9\"}", "*a.json:2: invalid UTF-8"},
         {"a.json", "{\"a\": [\n", "*a.json:2: the text ends too early"},
-        {"a.yaml", V3 "a:\n\tb: 1\n", "*a.yaml:3: found character*"},
+        {"a.yaml", V3 "a:\n\tb: 1\n", "*a.yaml:3: *; a tab indents this line"},
+        {"a.yaml", "a:\xC2\xA0z\nb: 1", "*a.yaml:2: *no-break space*"},
+        {"a.json", "// Hi\n{}", "*a.json:1: expected a value, in: // Hi"},
+        {"a.yaml", V3 "paths: [/a]", "*a.yaml#/paths is not an object"},
         {"a.yaml", V3 "a: caf\xE9 x\n", "*a.yaml:2: *UTF-8*"},
         {"a.yaml", V3 "a: *b\n", "*a.yaml:2: the alias ?b names no anchor*"},
         {"a.yaml", V3 "a: &b [*b]\n", "*a.yaml:2: the alias*"},
         {"a.yaml", V3 "a: {<<: 1}\n", "*a.yaml:2: the merge key*"},
         {"a.yaml", V3 "a: {{b}}\n", "*a.yaml:2: a key is a mapping*"},
         {"a.yaml", V3 "---\nb: 1\n", "*a.yaml:3: a second YAML document*"},
-        {"a.yaml", "", "*a.yaml:1: the file is empty"},
+        {"a.yaml", "", "*a.yaml:1: the file is empty*"},
         {"a.yaml", "<html>", "*a.yaml:1: not a Swagger 2.0 or OpenAPI 3*"},
         {"a.yaml", "openapi: 4.0.0", "*its version is 4.0.0"}};
 
@@ -166,6 +169,15 @@ TEST(a_bad_response_costs_no_tool)
     assert_like(join(catalog->warnings), "a response is described in part: *");
     assert_json(at(definition("get_a"), "outputSchema/properties"),
                 "{'a':{'type':'string'},'b':{}}");
+}
+
+TEST(what_is_no_method_is_reported)
+{
+    plan_document(V3 "paths: {/a: {pots: {}, x-a: {}, summary: S}, /b: get}");
+    assert_string_equal(build(), "");
+    assert_like(join(catalog->warnings),
+                "*/~1a/pots: not a method*|*/~1b: the path is left out: it is "
+                "not an object");
 }
 
 TEST(a_key_written_twice_is_reported)
@@ -236,12 +248,12 @@ TEST(limits_are_refused_with_their_cause)
     assert_like(build(), "*larger than 256 MiB");
 
     plan_document(CAT(V3 "a: ", repeat("[", 100000)));
-    assert_like(build(), "*api.yaml:2: more than 256 levels of nesting");
+    assert_like(build(), "*api.yaml:2: more than 256 levels of nesting*");
     start_plan();
     add_document(write_file("a.json", repeat("{\"a\":", 100000)), NULL);
-    assert_like(build(), "*a.json:1: more than 256 levels of nesting");
+    assert_like(build(), "*a.json:1: more than 256 levels of nesting*");
     plan_document(CAT(V3 "a0: &a0 1\n", repeat("a^: &a^ [*a@]\n", 300)));
-    assert_like(build(), "*more than 256 levels of nesting");
+    assert_like(build(), "*more than 256 levels of nesting*");
 
     plan_document(
         CAT(V3 "a0: &a0 lol\n", repeat("a^: &a^ [*a@, *a@, *a@]\n", 40)));
@@ -274,6 +286,7 @@ int main(void)
         cmocka_unit_test(an_unreadable_document_names_file_line_and_cause),
         cmocka_unit_test(a_bad_operation_costs_only_itself),
         cmocka_unit_test(a_bad_response_costs_no_tool),
+        cmocka_unit_test(what_is_no_method_is_reported),
         cmocka_unit_test(a_key_written_twice_is_reported),
         cmocka_unit_test(references_reach_files_beside_the_document),
         cmocka_unit_test(no_file_outside_its_directory_is_read),

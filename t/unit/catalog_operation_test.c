@@ -208,6 +208,10 @@ TEST(an_object_body_becomes_fields)
     assert_string_equal(tool("t")->body_media_type,
                         "application/merge-patch+json");
     assert_true(tool("t")->body_open);
+
+    load(with_body("application/json: {schema: {anyOf: [{properties: {a: {}}}, "
+                   "{type: 'null'}]}}"));
+    assert_int_equal(of_t("a")->place, SZ_IN_BODY_FIELD);
 }
 
 TEST(any_other_body_is_one_argument)

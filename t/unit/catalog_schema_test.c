@@ -123,10 +123,12 @@ TEST(older_keywords_are_translated_and_invalid_ones_dropped)
                     "exclusiveMaximum: false}",
                     "", "{'exclusiveMinimum':1,'maximum':9}");
     assert_converts("{type: int, required: true, enum: [], minLength: -1, "
-                    "maxItems: '3', multipleOf: 0, format: 7, oneOf: [], "
+                    "maxItems: many, multipleOf: 0, format: 7, oneOf: [], "
                     "properties: [], description: {}, example: 1, xml: {}, "
                     "x-mcp-header: a, $id: x, dependentRequired: {a: [b, b]}}",
                     "", "{}");
+    assert_converts("{type: integer, enum: ['1', x], minimum: '0.5'}", "",
+                    "{'type':'integer','enum':[1,'x'],'minimum':0.5}");
     assert_converts("{type: Array, minItems: 1.0}", "",
                     "{'type':'array','minItems':1,'items':{}}");
     assert_converts("{items: [{type: string}]}", "",
