@@ -58,7 +58,7 @@ my $httpd = Sezzlee::Httpd->start(
 
 is_deeply [sort keys $httpd->client->visible->%*], [qw(add_pet get_new0 get_order slow)],
     'two documents make one catalog, less a bad operation';
-is scalar(() = $httpd->error_log =~ m{orders\.yaml\#/paths/~1broken/get}g), 1,
+is scalar(() = $httpd->error_log =~ m{orders\.yaml\#/paths/~1broken/get: }g), 1,
     '... which gets one warning, with its pointer';
 is_deeply [$httpd->client->invoke(add_pet => { name => 'Rex' })->{body}->@{qw(target body)}],
     ['/v2/pets', 'name=Rex'], 'each has its own dialect and base path';

@@ -159,11 +159,11 @@ static void add_fields(body *of, const sz_schema *schema, int depth)
     sz_edges properties = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
 
     sz_document_spend(of->operation->api->document, 1 + schema->edge_count);
-    for (apr_size_t i = 0; i < 2 * properties.count; i++) {
-        const sz_edge *property = &properties.items[i % properties.count];
-
-        if (property->is_required == (i < properties.count)) {
-            add_field(of, property, depth > 0);
+    for (int is_required = 1; is_required >= 0; is_required--) {
+        for (apr_size_t i = 0; i < properties.count; i++) {
+            if (properties.items[i].is_required == is_required) {
+                add_field(of, &properties.items[i], depth > 0);
+            }
         }
     }
     for (apr_uint32_t i = 0; i < schema->edge_count; i++) {

@@ -78,7 +78,9 @@ static void make_tools(sz_catalog *catalog, sz_loader *loader,
 
         apr_pool_clear(pool);
         operation->pool = pool;
-        sz_openapi_read(operation);
+        if (!operation->fault) {
+            sz_openapi_read(operation);
+        }
         if (!operation->fault) {
             sz_curate(curator, operation);
         }

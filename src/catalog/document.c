@@ -12,7 +12,7 @@
 #include "catalog/yaml.h"
 
 #define LARGEST_DOCUMENT_MIB 256
-#define FREE_STEPS 2000000
+#define FREE_STEPS 4000000
 #define LONGEST_QUOTED_LINE 120
 #define NO_BREAK_SPACE "\xC2\xA0"
 

@@ -101,12 +101,11 @@ static void list_operation(const sz_operation *model, sz_node *node,
     sz_names_choose(operation, name ? sz_node_text(name) : NULL);
     operation->tool.tags = sz_operation_names(
         operation, tags ? tags : sz_node_get(operation->node, "tags"));
-    if (operation->fault) {
+    /* A fault in a document matters only if the operation is selected. */
+    if (operation->fault && model->api->is_template) {
         sz_operation_report(operation);
     }
-    else {
-        APR_ARRAY_PUSH(operations, sz_operation *) = operation;
-    }
+    APR_ARRAY_PUSH(operations, sz_operation *) = operation;
 }
 
 static const method *method_named(sz_str key)

@@ -10,7 +10,7 @@
 sz_api *sz_openapi_open(sz_document *document, const char *base_path);
 
 /* Add an sz_operation * for each that may become a tool, with its name, method,
- * path, tags and origin. */
+ * path, tags and origin. It may have a fault already. */
 void sz_openapi_list(const sz_api *api, apr_array_header_t *operations);
 
 /* Read the rest, up to the inputs as the document has them. */

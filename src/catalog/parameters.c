@@ -177,7 +177,7 @@ static void declare_list(declarations *all, sz_node *list)
         declaration new = {node, SZ_IN_PATH, name_of(operation, node)};
 
         while (new.place < SZ_IN_BODY
-               && strcasecmp(in, place_names[new.place])) {
+               && strcasecmp(in, place_names[new.place]) != 0) {
             new.place++;
         }
         /* Exports from Postman have blank rows. */

@@ -57,9 +57,9 @@ static long read_literal(reader *in)
 
 static long read_hex_escape(reader *in, apr_size_t len)
 {
-    char digits[5] = "";
+    char digits[5];
 
-    strncat(digits, in->at + 2, len);
+    apr_cpystrn(digits, in->at + 2, len + 1);
     if (strspn(digits, HEX_DIGITS) != len) {
         return FOREIGN;
     }
@@ -75,9 +75,9 @@ static long read_category(reader *in)
     static const char known[] =
         "{L}{Lu}{Ll}{Lt}{Lm}{Lo}{M}{Mn}{Mc}{Me}{N}{Nd}{Nl}{No}{P}{Pc}{Pd}{Ps}"
         "{Pe}{Pi}{Pf}{Po}{S}{Sm}{Sc}{Sk}{So}{Z}{Zs}{Zl}{Zp}{C}{Cc}{Cf}{Co}{Cn}";
-    char name[5] = "";
+    char name[5];
 
-    strncat(name, in->at + 2, sizeof(name) - 1);
+    apr_cpystrn(name, in->at + 2, sizeof(name));
     char *end = strchr(name, '}');
     if (*name != '{' || !end) {
         return FOREIGN;

@@ -339,6 +339,28 @@ int sz_render_levels(sz_buf *out, const sz_edge *root, apr_size_t room)
     return out->len > start;
 }
 
+/* Leaves both buffers as they were if together they would pass `end`. */
+static void outline_field(sz_buf *out, sz_buf *required, const sz_edge *field,
+                          apr_size_t end)
+{
+    apr_size_t before = out->len;
+    apr_size_t required_before = required->len;
+
+    write_key(out, field->name);
+    sz_buf_putc(out, '{');
+    write_type_alone(out, field->schema);
+    close_with(out, '}');
+    sz_buf_putc(out, ',');
+    if (field->is_required) {
+        write_text(required, field->name);
+        sz_buf_putc(required, ',');
+    }
+    if (out->len + required->len > end) {
+        out->len = before;
+        required->len = required_before;
+    }
+}
+
 void sz_render_outline(sz_buf *out, const sz_schema *object, apr_size_t room)
 {
     sz_edges fields = sz_schema_edges(object, SZ_KEY_PROPERTIES);
@@ -346,26 +368,11 @@ void sz_render_outline(sz_buf *out, const sz_schema *object, apr_size_t room)
     apr_size_t end = out->len + room - strlen("},\"required\":[]}");
 
     sz_buf_puts(out, "{\"type\":\"object\",\"properties\":{");
-    for (apr_size_t i = 0; i < 2 * fields.count; i++) {
-        const sz_edge *field = &fields.items[i % fields.count];
-        apr_size_t before = out->len;
-        apr_size_t required_before = required->len;
-
-        if (field->is_required != (i < fields.count)) {
-            continue;
-        }
-        write_key(out, field->name);
-        sz_buf_putc(out, '{');
-        write_type_alone(out, field->schema);
-        close_with(out, '}');
-        sz_buf_putc(out, ',');
-        if (field->is_required) {
-            write_text(required, field->name);
-            sz_buf_putc(required, ',');
-        }
-        if (out->len + required->len > end) {
-            out->len = before;
-            required->len = required_before;
+    for (int is_required = 1; is_required >= 0; is_required--) {
+        for (apr_size_t i = 0; i < fields.count; i++) {
+            if (fields.items[i].is_required == is_required) {
+                outline_field(out, required, &fields.items[i], end);
+            }
         }
     }
     close_with(out, '}');

@@ -111,6 +111,15 @@ TEST(the_last_matching_selector_wins)
     assert_string_equal(tool_names(), "get");
 }
 
+TEST(an_excluded_operation_gets_no_warning)
+{
+    plan_document(V3 "paths: {/a: {get: {}, trace: {}, put: {parameters: 1}}}");
+    add_selector(0, "method=TRACE");
+    add_selector(0, "name=put_a");
+    assert_builds();
+    assert_string_equal(tool_names(), "get_a");
+}
+
 TEST(what_matches_nothing_stops_start_up)
 {
     plan_document(shop);
@@ -239,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_template_makes_a_tool),
         cmocka_unit_test(a_wrong_template_stops_start_up),
         cmocka_unit_test(the_last_matching_selector_wins),
+        cmocka_unit_test(an_excluded_operation_gets_no_warning),
         cmocka_unit_test(what_matches_nothing_stops_start_up),
         cmocka_unit_test(rules_rename_fill_and_omit),
         cmocka_unit_test(a_rule_that_cannot_hold_stops_start_up),
