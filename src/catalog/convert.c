@@ -127,6 +127,11 @@ static int says(const sz_parts *parts, sz_keyword keyword)
     return sz_node_flag(sz_parts_first(parts, keyword, SZ_JSON_ANY), 0);
 }
 
+static int is_nullable(const sz_parts *parts)
+{
+    return says(parts, SZ_KEY_NULLABLE) || says(parts, SZ_KEY_X_NULLABLE);
+}
+
 /* An edge to what `linked_parts`, gathered from `nodes`, describe. */
 static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
                              int count)
@@ -135,8 +140,7 @@ static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
     job task = {.node = count == 1 ? sz_parts_core(parts, *nodes) : *nodes,
                 .nodes = nodes,
                 .count = count,
-                .is_nullable = says(parts, SZ_KEY_NULLABLE)
-                               || says(parts, SZ_KEY_X_NULLABLE)};
+                .is_nullable = is_nullable(parts)};
     sz_schema **schema = &variants_of(converter, &task)
                               ->schemas[converter->direction][task.is_nullable];
     int is_ref = parts->follows_ref && task.node != *nodes;
@@ -371,12 +375,34 @@ static void drop_choices_already_made(sz_converter *converter)
     }
 }
 
+static int has_branch_for_null(sz_converter *converter, sz_node *list)
+{
+    sz_nodes branches = sz_node_items(list);
+    sz_parts *parts = &converter->linked_parts;
+
+    for (apr_size_t i = 0; i < branches.count; i++) {
+        sz_node *branch = &branches.items[i];
+
+        sz_parts_gather(parts, &branch, 1);
+        sz_str type =
+            sz_node_str(sz_parts_first(parts, SZ_KEY_TYPE, SZ_JSON_STRING));
+        if (is_nullable(parts) || !type.len || sz_str_is(type, "null")) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
 static void add_choice(sz_converter *converter, const job *task,
                        sz_keyword keyword, sz_node *list, int is_first)
 {
     apr_array_header_t *edges =
         is_first ? converter->edges : converter->branches;
 
+    /* oneOf would refuse a null that two branches admit. */
+    if (task->is_nullable && has_branch_for_null(converter, list)) {
+        keyword = SZ_KEY_ANY_OF;
+    }
     apr_array_clear(converter->branches);
     link_each(converter, edges, keyword, list);
     if (task->is_nullable) {

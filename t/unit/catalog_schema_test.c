@@ -23,6 +23,8 @@ TEST(nullable_adds_null)
     assert_converts("{type: [number, null]}", "", "{'type':['number','null']}");
     assert_converts("{oneOf: [{type: string}], nullable: true}", "",
                     "{'oneOf':[{'type':'string'},{'type':'null'}]}");
+    assert_converts("{oneOf: [{minimum: 1}], nullable: true}", "",
+                    "{'anyOf':[{'minimum':1},{'type':'null'}]}");
     assert_converts(
         "{properties: {a: {allOf: [{$ref: '#/s/n'}], nullable: true}, "
         "b: {$ref: '#/s/n'}}}",
