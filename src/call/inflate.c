@@ -16,26 +16,27 @@ static sz_response_state inflate_all(sz_buf *out, sz_str packed, int format,
     z_stream stream = {.next_in = (const Bytef *)packed.ptr,
                        .avail_in = (uInt)packed.len};
     int status = inflateInit2(&stream, format);
+    char step[STEP_BYTES];
 
     out->len = 0;
-    while (status == Z_OK && out->len <= max_body) {
-        stream.next_out = (Bytef *)sz_buf_reserve(out, STEP_BYTES);
-        stream.avail_out = STEP_BYTES;
+    while (status == Z_OK) {
+        stream.next_out = (Bytef *)step;
+        stream.avail_out = sizeof(step);
         status = inflate(&stream, Z_NO_FLUSH);
-        out->len += STEP_BYTES - stream.avail_out;
+
+        sz_str bytes = {step, sizeof(step) - stream.avail_out};
+        if (bytes.len > max_body - out->len) {
+            inflateEnd(&stream);
+            return SZ_RESPONSE_OVER_CAP;
+        }
+        sz_buf_add(out, bytes);
         /* gzip allows several members in a row. */
         if (status == Z_STREAM_END && stream.avail_in) {
             status = inflateReset(&stream);
         }
     }
     inflateEnd(&stream);
-    if (out->len > max_body) {
-        return SZ_RESPONSE_OVER_CAP;
-    }
-    return status == Z_STREAM_END
-                   && stream.next_in == (const Bytef *)packed.ptr + packed.len
-               ? SZ_RESPONSE_WHOLE
-               : SZ_RESPONSE_CUT_SHORT;
+    return status == Z_STREAM_END ? SZ_RESPONSE_WHOLE : SZ_RESPONSE_CUT_SHORT;
 }
 
 void sz_inflate_response(sz_response *response, apr_size_t max_body,
@@ -62,7 +63,7 @@ void sz_inflate_response(sz_response *response, apr_size_t max_body,
             response->state =
                 inflate_all(out, response->body, BARE_DEFLATE, max_body);
         }
-        response->size = out->len;
+        response->size = (apr_uint64_t)max_body + 1;
         response->body = response->state == SZ_RESPONSE_WHOLE ? sz_buf_str(out)
                                                               : (sz_str){0};
     }

@@ -152,7 +152,7 @@ static void inflates_within_the_cap(void **state)
     zeros.len = 500000;
     const sz_response *bomb = unpacked(packed("gzip", 31, zeros, 1));
     assert_int_equal(bomb->state, SZ_RESPONSE_OVER_CAP);
-    assert_in_range(bomb->size, CAP + 1, 20000);
+    assert_int_equal(bomb->size, CAP + 1);
 }
 
 int main(void)
