@@ -19,8 +19,8 @@ typedef struct {
     const sz_hop *hop;
     int is_later_hop;
     sz_prospects prospects;
-    int is_admitted;  /* by this hop, in some world */
-    unsigned certain; /* of this hop */
+    apr_uint64_t admitted; /* by this hop: see branches_of() */
+    unsigned certain;      /* of this hop */
     const sz_identity *earlier_login;
     const sz_identity *login;
 } passage;
@@ -107,6 +107,12 @@ static int pass_handler_guard(passage *way, const sz_world *world,
     return (answers & SZ_GRANTED) != 0;
 }
 
+/* One bit, the same for worlds that took the same <If> branches. */
+static apr_uint64_t branches_of(const sz_world *world)
+{
+    return (apr_uint64_t)1 << (world->branches >> 58);
+}
+
 static void admit(passage *way, const sz_world *world, unsigned certain)
 {
     const sz_trail *guarded =
@@ -126,7 +132,7 @@ static void admit(passage *way, const sz_world *world, unsigned certain)
     if (world->flags & SZ_MAY_DIVERT) {
         doubt(way, world->doubt);
     }
-    way->is_admitted = 1;
+    way->admitted |= branches_of(world);
     way->certain &= certain;
 }
 
@@ -320,12 +326,45 @@ static void pass_world(passage *way, const sz_world *world)
     }
 }
 
-static void pass_hop(passage *way)
+/* Whether every section that surely applies in `one` may apply in `other`. */
+static int is_within(const sz_hop *one, const sz_hop *other)
 {
+    for (int i = 0; i < one->step_count; i++) {
+        int j = 0;
+
+        while (j < other->step_count
+               && other->steps[j].section != one->steps[i].section) {
+            j++;
+        }
+        if (j == other->step_count && !(one->steps[i].flags & SZ_STEP_MAYBE)) {
+            return 0;
+        }
+    }
+    return 1;
+}
+
+/* httpd may skip the checks of a hop that has the very sections of the one
+ * before it. That shows only if they would now come out otherwise. */
+static int may_be_skipped(const sz_hop *hop, const sz_hop *before)
+{
+    return before
+           && (hop->method_number != before->method_number
+               || hop->pin_count != before->pin_count
+               || memcmp(hop->pins, before->pins,
+                         (apr_size_t)hop->pin_count * sizeof(sz_pin))
+                      != 0)
+           && is_within(hop, before) && is_within(before, hop);
+}
+
+static void pass_hop(passage *way, const sz_hop *hop)
+{
+    apr_uint64_t skippable = may_be_skipped(hop, way->hop) ? way->admitted : 0;
     sz_viewer *viewer = way->viewer;
     sz_worlds worlds;
 
-    way->is_admitted = 0;
+    way->is_later_hop = way->hop != NULL;
+    way->hop = hop;
+    way->admitted = 0;
     way->certain = MET_A_RULE | WAS_VOUCHED_FOR;
     way->earlier_login = way->login;
     sz_worlds_find(&worlds, viewer, way->hop);
@@ -334,6 +373,12 @@ static void pass_hop(passage *way)
     }
     for (int i = 0; i < worlds.count; i++) {
         pass_world(way, &worlds.items[i]);
+        if (skippable & branches_of(&worlds.items[i])) {
+            way->admitted |= branches_of(&worlds.items[i]);
+            way->certain = 0;
+            viewer->doubt =
+                "httpd may or may not check an internal redirect again";
+        }
     }
     if (worlds.count > 1) {
         viewer->partial = worlds.cause;
@@ -379,14 +424,12 @@ static void arrive(passage *way, const sz_gate *gate, unsigned certain)
 static sz_prospects follow(sz_viewer *viewer, const sz_gate *gate,
                            const sz_course *course)
 {
-    passage way = {.viewer = viewer, .is_admitted = 1};
+    passage way = {.viewer = viewer};
     unsigned certain = 0;
 
     for (int i = 0; i < course->hop_count; i++) {
-        way.hop = course->hops[i];
-        way.is_later_hop = i > 0;
-        pass_hop(&way);
-        if (!way.is_admitted) {
+        pass_hop(&way, course->hops[i]);
+        if (!way.admitted) {
             return way.prospects;
         }
         certain |= way.certain;

@@ -215,20 +215,6 @@ static sz_term *resolve(sz_language *language, sz_term *term, sz_term *rest)
     }
 }
 
-void sz_language_finish(sz_language *language, sz_term *term)
-{
-    sz_bytes start = {{0}};
-
-    sz_bytes_add(&start, SZ_START_OF_TEXT, SZ_START_OF_TEXT);
-
-    sz_term *skipped = sz_term_then(language, sz_term_bytes(language, &start),
-                                    language->any_text);
-
-    language->start = sz_term_then(
-        language, make(language, OR, language->empty_text, skipped),
-        resolve(language, term, language->any_text));
-}
-
 static sz_term *after(sz_language *language, sz_term *term, unsigned byte);
 
 static sz_term *derive(sz_language *language, sz_term *term, unsigned byte)
@@ -295,68 +281,84 @@ static void add_state(states *set, sz_term *term)
     set->items[set->count++] = term;
 }
 
-/* One byte for each class that a set of bytes touches. */
-typedef struct {
-    unsigned count;
-    unsigned char items[256];
-} sample_bytes;
-
-static void sample(sample_bytes *samples, const sz_language *language,
-                   unsigned first, unsigned last, const char *except)
+/* Of the bytes from `first` to `last` that are not in `except`. */
+static sz_samples sample(const sz_language *language, unsigned first,
+                         unsigned last, const char *except)
 {
+    sz_samples samples = {0, apr_palloc(language->pool, language->class_count)};
     unsigned char seen[256] = {0};
 
-    samples->count = 0;
     for (unsigned byte = first; byte <= last; byte++) {
         unsigned char *class_seen = &seen[language->class_of[byte]];
 
         if (!*class_seen && !strchr(except, (int)byte)) {
             *class_seen = 1;
-            samples->items[samples->count++] = (unsigned char)byte;
+            samples.items[samples.count++] = (unsigned char)byte;
         }
     }
+    return samples;
 }
 
-static void add_successors(states *set, sz_term *term,
-                           const sample_bytes *bytes)
+void sz_language_finish(sz_language *language, sz_term *at_start,
+                        sz_term *further_on)
 {
-    for (unsigned i = 0; i < bytes->count; i++) {
-        add_state(set, after(set->language, term, bytes->items[i]));
+    sz_term *any = language->any_text;
+
+    at_start = resolve(language, at_start, any);
+    further_on =
+        sz_term_then(language, any, resolve(language, further_on, any));
+    language->start =
+        language->gave_up
+            ? language->nothing
+            : join(language, OR, after(language, at_start, SZ_START_OF_TEXT),
+                   further_on);
+    language->digits = sample(language, '0', '9', "");
+    language->segment_starts = sample(language, 1, 255, "/.");
+    language->segment_bytes = sample(language, 1, 255, "/");
+    language->all_bytes = sample(language, 1, 255, "");
+}
+
+static void add_successors(states *set, sz_term *term, sz_samples bytes)
+{
+    for (unsigned i = 0; i < bytes.count; i++) {
+        add_state(set, after(set->language, term, bytes.items[i]));
     }
 }
 
-/* Read one byte from `first` to `last` that is not in `except`. */
-static void read_one(states *set, unsigned first, unsigned last,
-                     const char *except)
+static void read_one(states *set, sz_samples bytes)
 {
     sz_term *before[MAX_STATES];
     int count = set->count;
-    sample_bytes bytes;
 
-    sample(&bytes, set->language, first, last, except);
-    memcpy(before, set->items, (apr_size_t)count * sizeof(sz_term *));
+    memcpy(before, set->items, (apr_size_t)count * sizeof(void *));
     set->count = 0;
     for (int i = 0; i < count; i++) {
-        add_successors(set, before[i], &bytes);
+        add_successors(set, before[i], bytes);
     }
 }
 
-/* Read any number of them, none included. */
-static void read_many(states *set, unsigned first, unsigned last,
-                      const char *except)
+/* Any number of bytes, none included. */
+static void read_many(states *set, sz_samples bytes)
 {
-    sample_bytes bytes;
-
-    sample(&bytes, set->language, first, last, except);
     for (int i = 0; i < set->count; i++) {
-        add_successors(set, set->items[i], &bytes);
+        add_successors(set, set->items[i], bytes);
+    }
+}
+
+static void read_byte(states *set, unsigned char byte)
+{
+    if (set->count == 1) {
+        set->items[0] = after(set->language, set->items[0], byte);
+    }
+    else {
+        read_one(set, (sz_samples){1, &byte});
     }
 }
 
 static void read_segment(states *set)
 {
-    read_one(set, 1, 255, "/.");
-    read_many(set, 1, 255, "/");
+    read_one(set, set->language->segment_starts);
+    read_many(set, set->language->segment_bytes);
 }
 
 static void read_more_segments(states *set)
@@ -365,7 +367,7 @@ static void read_more_segments(states *set)
         states longer = *set;
 
         count = set->count;
-        read_one(&longer, '/', '/', "");
+        read_byte(&longer, '/');
         read_segment(&longer);
         set->overflowed |= longer.overflowed;
         for (int i = 0; i < longer.count; i++) {
@@ -379,8 +381,8 @@ static void read_hole(states *set, sz_hole_kind kind)
     switch (kind) {
     case SZ_HOLE_INTEGER:
         /* No resource is taken to have a negative number. */
-        read_one(set, '0', '9', "");
-        read_many(set, '0', '9', "");
+        read_one(set, set->language->digits);
+        read_many(set, set->language->digits);
         break;
     case SZ_HOLE_SEGMENT:
         read_segment(set);
@@ -390,14 +392,7 @@ static void read_hole(states *set, sz_hole_kind kind)
         read_more_segments(set);
         break;
     default:
-        read_many(set, 1, 255, "");
-    }
-}
-
-static void read_byte(states *set, unsigned byte)
-{
-    for (int i = 0; i < set->count; i++) {
-        set->items[i] = after(set->language, set->items[i], byte);
+        read_many(set, set->language->all_bytes);
     }
 }
 
@@ -420,7 +415,7 @@ sz_match sz_language_match(sz_language *language, const char *template)
     set.language = language;
     set.count = 1;
     set.overflowed = 0;
-    set.items[0] = after(language, language->start, SZ_START_OF_TEXT);
+    set.items[0] = language->start;
     while (*template && !is_settled(&set)) {
         if (template == hole) {
             read_hole(&set, sz_hole_kind_of(hole));

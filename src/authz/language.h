@@ -35,6 +35,12 @@ static inline int sz_bytes_has(const sz_bytes *bytes, unsigned byte)
 
 typedef struct sz_term sz_term;
 
+/* One byte for each class that a set of bytes touches. */
+typedef struct {
+    unsigned count;
+    unsigned char *items;
+} sz_samples;
+
 typedef struct {
     apr_pool_t *pool;
     apr_hash_t *terms;
@@ -45,6 +51,10 @@ typedef struct {
     int gave_up; /* too large, or not regular: every answer is SZ_MAYBE */
     unsigned char class_of[256]; /* bytes that no term tells apart */
     unsigned class_count;
+    sz_samples digits;
+    sz_samples segment_starts;
+    sz_samples segment_bytes;
+    sz_samples all_bytes;
 } sz_language;
 
 sz_language *sz_language_make(apr_pool_t *pool);
@@ -57,8 +67,10 @@ sz_term *sz_term_repeat(sz_language *language, sz_term *term);
 /* Matches no byte, and only where the rest of the text is in `rest`. */
 sz_term *sz_term_ahead(sz_language *language, sz_term *rest, int negated);
 
-/* Make the language that of the texts in which `term` is found. */
-void sz_language_finish(sz_language *language, sz_term *term);
+/* Make the language that of the texts in which a term is found: `at_start`
+ * from SZ_START_OF_TEXT on, or `further_on` anywhere after it. */
+void sz_language_finish(sz_language *language, sz_term *at_start,
+                        sz_term *further_on);
 
 /* How many of a template's texts are in the language. */
 sz_match sz_language_match(sz_language *language, const char *template);

@@ -12,6 +12,32 @@ static int is_regex(sz_pattern_kind kind)
     return kind == SZ_PATTERN_REGEX || kind == SZ_PATTERN_CASELESS_REGEX;
 }
 
+/* Whether a "|" may stand outside every group. */
+static int has_outer_choice(const char *regex)
+{
+    int depth = 0;
+
+    for (const char *at = regex; *at; at++) {
+        if (*at == '\\' && at[1]) {
+            at++;
+        }
+        else if (*at == '[') {
+            at += 1 + (at[1] == '^');
+            at += *at ? 1 + strcspn(at + 1, "]\\[") : 0;
+            if (*at != ']' || at[-1] == '\\') {
+                return strchr(regex, '|') != NULL;
+            }
+        }
+        else if (*at == '|' && depth <= 0) {
+            return 1;
+        }
+        else {
+            depth += (*at == '(') - (*at == ')');
+        }
+    }
+    return 0;
+}
+
 static sz_str prefix_of(sz_pattern_kind kind, const char *text)
 {
     if (kind == SZ_PATTERN_GLOB || kind == SZ_PATTERN_PATH_GLOB) {
@@ -20,7 +46,7 @@ static sz_str prefix_of(sz_pattern_kind kind, const char *text)
     if (!is_regex(kind)) {
         return sz_str_of(text);
     }
-    if (kind != SZ_PATTERN_REGEX || text[0] != '^' || strchr(text, '|')) {
+    if (kind != SZ_PATTERN_REGEX || text[0] != '^' || has_outer_choice(text)) {
         return sz_str_of("");
     }
 

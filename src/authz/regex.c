@@ -14,7 +14,8 @@ typedef struct {
     sz_language *language;
     const char *at;
     int ignore_case;
-    int may_start; /* nothing that "^" could follow has been read */
+    int is_further_on; /* than the start of the text */
+    int may_start;     /* nothing that "^" could follow has been read */
 } parser;
 
 static sz_term *give_up(parser *p)
@@ -140,7 +141,8 @@ static sz_term *read_start(parser *p)
     }
     p->may_start = 0;
     sz_bytes_add(&start, SZ_START_OF_TEXT, SZ_START_OF_TEXT);
-    return sz_term_bytes(p->language, &start);
+    return p->is_further_on ? p->language->nothing
+                            : sz_term_bytes(p->language, &start);
 }
 
 static sz_term *read_atom(parser *p)
@@ -258,15 +260,24 @@ static sz_term *read_choice(parser *p)
     return first;
 }
 
+static sz_term *read_regex(parser p)
+{
+    if (strlen(p.at) > MAX_LENGTH) {
+        give_up(&p);
+    }
+    p.may_start = 1;
+    p.ignore_case |= skip(&p, "(?i)");
+    return read_choice(&p);
+}
+
 sz_language *sz_language_of_regex(apr_pool_t *pool, const char *regex,
                                   int ignore_case)
 {
-    parser p = {sz_language_make(pool), regex, ignore_case, 1};
+    sz_language *language = sz_language_make(pool);
+    parser p = {.language = language, .at = regex, .ignore_case = ignore_case};
+    sz_term *at_start = read_regex(p);
 
-    if (strlen(regex) > MAX_LENGTH) {
-        give_up(&p);
-    }
-    p.ignore_case |= skip(&p, "(?i)");
-    sz_language_finish(p.language, read_choice(&p));
-    return p.language;
+    p.is_further_on = 1;
+    sz_language_finish(language, at_start, read_regex(p));
+    return language;
 }

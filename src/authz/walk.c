@@ -137,7 +137,21 @@ static const sz_pattern *pattern_of_mapping(const void *mapping)
     return ((const sz_mapping *)mapping)->pattern;
 }
 
-/* Those of a site's long list that might match. Many tools share a head. */
+/* A template that covers this one and its neighbours: it is open from the
+ * second segment after the first hole. */
+static const char *family_of(const char *template, apr_pool_t *pool)
+{
+    const char *end = sz_hole_find(template);
+
+    for (int i = 0; i < 2 && end; i++) {
+        end = ap_strchr_c(end + 1, '/');
+    }
+    return end ? apr_psprintf(pool, "%.*s" SZ_ANY_TEXT,
+                              (int)(end + 1 - template), template)
+               : template;
+}
+
+/* Those of a site's long list that might match. */
 static const apr_array_header_t *narrow(sz_walk *walk,
                                         const apr_array_header_t *all,
                                         pattern_getter *pattern_of,
@@ -149,24 +163,29 @@ static const apr_array_header_t *narrow(sz_walk *walk,
 
     sz_builder *builder = walk->builder;
     apr_pool_t *pool = builder->reader.scratch_pool;
-    sz_str head = sz_template_head(template);
-    const char *key =
-        apr_psprintf(walk->pool, "%pp%.*s", all, (int)head.len, head.ptr);
+    const char *family = family_of(template, walk->pool);
+    const char *key = apr_psprintf(walk->pool, "%pp%s", all, family);
     apr_array_header_t *some =
         apr_hash_get(builder->candidates, key, APR_HASH_KEY_STRING);
 
-    if (!some) {
-        some = apr_array_make(pool, 2, sizeof(void *));
-        for (int i = 0; i < all->nelts; i++) {
-            const void *item = APR_ARRAY_IDX(all, i, const void *);
-
-            if (sz_pattern_may_follow(pattern_of(item), head)) {
-                APR_ARRAY_PUSH(some, const void *) = item;
-            }
-        }
-        apr_hash_set(builder->candidates, apr_pstrdup(pool, key),
-                     APR_HASH_KEY_STRING, some);
+    if (some) {
+        return some;
     }
+
+    sz_str head = sz_template_head(family);
+
+    some = apr_array_make(pool, 2, sizeof(void *));
+    for (int i = 0; i < all->nelts; i++) {
+        const void *item = APR_ARRAY_IDX(all, i, const void *);
+        const sz_pattern *pattern = pattern_of(item);
+
+        if (sz_pattern_may_follow(pattern, head)
+            && match_of(walk, pattern, family) != SZ_NEVER) {
+            APR_ARRAY_PUSH(some, const void *) = item;
+        }
+    }
+    apr_hash_set(builder->candidates, apr_pstrdup(pool, key),
+                 APR_HASH_KEY_STRING, some);
     return some;
 }
 
@@ -652,34 +671,12 @@ static void fix_up(sz_walk *walk)
     }
 }
 
-/* Whether every section that surely applies in `one` may apply in `other`. */
-static int is_within(const sz_hop *one, const sz_hop *other)
-{
-    for (int i = 0; i < one->step_count; i++) {
-        int j = 0;
-
-        while (j < other->step_count
-               && other->steps[j].section != one->steps[i].section) {
-            j++;
-        }
-        if (j == other->step_count && !(one->steps[i].flags & SZ_STEP_MAYBE)) {
-            return 0;
-        }
-    }
-    return 1;
-}
-
-/* httpd may skip the checks of a hop that has the sections of the one before
- * it. */
 static void add_hop(sz_walk *walk)
 {
     const sz_hop *hop = sz_hop_of_pass(walk);
     int count = walk->hops->nelts;
-    const sz_hop *before =
-        count ? APR_ARRAY_IDX(walk->hops, count - 1, sz_hop *) : NULL;
 
-    if (!before || !is_within(hop, before) || !is_within(before, hop)
-        || (hop != before && sz_walk_choose(walk, 2))) {
+    if (!count || hop != APR_ARRAY_IDX(walk->hops, count - 1, sz_hop *)) {
         APR_ARRAY_PUSH(walk->hops, const sz_hop *) = hop;
     }
 }

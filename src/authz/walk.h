@@ -18,7 +18,7 @@ typedef struct {
     sz_pinner pinner;
     apr_hash_t *hops;
     apr_hash_t *htaccess;   /* by directory and overrides */
-    apr_hash_t *candidates; /* lists cut down to the head of a template */
+    apr_hash_t *candidates; /* lists cut down for a family of templates */
     /* Changed before the first hop's checks, and before a later one's. */
     apr_table_t *edited_headers[2];
 } sz_builder;

@@ -206,7 +206,11 @@ static void try_branch(finding *in, apr_array_header_t *cursors,
             APR_ARRAY_PUSH(cursors, if_cursor) = (if_cursor){index, 1};
         }
         if (index >= 0) {
-            add_section(&in->worlds->items[index], branch, in->pool);
+            sz_world *world = &in->worlds->items[index];
+
+            add_section(world, branch, in->pool);
+            world->branches =
+                (world->branches + (apr_uintptr_t)branch) * SZ_GOLDEN_RATIO;
         }
     }
 }

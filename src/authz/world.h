@@ -38,6 +38,7 @@ typedef struct {
 
     /* Worlds that differ only from here on are the same. */
     const sz_trail *configured; /* the sections with settings */
+    apr_uint64_t branches;      /* a digest of the <If>s that it took */
     const char *group_file;
     const char *doubt;
     apr_uint64_t last_added[2];
