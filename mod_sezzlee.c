@@ -86,9 +86,6 @@ static void register_hooks(apr_pool_t *pool)
     sz_oauth_register_hooks();
 }
 
-/* The one symbol that the shared object exports. */
-extern module __attribute__((visibility("default"))) sezzlee_module;
-
 AP_DECLARE_MODULE(sezzlee) = {
     STANDARD20_MODULE_STUFF,
     .create_dir_config = sz_authz_create_dir_config,

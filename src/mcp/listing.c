@@ -1,6 +1,7 @@
 #include "mcp/listing.h"
 
 #include "base/json_write.h"
+#include "call/failure.h"
 #include "catalog/describe.h"
 
 #define UNCERTAIN_END ",\"authUncertain\":true}"
@@ -158,11 +159,8 @@ static void refuse_large_search(sz_answer *answer, apr_size_t bytes,
                                fitting)
                 : "These results do not fit in one answer. Search for cards "
                   "with a lower limit, then use load_tool.");
-    sz_buf_puts(answer->json, ",\"payload\":{\"bytes\":");
-    sz_buf_put_number(answer->json, bytes);
-    sz_buf_puts(answer->json, ",\"limit\":");
-    sz_buf_put_number(answer->json, budget);
-    sz_buf_puts(answer->json, "}}");
+    sz_failure_write_payload(answer->json, bytes, budget);
+    sz_buf_putc(answer->json, '}');
 }
 
 void sz_listing_search(sz_answer *answer, const sz_service *service,

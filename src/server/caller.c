@@ -6,6 +6,7 @@
 
 #include "call/headers.h"
 #include "server/arrival.h"
+#include "server/log.h"
 
 /* Later modules edit the headers for this request's sake: mod_remoteip, for
  * one, consumes X-Forwarded-For, without which a call would come from the

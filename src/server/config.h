@@ -8,7 +8,9 @@
 
 #include "base/answer.h"
 #include "mcp/service.h"
-#include "server/log.h"
+
+/* The one symbol that the shared object exports. */
+extern module __attribute__((visibility("default"))) sezzlee_module;
 
 #define SZ_ENDPOINT_HANDLER "sezzlee"
 #define SZ_STATUS_HANDLER "sezzlee-status"
