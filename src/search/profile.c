@@ -374,7 +374,7 @@ static sz_action action_of(const sz_tool *tool, reading summary, reading name,
     if (said != SZ_ACTION_NONE) {
         return said;
     }
-    return strcmp(tool->method, "POST") || route.ends_in_value
+    return strcmp(tool->method, "POST") != 0 || route.ends_in_value
                ? SZ_ACTION_UPDATE
            : route.is_plural ? SZ_ACTION_CREATE
                              : SZ_ACTION_OTHER;

@@ -189,6 +189,7 @@ static void understands_how_agents_write(void **state)
         {"show me orders", "op_a"},
         {"a tool to remove an order", "op_e"},
         {"note an order", "op_h"},
+        {"cancel order 42 for Alice", "op_f"},
     };
     const fixture *f = INDEX_OF(shop);
 
@@ -269,6 +270,20 @@ static void puts_an_exact_name_first(void **state)
     assert_string_equal(top(f, 1, "get_the__it"), "get_the__it");
     judge(f, 0, SZ_DENY);
     assert_string_equal(top(f, 1, "get_order"), "get_order_2");
+}
+
+static void offers_a_search_second_for_a_proper_noun(void **state)
+{
+    const sz_tool tools[] = {
+        TOOL("a", "GET", "/movies/{id}/reviews", "List reviews"),
+        TOOL("b", "GET", "/search", "Search"),
+    };
+    const fixture *f = INDEX_OF(tools);
+
+    (void)state;
+    assert_string_equal(top(f, 9, "reviews of Alien"), "a b");
+    assert_string_equal(top(f, 9, "reviews"), "a");
+    assert_string_equal(top(f, 9, "an Alien"), "");
 }
 
 static void lists_and_breaks_ties_by_name(void **state)
@@ -485,6 +500,7 @@ int main(void)
         cmocka_unit_test(forgives_one_typo_anywhere),
         cmocka_unit_test(searches_any_script),
         cmocka_unit_test(puts_an_exact_name_first),
+        cmocka_unit_test(offers_a_search_second_for_a_proper_noun),
         cmocka_unit_test(lists_and_breaks_ties_by_name),
         cmocka_unit_test(reads_every_field_but_closed_arguments),
         cmocka_unit_test(filters_by_whole_folded_tags),

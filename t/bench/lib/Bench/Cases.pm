@@ -87,9 +87,9 @@ my %KINDS = (
 
     get => sub (@) { _get('repos/octo/hello') },
     get_large => sub (@) { _get('large') },
-    post_large => sub (@) { _get('sink'), bodies => [json_of_size(200 << 10)] },
+    post_large => sub (@) { return _get('sink'), bodies => [json_of_size(200 << 10)] },
     post_file => sub (@) {
-        _get('repos/octo/hello'), type => 'multipart/form-data; boundary=b', bodies => [
+        return _get('repos/octo/hello'), type => 'multipart/form-data; boundary=b', bodies => [
             qq{--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n$FILE\r\n--b--\r\n}];
     },
     invoke => sub ($client, $) { _invoke($client, '/mcp', repos_get => \%REPOSITORY) },
@@ -108,7 +108,9 @@ my %KINDS = (
     sdk_nothing => sub (@) { bodies => [_call(nothing => {})], expect => '"done"' },
     sdk_get => sub (@) { bodies => [_call(get => {})], expect => $RECORD },
     # More connections would leave a good part of its few calls unfinished.
-    peer_search => sub (@) { _search(client(server('main')), 'main'), expect => '###', connections => 1 },
+    peer_search => sub (@) {
+        return _search(client(server('main')), 'main'), expect => '###', connections => 1;
+    },
     peer_invoke => sub (@) {
         bodies => [_call(call_tool => { name => 'reposget', arguments => \%REPOSITORY })],
             expect => $RECORD, connections => 2;

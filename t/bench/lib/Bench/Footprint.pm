@@ -75,9 +75,10 @@ sub _instructions_per_request ($path, %options) {
     my %total;
     for my $requests (100, 1100) {
         my $httpd = httpd(%options, document => 'petstore', gates => 0, mpm => 'prefork');
-        my $counts = $httpd->path('tmp/counts');
+        my $counts = $httpd->put('logs/counts', '');
+        chmod 0666, $counts;    # httpd may have left root when this is written
         @{$httpd}{qw(arguments wrapper)} = (['-X'],
-            [qw(valgrind -q --tool=callgrind), "--callgrind-out-file=$counts"]);
+            [qw(valgrind -q --vgdb=no --tool=callgrind), "--callgrind-out-file=$counts"]);
         my $client = client($httpd->start);
         $client->get($path)->{status} == 200 or croak "cannot get $path" for 1 .. $requests;
         $client->disconnect;
@@ -98,7 +99,7 @@ my %PARTS = (
     startup => \&_startup,
     memory => \&_memory,
     overhead => sub {
-        _overhead('a static file', '/static.json'),
+        return _overhead('a static file', '/static.json'),
             _overhead('a proxied request', '/api/repos/octo/hello');
     },
 );

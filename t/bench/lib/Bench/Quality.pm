@@ -65,10 +65,11 @@ sub _sets () {
 }
 
 sub _rankings ($parts, @command) {
-    my @files = map {
-        $parts->[$_]{document}, write_file("$SCRATCH/$_.txt",
-            join '', map { "$_->[0]\n" } @{ $parts->[$_]{queries} });
-    } keys @{$parts};
+    my @files;
+    for my $part (@{$parts}) {
+        my $queries = join '', map { "$_->[0]\n" } @{ $part->{queries} };
+        push @files, $part->{document}, write_file("$SCRATCH/" . @files, $queries);
+    }
     return map { [split /\t/] } run_or_die(@command, @files) =~ /(.*)\n/g;
 }
 
