@@ -304,7 +304,8 @@ static void read_other(sz_reader *reader, sz_section *section,
     sz_access *access = &section->access;
     apr_pool_t *pool = reader->scratch_pool;
 
-    if (starts_with_any(owner, unrelated)) {
+    /* Outside any section, a setting is the same for every route. */
+    if (section->is_root || starts_with_any(owner, unrelated)) {
         return;
     }
     if (sz_starts_with(owner, "mod_authnz_ldap")) {
@@ -320,7 +321,7 @@ static void read_other(sz_reader *reader, sz_section *section,
     }
     else {
         add_setting(access, directive, SZ_SETTING_OTHER, pool);
-        if (!section->is_root && checks_access(owner)) {
+        if (checks_access(owner)) {
             add_doubt(reader, access, directive, SZ_MAY_REFUSE);
         }
     }

@@ -24,11 +24,22 @@ static inline int sz_directive_starts(const ap_directive_t *directive,
     return sz_starts_with(directive->directive, prefix);
 }
 
+/* Whether it is `name`, or the "Match" form of that. */
+static inline int sz_directive_opens(const ap_directive_t *directive,
+                                     const char *name)
+{
+    return sz_directive_is(directive, name)
+           || (sz_directive_starts(directive, name)
+               && ap_cstr_casecmp(directive->directive + strlen(name), "Match")
+                      == 0);
+}
+
 /* <Limit>, <RequireAll> and the like, whose lines belong to the section around
  * them. */
 static inline int sz_directive_is_group(const ap_directive_t *directive)
 {
-    return sz_directive_starts(directive, "<Limit")
+    return sz_directive_is(directive, "<Limit")
+           || sz_directive_is(directive, "<LimitExcept")
            || sz_directive_starts(directive, "<Require");
 }
 

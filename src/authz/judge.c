@@ -122,7 +122,7 @@ static sz_answers judge_provider(const sz_judge *judge, const sz_leaf *leaf)
         /* An expression asks for a user only if it reads one. */
         return doubt(judge, leaf,
                      leaf->kind == SZ_LEAF_CONDITION
-                             && !(leaf->condition->reads & SZ_READS_USER)
+                             && !reads_user(leaf, leaf->condition)
                          ? SZ_GRANTED | SZ_DENIED
                          : UNDECIDED);
     }

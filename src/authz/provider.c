@@ -168,14 +168,14 @@ static authz_status ask(const sz_judge *judge, const sz_world *world,
     r->per_dir_config = leaf->traits & SZ_NEEDS_SETTINGS
                             ? sz_viewer_vector(viewer, world)
                             : r->server->lookup_defaults;
-    if (leaf->kind == SZ_LEAF_CONDITION) {
-        return ask_expression(leaf, condition, r);
-    }
     if (condition) {
         sz_condition_prepare(condition, r);
-    }
-    if (leaf->kind == SZ_LEAF_GROUP) {
-        return ask_group_file(judge, world, condition, r);
+        if (leaf->kind == SZ_LEAF_CONDITION) {
+            return ask_expression(leaf, condition, r);
+        }
+        if (leaf->kind == SZ_LEAF_GROUP) {
+            return ask_group_file(judge, world, condition, r);
+        }
     }
     return judge->identity->is_endpoints ? run_beside(leaf, r, viewer->r)
                                          : run(leaf, r);

@@ -30,25 +30,24 @@ void *sz_authz_merge_dir_config(apr_pool_t *pool, void *base, void *add)
 static int is_if(const ap_directive_t *directive)
 {
     return sz_directive_is(directive, "<If")
-           || sz_directive_starts(directive, "<Else");
+           || sz_directive_is(directive, "<ElseIf")
+           || sz_directive_is(directive, "<Else");
+}
+
+static int covers_paths(const ap_directive_t *directive)
+{
+    return sz_directive_opens(directive, "<Location")
+           || sz_directive_opens(directive, "<Directory")
+           || sz_directive_opens(directive, "<Files")
+           || sz_directive_opens(directive, "<Proxy");
 }
 
 static int is_section(const ap_directive_t *directive)
 {
-    static const char *const prefixes[] = {"<Location",
-                                           "<Directory",
-                                           "<Files",
-                                           "<Proxy",
-                                           "<VirtualHost",
-                                           "<SezzleePolicy",
-                                           "<AuthzProviderAlias"};
-
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(prefixes); i++) {
-        if (sz_directive_starts(directive, prefixes[i])) {
-            return 1;
-        }
-    }
-    return is_if(directive);
+    return is_if(directive) || covers_paths(directive)
+           || sz_directive_is(directive, "<VirtualHost")
+           || sz_directive_is(directive, "<SezzleePolicy")
+           || sz_directive_is(directive, "<AuthzProviderAlias");
 }
 
 static void mark_all(ap_directive_t *first, apr_pool_t *pool)
@@ -266,7 +265,7 @@ static void read_lines(sz_reader *reader, sz_section *section,
         else if (is_if(at)) {
             read_if(reader, section, at);
         }
-        else if (sz_directive_starts(at, "<Files")) {
+        else if (sz_directive_opens(at, "<Files")) {
             sz_section *files = sz_section_at(reader, at);
 
             if (files->pattern) {
@@ -300,11 +299,6 @@ static const sz_pattern *pattern_of(const sz_section *section, apr_pool_t *pool)
         kind = core->r ? SZ_PATTERN_REGEX : SZ_PATTERN_PATH_GLOB;
     }
     return sz_pattern_make(pool, kind, core->d);
-}
-
-static int covers_paths(const ap_directive_t *head)
-{
-    return head && !is_if(head) && strchr("LlDdFfPp", head->directive[1]);
 }
 
 /* A branch is kept if it, or an <Else> that follows it, bears on access. */
@@ -354,7 +348,7 @@ static sz_section *read_section(sz_reader *reader, sz_section *section)
             sz_section_add_condition(section, branch->condition);
         }
     }
-    if (covers_paths(section->head)
+    if (section->head && covers_paths(section->head)
         && (sz_section_guards(section) || sz_section_routes(section))) {
         section->pattern = pattern_of(section, reader->pool);
     }

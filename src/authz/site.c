@@ -29,9 +29,8 @@ static void add_proxies(sz_reader *reader, sz_site *site,
                         const sz_section *root)
 {
     for (const ap_directive_t *at = root->body; at; at = at->next) {
-        sz_section *section = sz_directive_starts(at, "<Proxy")
-                                  ? sz_section_at(reader, at)
-                                  : NULL;
+        sz_section *section =
+            sz_directive_opens(at, "<Proxy") ? sz_section_at(reader, at) : NULL;
 
         if (section && section->pattern) {
             APR_ARRAY_PUSH(site->proxies, sz_section *) = section;

@@ -1,10 +1,5 @@
 #include "authz/walk.h"
 
-#include "apr_lib.h"
-#include "http_main.h"
-
-#include "base/buf.h"
-
 /* httpd's default LimitInternalRecursion. */
 #define MAX_HOPS 10
 
@@ -48,8 +43,8 @@ void sz_walk_end(sz_walk *walk, sz_ending ending, const char *reason)
     }
 }
 
-static sz_match match_of(sz_walk *walk, const sz_pattern *pattern,
-                         const char *template)
+sz_match sz_walk_match(sz_walk *walk, const sz_pattern *pattern,
+                       const char *template)
 {
     return sz_pattern_match(&walk->builder->pinner.matcher, pattern, template);
 }
@@ -62,7 +57,7 @@ static int settle(sz_walk *walk, sz_match match)
 int sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
                     const char *template)
 {
-    return settle(walk, match_of(walk, pattern, template));
+    return settle(walk, sz_walk_match(walk, pattern, template));
 }
 
 int sz_walk_meets(sz_walk *walk, const sz_condition *condition)
@@ -115,7 +110,7 @@ int sz_walk_enter(sz_walk *walk, const sz_section *section)
 
 int sz_walk_try(sz_walk *walk, const sz_section *section, const char *template)
 {
-    sz_match match = match_of(walk, section->pattern, template);
+    sz_match match = sz_walk_match(walk, section->pattern, template);
 
     /* Cheaper than a choice: many such sections need not multiply. */
     if (match == SZ_MAYBE && !sz_section_routes(section)) {
@@ -125,16 +120,9 @@ int sz_walk_try(sz_walk *walk, const sz_section *section, const char *template)
     return settle(walk, match) && sz_walk_enter(walk, section);
 }
 
-typedef const sz_pattern *pattern_getter(const void *item);
-
 static const sz_pattern *pattern_of_section(const void *section)
 {
     return ((const sz_section *)section)->pattern;
-}
-
-static const sz_pattern *pattern_of_mapping(const void *mapping)
-{
-    return ((const sz_mapping *)mapping)->pattern;
 }
 
 /* A template that covers this one and its neighbours: it is open from the
@@ -151,11 +139,10 @@ static const char *family_of(const char *template, apr_pool_t *pool)
                : template;
 }
 
-/* Those of a site's long list that might match. */
-static const apr_array_header_t *narrow(sz_walk *walk,
-                                        const apr_array_header_t *all,
-                                        pattern_getter *pattern_of,
-                                        const char *template)
+const apr_array_header_t *sz_walk_narrow(sz_walk *walk,
+                                         const apr_array_header_t *all,
+                                         sz_pattern_getter *pattern_of,
+                                         const char *template)
 {
     if (all->nelts < 8) {
         return all;
@@ -180,7 +167,7 @@ static const apr_array_header_t *narrow(sz_walk *walk,
         const sz_pattern *pattern = pattern_of(item);
 
         if (sz_pattern_may_follow(pattern, head)
-            && match_of(walk, pattern, family) != SZ_NEVER) {
+            && sz_walk_match(walk, pattern, family) != SZ_NEVER) {
             APR_ARRAY_PUSH(some, const void *) = item;
         }
     }
@@ -211,7 +198,7 @@ typedef struct {
 static locations match_locations(sz_walk *walk)
 {
     sz_pass *pass = &walk->pass;
-    const apr_array_header_t *sections = narrow(
+    const apr_array_header_t *sections = sz_walk_narrow(
         walk, walk->builder->site->locations, pattern_of_section, pass->uri);
     sz_pass before = *pass;
 
@@ -234,8 +221,7 @@ static void enter_locations(sz_pass *pass, const locations *found)
     apr_array_cat(pass->routers, found->routers);
 }
 
-/* What the routing sections of the pass come to. Lists are not merged. */
-static sz_routing merge_routing(const sz_pass *pass, int *engine)
+sz_routing sz_pass_routing(const sz_pass *pass, int *engine)
 {
     sz_routing merged = {0};
 
@@ -263,188 +249,6 @@ static sz_routing merge_routing(const sz_pass *pass, int *engine)
     return merged;
 }
 
-static const sz_mapping *first_match(sz_walk *walk,
-                                     const apr_array_header_t *mappings)
-{
-    for (int i = 0; i < sz_list_count(mappings); i++) {
-        const sz_mapping *mapping = APR_ARRAY_IDX(mappings, i, sz_mapping *);
-
-        if (sz_walk_matches(walk, mapping->pattern, walk->pass.uri)) {
-            return mapping;
-        }
-    }
-    return NULL;
-}
-
-static const sz_mapping *find_mapping(sz_walk *walk, const sz_routing *routing,
-                                      sz_mapping_kind kind)
-{
-    const sz_mapping *own = routing->own[kind];
-    const char *uri = walk->pass.uri;
-
-    if (own && (!own->pattern || sz_walk_matches(walk, own->pattern, uri))) {
-        return own;
-    }
-    return first_match(walk, narrow(walk, walk->builder->site->mappings[kind],
-                                    pattern_of_mapping, uri));
-}
-
-/* Where a mapping that matches sends the URI. */
-static const char *map_uri(sz_walk *walk, const sz_mapping *mapping)
-{
-    const sz_pattern *pattern = mapping->pattern;
-    const char *uri = walk->pass.uri;
-
-    if (!mapping->target || !pattern) {
-        return mapping->target ? mapping->target : SZ_ANY_TEXT;
-    }
-    if (!pattern->regex) {
-        int is_literal = pattern->prefix.len <= sz_template_head(uri).len;
-
-        return apr_pstrcat(walk->pool, mapping->target,
-                           is_literal ? uri + pattern->prefix.len : SZ_ANY_TEXT,
-                           NULL);
-    }
-
-    sz_buf *mapped = sz_buf_make(walk->pool, 128);
-    sz_captures captures;
-
-    sz_pattern_capture(pattern, uri, &captures, walk->pool);
-    for (const char *at = mapping->target; *at; at++) {
-        if (at[0] == '$' && apr_isdigit(at[1])) {
-            sz_buf_puts(mapped, captures.items[*++at - '0']);
-        }
-        else {
-            at += at[0] == '\\' && at[1];
-            sz_buf_putc(mapped, *at);
-        }
-    }
-    return sz_buf_cstr(mapped);
-}
-
-static void follow_redirect(sz_walk *walk, const sz_mapping *redirect)
-{
-    if (redirect) {
-        sz_walk_end(walk, redirect->refuses ? SZ_ENDS_REFUSED : SZ_ENDS_UNKNOWN,
-                    redirect->line);
-    }
-}
-
-static int map_to_proxy(sz_walk *walk, const sz_routing *routing)
-{
-    const sz_mapping *proxy = find_mapping(walk, routing, SZ_MAP_PROXY);
-
-    if (!proxy || (proxy->target && strcmp(proxy->target, "!") == 0)
-        || (routing->may_skip_proxy && sz_walk_choose(walk, 2))) {
-        return 0;
-    }
-
-    const char *url = map_uri(walk, proxy);
-    int adds_uri = proxy->pattern->regex && proxy->target
-                   && strcmp(url, proxy->target) == 0;
-
-    walk->pass.filename = apr_pstrcat(walk->pool, "proxy:", url,
-                                      adds_uri ? walk->pass.uri : "", NULL);
-    walk->pass.is_proxied = 1;
-    return 1;
-}
-
-const char *sz_walk_document_root(const sz_walk *walk)
-{
-    const core_server_config *core =
-        ap_get_core_module_config(walk->builder->site->server->module_config);
-
-    return core->ap_document_root;
-}
-
-static void map_to_document(sz_walk *walk, const char *path)
-{
-    walk->pass.filename =
-        apr_pstrcat(walk->pool, sz_walk_document_root(walk), path, NULL);
-}
-
-static int is_under(const char *path, const char *directory)
-{
-    return strncmp(path, directory, strlen(directory)) == 0;
-}
-
-/* A server's rule may name a file, or a path under the document root. */
-static void place_rewritten(sz_walk *walk, const sz_rewrite_rule *rule)
-{
-    const char *path = walk->pass.filename;
-    const char *top =
-        apr_pstrmemdup(walk->pool, path, 1 + strcspn(path + 1, "/"));
-
-    if (is_under(path, sz_walk_document_root(walk))) {
-        return;
-    }
-    if (!((rule->flags & SZ_REWRITE_ANY_FILE) || is_under(rule->output, top))
-        || sz_walk_entry(walk, top).type == APR_NOFILE) {
-        map_to_document(walk, path);
-    }
-}
-
-/* Returns whether the server's rules have settled the file name. */
-static int rewrite_uri(sz_walk *walk)
-{
-    sz_pass *pass = &walk->pass;
-    const sz_rewrite_rule *rule;
-
-    pass->filename = pass->uri;
-    switch (sz_walk_rewrite(walk, &walk->builder->site->rewrites, &rule)) {
-    case SZ_REWROTE_PROXY:
-        pass->is_proxied = 1;
-        return 1;
-    case SZ_REWROTE_PATH:
-        if (sz_template_has(pass->filename, SZ_HOLE_ANY)) {
-            pass->unknown_file = rule->doubt;
-        }
-        else {
-            place_rewritten(walk, rule);
-        }
-        return 1;
-    case SZ_REWROTE_URI:
-        pass->uri = pass->filename;
-        if (sz_template_has(pass->uri, SZ_HOLE_ANY)) {
-            sz_walk_end(walk, SZ_ENDS_UNKNOWN, rule->doubt);
-        }
-        return walk->has_ended;
-    default:
-        return walk->has_ended;
-    }
-}
-
-/* In the order of the modules' translate_name hooks. */
-static void translate(sz_walk *walk)
-{
-    sz_pass *pass = &walk->pass;
-    int engine = 0;
-    sz_routing routing = merge_routing(pass, &engine);
-
-    if (routing.unknown_url) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing.unknown_url);
-        return;
-    }
-    pass->unknown_file = routing.unknown_file;
-    if ((engine > 0 && rewrite_uri(walk)) || map_to_proxy(walk, &routing)) {
-        return;
-    }
-    follow_redirect(walk, find_mapping(walk, &routing, SZ_MAP_REDIRECT));
-    pass->alias = find_mapping(walk, &routing, SZ_MAP_ALIAS);
-    if (!pass->alias) {
-        map_to_document(walk, pass->uri);
-        return;
-    }
-    pass->filename = map_uri(walk, pass->alias);
-    if (sz_template_has(pass->filename, SZ_HOLE_ANY)) {
-        pass->unknown_file = pass->alias->line;
-    }
-    else if (*pass->filename != '/') {
-        pass->filename =
-            apr_pstrcat(walk->pool, ap_server_root, "/", pass->filename, NULL);
-    }
-}
-
 static void enter_proxies(sz_walk *walk)
 {
     const apr_array_header_t *proxies = walk->builder->site->proxies;
@@ -456,135 +260,8 @@ static void enter_proxies(sz_walk *walk)
     }
 }
 
-static const char *replace_prefix(apr_pool_t *pool, const char *path,
-                                  const char *prefix, const char *replacement)
-{
-    apr_size_t len = strlen(prefix);
-
-    len -= len && prefix[len - 1] == '/';
-    if (strncmp(path, prefix, len) != 0 || path[len] != '/') {
-        return path;
-    }
-    return apr_pstrcat(pool, replacement, path + len, NULL);
-}
-
-/* The URI to which a section's rules redirect, from the path that they made. */
-static const char *uri_of_rewritten(sz_walk *walk, const sz_rewrites *rewrites)
-{
-    const sz_mapping *alias = walk->pass.alias;
-    const char *path = walk->pass.filename;
-    const char *uri =
-        rewrites->base
-            ? replace_prefix(walk->pool, path, rewrites->directory,
-                             rewrites->base)
-            : replace_prefix(walk->pool, path, sz_walk_document_root(walk), "");
-
-    if (uri == path && alias && alias->pattern && !alias->pattern->regex) {
-        uri = replace_prefix(walk->pool, path, alias->target,
-                             alias->pattern->text);
-    }
-    return uri;
-}
-
-static int is_rewritten_directory(const sz_pass *pass,
-                                  const sz_rewrites *rewrites)
-{
-    apr_size_t len = strlen(pass->filename);
-
-    return !(rewrites->options & SZ_ALLOW_NO_SLASH)
-           && strlen(rewrites->directory) == len + 1
-           && strncmp(pass->filename, rewrites->directory, len) == 0;
-}
-
-/* The rules of the sections. Returns the URI of an internal redirect, if they
- * make one. */
-static const char *rewrite_path(sz_walk *walk, int engine)
-{
-    sz_pass *pass = &walk->pass;
-    const char *before = pass->filename;
-    sz_rewrites rewrites = {0};
-    const sz_rewrite_rule *rule;
-
-    for (int i = 0; i < pass->routers->nelts; i++) {
-        const sz_section *section =
-            APR_ARRAY_IDX(pass->routers, i, sz_section *);
-
-        if (section->cmd.path) {
-            sz_rewrites_merge(&rewrites, section->routing.rewrites, walk->pool);
-        }
-    }
-    if (engine <= 0 || !rewrites.directory || walk->rewriting_ended
-        || is_rewritten_directory(pass, &rewrites)) {
-        return NULL;
-    }
-    if (!(pass->options & (OPT_SYM_LINKS | OPT_SYM_OWNER))) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN,
-                    "mod_rewrite needs Options FollowSymLinks here");
-        return NULL;
-    }
-
-    sz_rewrote rewrote = sz_walk_rewrite(walk, &rewrites, &rule);
-
-    if (rewrote == SZ_REWROTE_PROXY) {
-        sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
-    }
-    if (walk->has_ended || rewrote == SZ_REWROTE_NOTHING
-        || strcmp(pass->filename, before) == 0) {
-        return NULL;
-    }
-    if (pass->is_subrequest || sz_template_has(pass->filename, SZ_HOLE_ANY)) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN, rule->doubt);
-        return NULL;
-    }
-    return uri_of_rewritten(walk, &rewrites);
-}
-
-static const char *beside(sz_walk *walk, const char *path, const char *name)
-{
-    return *name == '/' ? name
-                        : apr_pstrcat(walk->pool,
-                                      ap_make_dirstr_parent(walk->pool, path),
-                                      name, NULL);
-}
-
-static const char *find_index(sz_walk *walk, const apr_array_header_t *names)
-{
-    const sz_pass *pass = &walk->pass;
-
-    for (int i = 0; i < (names ? names->nelts : 1); i++) {
-        const char *name =
-            names ? APR_ARRAY_IDX(names, i, const char *) : AP_DEFAULT_INDEX;
-
-        if (*name == '/'
-            || sz_walk_entry(walk, beside(walk, pass->filename, name)).type
-                   == APR_REG) {
-            return beside(walk, pass->uri, name);
-        }
-    }
-    return NULL;
-}
-
-/* The URI that mod_dir looks up instead, if any. */
-static const char *find_stand_in(sz_walk *walk, const sz_routing *routing)
-{
-    const sz_pass *pass = &walk->pass;
-
-    if (pass->file_type == APR_DIR) {
-        return pass->uri[strlen(pass->uri) - 1] == '/'
-                       && ap_find_linked_module("mod_dir.c")
-                   ? find_index(walk, routing->index_names)
-                   : NULL;
-    }
-    if (pass->file_type != APR_NOFILE || !routing->fallback
-        || ap_cstr_casecmp(routing->fallback, "disabled") == 0
-        || (routing->handler && ap_cstr_casecmp(routing->handler, "none"))) {
-        return NULL;
-    }
-    return beside(walk, pass->uri, routing->fallback);
-}
-
-static void start_pass(sz_walk *walk, const char *method, const char *uri,
-                       int is_subrequest)
+void sz_walk_start_pass(sz_walk *walk, const char *method, const char *uri,
+                        int is_subrequest)
 {
     char *normal = apr_pstrdup(walk->pool, uri);
     const core_dir_config *core =
@@ -606,71 +283,6 @@ static void start_pass(sz_walk *walk, const char *method, const char *uri,
     }
 }
 
-/* Whether a <Files> section could guard a variant of the file. */
-static int has_file_rules(sz_walk *walk)
-{
-    const sz_pass *pass = &walk->pass;
-    const char *variant =
-        apr_pstrcat(walk->pool, ap_strrchr_c(walk->pass.variant_of, '/') + 1,
-                    "." SZ_ANY_TEXT, NULL);
-
-    for (int i = 0; i < pass->routers->nelts; i++) {
-        const apr_array_header_t *files =
-            APR_ARRAY_IDX(pass->routers, i, sz_section *)->files;
-
-        for (int j = 0; j < sz_list_count(files); j++) {
-            const sz_section *section = APR_ARRAY_IDX(files, j, sz_section *);
-
-            if (sz_section_guards(section)
-                && match_of(walk, section->pattern, variant) != SZ_NEVER) {
-                return 1;
-            }
-        }
-    }
-    return 0;
-}
-
-/* What follows the access checks: either the next pass, or the end. */
-static void fix_up(sz_walk *walk)
-{
-    sz_pass *pass = &walk->pass;
-    int engine = 0;
-    sz_routing routing = merge_routing(pass, &engine);
-    const char *uri = rewrite_path(walk, engine);
-
-    follow_redirect(walk, routing.own[SZ_MAP_REDIRECT]);
-    for (int i = pass->routers->nelts - 1; i >= 0; i--) {
-        const sz_section *section =
-            APR_ARRAY_IDX(pass->routers, i, sz_section *);
-
-        if (section->cmd.path) {
-            follow_redirect(
-                walk,
-                first_match(walk, section->routing.mappings[SZ_MAP_REDIRECT]));
-        }
-    }
-    if (walk->has_ended) {
-        return;
-    }
-    if (pass->variant_of && has_file_rules(walk)) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN,
-                    "MultiViews may choose a file that has rules of its own");
-    }
-    else if (uri) {
-        start_pass(walk, pass->method, uri, 0);
-    }
-    else if (!pass->is_proxied && routing.unknown_handler) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing.unknown_handler);
-    }
-    else if (!pass->is_proxied && !pass->is_subrequest && !pass->unknown_file
-             && (uri = find_stand_in(walk, &routing))) {
-        start_pass(walk, "GET", uri, 1);
-    }
-    else {
-        sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
-    }
-}
-
 static void add_hop(sz_walk *walk)
 {
     const sz_hop *hop = sz_hop_of_pass(walk);
@@ -688,7 +300,7 @@ static void make_pass(sz_walk *walk)
 
     start_sections(walk);
     enter_locations(pass, &found);
-    translate(walk);
+    sz_walk_translate(walk);
     if (walk->has_ended) {
         return;
     }
@@ -709,74 +321,8 @@ static void make_pass(sz_walk *walk)
     }
     if (!walk->has_ended) {
         add_hop(walk);
-        fix_up(walk);
+        sz_walk_fix_up(walk);
     }
-}
-
-static const sz_argument *path_argument(const sz_tool *tool, sz_str name)
-{
-    for (apr_size_t i = 0; i < tool->arguments.count; i++) {
-        const sz_argument *argument = &tool->arguments.items[i];
-
-        if (argument->place == SZ_IN_PATH
-            && sz_str_is(name, argument->wire_name)) {
-            return argument;
-        }
-    }
-    return NULL;
-}
-
-static void put_hole(sz_buf *path, const sz_argument *argument, unsigned index)
-{
-    /* A call refuses any other slash that httpd would take for one. */
-    sz_hole_kind kind = argument && argument->allow_reserved ? SZ_HOLE_SEGMENTS
-                                                             : SZ_HOLE_SEGMENT;
-
-    if (argument && argument->style == SZ_STYLE_LABEL) {
-        sz_buf_putc(path, '.');
-    }
-    if (argument && argument->style == SZ_STYLE_MATRIX) {
-        sz_buf_putc(path, ';');
-    }
-    else if (argument && (argument->types & ~SZ_JSON_NULL) == SZ_JSON_INTEGER) {
-        kind = SZ_HOLE_INTEGER;
-    }
-    sz_buf_puts(path, sz_hole_make(path->pool, kind, index));
-}
-
-static const char *path_template(const sz_tool *tool, apr_pool_t *pool)
-{
-    sz_buf *path = sz_buf_make(pool, strlen(tool->path) + 64);
-    unsigned holes = 0;
-
-    for (const char *at = tool->path; *at; at++) {
-        const char *end = *at == '{' ? ap_strchr_c(at, '}') : NULL;
-
-        if (end) {
-            sz_str name = {at + 1, (apr_size_t)(end - at - 1)};
-
-            put_hole(path, path_argument(tool, name), ++holes);
-            at = end;
-        }
-        else {
-            sz_buf_putc(path, *at);
-        }
-    }
-    return sz_buf_cstr(path);
-}
-
-static const char *query_template(const sz_tool *tool)
-{
-    for (apr_size_t i = 0; i < tool->arguments.count; i++) {
-        const sz_argument *argument = &tool->arguments.items[i];
-
-        if ((argument->place == SZ_IN_QUERY
-             || argument->place == SZ_IN_QUERYSTRING)
-            && argument->source != SZ_FROM_NOWHERE) {
-            return SZ_ANY_TEXT;
-        }
-    }
-    return tool->fixed_query ? tool->fixed_query : "";
 }
 
 static void start_walk(sz_walk *walk)
@@ -792,8 +338,8 @@ void sz_walk_run(sz_walk *walk)
     const core_dir_config *core =
         ap_get_core_module_config(walk->builder->site->server->lookup_defaults);
     int decodes = core->allow_encoded_slashes && core->decode_encoded_slashes;
-    const char *target = path_template(tool, walk->pool);
-    const char *query = query_template(tool);
+    const char *target = sz_path_template(tool, walk->pool);
+    const char *query = sz_query_template(tool);
     char *uri = apr_pstrdup(walk->pool, target);
 
     start_walk(walk);
@@ -802,7 +348,7 @@ void sz_walk_run(sz_walk *walk)
                                      *query && !sz_hole_find(query) ? "?" : "",
                                      query, " HTTP/1.1", NULL);
     ap_unescape_url_keep2f(uri, decodes);
-    start_pass(walk, tool->method, uri, 0);
+    sz_walk_start_pass(walk, tool->method, uri, 0);
     for (; !walk->has_ended; walk->pass_count++) {
         make_pass(walk);
     }
@@ -814,7 +360,7 @@ const sz_hop *sz_walk_own_path(sz_walk *walk)
 
     start_walk(walk);
     walk->pass.query = SZ_ANY_TEXT;
-    start_pass(walk, plan->own_method, plan->own_path, 0);
+    sz_walk_start_pass(walk, plan->own_method, plan->own_path, 0);
 
     locations found = match_locations(walk);
 

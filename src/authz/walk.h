@@ -87,6 +87,10 @@ int sz_choices_advance(sz_choices *choices);
 /* A number below `count`. */
 int sz_walk_choose(sz_walk *walk, int count);
 
+sz_match sz_walk_match(sz_walk *walk, const sz_pattern *pattern,
+                       const char *template);
+
+/* The same, with a choice where it is SZ_MAYBE. */
 int sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
                     const char *template);
 
@@ -100,6 +104,45 @@ void sz_walk_end(sz_walk *walk, sz_ending ending, const char *reason);
  * whether it was added for certain. */
 int sz_walk_enter(sz_walk *walk, const sz_section *section);
 int sz_walk_try(sz_walk *walk, const sz_section *section, const char *template);
+
+typedef const sz_pattern *sz_pattern_getter(const void *item);
+
+/* Those of a site's long list that might match. */
+const apr_array_header_t *sz_walk_narrow(sz_walk *walk,
+                                         const apr_array_header_t *all,
+                                         sz_pattern_getter *pattern_of,
+                                         const char *template);
+
+/* What the routing sections of a pass come to, and the state of RewriteEngine.
+ * Lists are not merged. */
+sz_routing sz_pass_routing(const sz_pass *pass, int *engine);
+
+void sz_walk_start_pass(sz_walk *walk, const char *method, const char *uri,
+                        int is_subrequest);
+
+/* walk_tool.c */
+
+/* Percent-encoded, as the tool's own path is. */
+const char *sz_path_template(const sz_tool *tool, apr_pool_t *pool);
+const char *sz_query_template(const sz_tool *tool);
+
+/* walk_translate.c */
+
+void sz_walk_translate(sz_walk *walk);
+
+/* The first that matches pass.uri, else NULL. */
+const sz_mapping *sz_walk_find_mapping(sz_walk *walk,
+                                       const apr_array_header_t *mappings);
+
+/* End the walk at a Redirect, unless that is NULL. */
+void sz_walk_redirect(sz_walk *walk, const sz_mapping *redirect);
+
+const char *sz_walk_document_root(const sz_walk *walk);
+
+/* walk_fixup.c */
+
+/* Either starts the next pass or ends the walk. */
+void sz_walk_fix_up(sz_walk *walk);
 
 /* walk_files.c */
 
@@ -136,7 +179,5 @@ void sz_builder_note_condition(sz_builder *builder,
 void sz_builder_note_edits(sz_builder *builder, const sz_section *section);
 
 sz_request_shape sz_walk_shape(const sz_walk *walk);
-
-const char *sz_walk_document_root(const sz_walk *walk);
 
 #endif

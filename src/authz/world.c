@@ -48,11 +48,22 @@ static void end_group(sz_world *world, apr_pool_t *pool)
     world->group = (sz_authz){0};
 }
 
+/* The settings are secret digests, so mixing them need not be strong. */
+static apr_uint64_t mix(apr_uint64_t before, apr_uint64_t digest)
+{
+    apr_uint64_t mixed = (before ^ digest) * SZ_GOLDEN_RATIO;
+
+    return mixed ^ (mixed >> 32);
+}
+
 void sz_world_add_settings(sz_world *world, const sz_section *section,
                            apr_pool_t *pool)
 {
     const sz_access *access = &section->access;
 
+    if (!(access->flags & SZ_HAS_SETTINGS)) {
+        return;
+    }
     for (int i = 0; i < SZ_SETTING_COUNT; i++) {
         apr_uint64_t digest = access->settings[i];
         apr_uint64_t *last = &world->last_added[i == SZ_SETTING_OTHER];
@@ -61,7 +72,7 @@ void sz_world_add_settings(sz_world *world, const sz_section *section,
             world->settings[i] = digest ? digest : world->settings[i];
         }
         else if (digest && digest != *last) {
-            world->settings[i] = sz_digest_pair(world->settings[i], digest);
+            world->settings[i] = mix(world->settings[i], digest);
             *last = digest;
         }
     }
@@ -72,9 +83,7 @@ void sz_world_add_settings(sz_world *world, const sz_section *section,
     if (access->group_file) {
         world->group_file = access->group_file;
     }
-    if (access->flags & SZ_HAS_SETTINGS) {
-        world->configured = extend(world->configured, section, pool);
-    }
+    world->configured = extend(world->configured, section, pool);
 }
 
 apr_uint64_t sz_world_digest(const sz_world *world, int count)
@@ -82,10 +91,8 @@ apr_uint64_t sz_world_digest(const sz_world *world, int count)
     apr_uint64_t digest =
         world->flags & (SZ_HAS_REALM | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN);
 
-    /* The settings are secret digests, so mixing them need not be strong. */
     for (int i = 0; i < count; i++) {
-        digest = (digest ^ world->settings[i]) * SZ_GOLDEN_RATIO;
-        digest ^= digest >> 32;
+        digest = mix(digest, world->settings[i]);
     }
     return digest;
 }
@@ -209,8 +216,7 @@ static void try_branch(finding *in, apr_array_header_t *cursors,
             sz_world *world = &in->worlds->items[index];
 
             add_section(world, branch, in->pool);
-            world->branches =
-                (world->branches + (apr_uintptr_t)branch) * SZ_GOLDEN_RATIO;
+            world->branches = mix(world->branches, (apr_uintptr_t)branch);
         }
     }
 }

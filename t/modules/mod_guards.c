@@ -8,8 +8,7 @@
  *
  * With the environment variable GUARDS_ANSWER, every request that reaches the
  * handlers gets a 200. With GUARDS_LOG, each use is appended to that file. */
-#include <stdlib.h>
-
+#include "apr_env.h"
 #include "apr_strings.h"
 #include "httpd.h"
 #include "http_config.h"
@@ -17,9 +16,16 @@
 #include "http_request.h"
 #include "mod_auth.h"
 
+static const char *setting(request_rec *r, const char *name)
+{
+    char *value;
+
+    return apr_env_get(&value, name, r->pool) == APR_SUCCESS ? value : NULL;
+}
+
 static void note(request_rec *r, const char *event)
 {
-    const char *path = getenv("GUARDS_LOG");
+    const char *path = setting(r, "GUARDS_LOG");
     apr_file_t *log;
 
     if (path
@@ -97,7 +103,7 @@ static int answer(request_rec *r)
         return DECLINED;
     }
     note(r, "handler");
-    if (!getenv("GUARDS_ANSWER")) {
+    if (!setting(r, "GUARDS_ANSWER")) {
         return DECLINED;
     }
     ap_set_content_type(r, "text/plain");

@@ -144,7 +144,7 @@ sub _body ($self, $depth = 2) {
     my @lines = (
         _chance(0.35) ? 'AuthMerging ' . _pick(qw(And And Or Or Off)) : (),
         _chance(0.8) ? _some(2, sub { $self->_member(2) }) : (),
-        _chance(0.12) ? $self->_compat : (),
+        _chance(0.12) ? _compat($self) : (),
         _chance(0.08) ? 'AuthUserFile ${ROOT}/' . _pick(qw(users others)) : (),
         _chance(0.08) ? 'AuthGroupFile ${ROOT}/' . _pick(qw(groups other-groups)) : (),
         _chance(0.1) ? 'AuthzSendForbiddenOnFailure On' : (),
@@ -253,7 +253,8 @@ sub _refusal ($self, $name) {
 
 sub _area ($self, $name) {
     my $area = $self->{area} = { name => $name, may_be_impure => _chance(0.5) };
-    my $kind = _pick(qw(_static _aliased _proxied _proxied _front_controller _rewritten));
+    my $kind = _pick(\&_static, \&_aliased, \&_proxied, \&_proxied, \&_front_controller,
+        \&_rewritten);
     my @lines = (_chance(0.15) ? $self->_refusal($name) : (), $self->$kind($name),
         $self->_locations($name));
     my @methods = shuffle @METHODS;
