@@ -74,7 +74,9 @@ static const char *rewrite_path(sz_walk *walk, int engine)
 
     sz_rewrote rewrote = sz_walk_rewrite(walk, &rewrites, &rule);
 
-    if (rewrote == SZ_REWROTE_PROXY) {
+    /* mod_dir drops a look-up that found no file, wherever it was to lead. */
+    if (rewrote == SZ_REWROTE_PROXY
+        || (rewrote && pass->is_subrequest && pass->file_type == APR_NOFILE)) {
         sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
     }
     if (walk->has_ended || rewrote == SZ_REWROTE_NOTHING
@@ -97,13 +99,22 @@ static const char *beside(sz_walk *walk, const char *path, const char *name)
                                       name, NULL);
 }
 
+static const char *index_name(const apr_array_header_t *names, int index)
+{
+    return names ? APR_ARRAY_IDX(names, index, const char *) : AP_DEFAULT_INDEX;
+}
+
+/* When none of the names exists, a refusal of any of them is the answer. */
 static const char *find_index(sz_walk *walk, const apr_array_header_t *names)
 {
     const sz_pass *pass = &walk->pass;
+    int count = names ? names->nelts : 1;
 
-    for (int i = 0; i < (names ? names->nelts : 1); i++) {
-        const char *name =
-            names ? APR_ARRAY_IDX(names, i, const char *) : AP_DEFAULT_INDEX;
+    if (count == 1 && ap_cstr_casecmp(index_name(names, 0), "disabled") == 0) {
+        return NULL;
+    }
+    for (int i = 0; i < count; i++) {
+        const char *name = index_name(names, i);
 
         if (*name == '/'
             || sz_walk_entry(walk, beside(walk, pass->filename, name)).type
@@ -111,7 +122,13 @@ static const char *find_index(sz_walk *walk, const apr_array_header_t *names)
             return beside(walk, pass->uri, name);
         }
     }
-    return NULL;
+    return beside(walk, pass->uri,
+                  index_name(names, sz_walk_choose(walk, count)));
+}
+
+static int has_final_slash(const sz_pass *pass)
+{
+    return pass->uri[strlen(pass->uri) - 1] == '/';
 }
 
 /* The URI that mod_dir looks up instead, if any. */
@@ -120,7 +137,7 @@ static const char *find_stand_in(sz_walk *walk, const sz_routing *routing)
     const sz_pass *pass = &walk->pass;
 
     if (pass->file_type == APR_DIR) {
-        return pass->uri[strlen(pass->uri) - 1] == '/'
+        return has_final_slash(pass) && !pass->is_subrequest
                        && ap_find_linked_module("mod_dir.c")
                    ? find_index(walk, routing->index_names)
                    : NULL;
@@ -182,13 +199,18 @@ void sz_walk_fix_up(sz_walk *walk)
         sz_walk_end(walk, SZ_ENDS_UNKNOWN,
                     "MultiViews may choose a file that has rules of its own");
     }
+    else if (uri && pass->file_type == APR_DIR && !has_final_slash(pass)
+             && sz_walk_choose(walk, 2)) {
+        /* DirectorySlash, if it is on, has the last word. */
+        sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
+    }
     else if (uri) {
         sz_walk_start_pass(walk, pass->method, uri, 0);
     }
     else if (!pass->is_proxied && routing.unknown_handler) {
         sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing.unknown_handler);
     }
-    else if (!pass->is_proxied && !pass->is_subrequest && !pass->unknown_file
+    else if (!pass->is_proxied && !pass->unknown_file
              && (uri = find_stand_in(walk, &routing))) {
         sz_walk_start_pass(walk, "GET", uri, 1);
     }

@@ -94,13 +94,16 @@ sub _provider ($self) {
         return _pick('owner', 'failing', 'user %{QUERY_STRING} bob', 'file-owner',
             'expr ' . $self->_argument_test);
     }
-    return _pick('all granted', 'all denied', 'valid-user', 'valid-user',
+    my $provider = _pick('all granted', 'all denied', 'valid-user', 'valid-user',
         'user alice', 'user bob carol', 'group staff', 'group admins',
         'ip 127.0.0.1', 'ip 127.0.0.2', 'local', 'method GET', 'method POST PUT',
         'team red', 'env RED', 'second-address', 'other-staff', 'red-alias',
         "expr %{REMOTE_USER} == 'bob'", 'user %{HTTP:X-Team} alice',
         'expr ' . $self->_caller_test,
         $self->{policies} ? 'sezzlee-policy P' . (1 + int rand $self->{policies}) : ());
+    $self->{area}{reads_path} ||= $provider =~ /REQUEST_URI/
+        || ($provider =~ /sezzlee-policy/ && grep { /REQUEST_URI/ } @{ $self->{global} });
+    return $provider;
 }
 
 sub _limited ($self, @lines) {
@@ -243,6 +246,40 @@ sub _rewritten ($self, $name) {
         $self->_static("$name-new"), $self->_maybe(0.5, "Location /$name-new");
 }
 
+# `$root` is what the patterns see before "item/", and `$base` starts a target.
+sub _rewrite_rule ($root, $base) {
+    my $cond = sub {
+        'RewriteCond ' . _pick('%{HTTP:X-Team} =red', '%{REMOTE_ADDR} \.2$',
+            '%{REQUEST_METHOD} !=GET', '%{QUERY_STRING} q=7', '%{QUERY_STRING} ^$',
+            '%{REQUEST_FILENAME} !-f', '%{REQUEST_FILENAME} -d', '$1 ^7',
+            '%{REQUEST_URI} !/notes', '%{ENV:REDIRECT_STATUS} ^$');
+    };
+    my @conds = _chance(0.5) ? () : _some(2, $cond);
+    $conds[0] .= ' [OR]' if @conds > 1 && _chance(0.5);
+    my $pattern = _pick('(list)$', 'item/([^/]+)$', 'item/(\d+)', '(.*)/notes$', 'item/(.*)', '(.*)');
+    my $action = _pick('- [F]', '- [L]', '- [S=1]', '- [C]', '- [END]', "${base}x [R=302,L]",
+        map { $base . _pick('list', 'item/alice', 'item/$1', 'item/', 'list?q=7', 'item/7/notes') . $_ }
+            '', ' [L]', ' [L,QSA]', ' [END]', ' [PT]', ' [DPI,L]');
+    return @conds, "RewriteRule ^$root$pattern $action";
+}
+
+sub _tangled ($self, $name) {
+    $self->{area}{impure} = 1;
+    my @lines = $self->_static($name);
+    $self->{files}{"htdocs/$name/item/index.html"} = 'x';
+    for my $directory (grep { _chance(0.6) } $name, "$name/item") {
+        my $is_top = $directory eq $name;
+        $self->{files}{"htdocs/$directory/.htaccess"} .= join "\n", 'RewriteEngine On',
+            _chance(0.3) ? "RewriteBase /$directory" : (),
+            _chance(0.2) ? 'RewriteOptions ' . _pick(qw(Inherit InheritBefore InheritDown)) : (),
+            _chance(0.1) ? "RedirectMatch 403 ^/$name/item/7" : (),
+            _some(3, sub { _rewrite_rule('', $is_top && _chance(0.6) ? '' : "/$name/") }), '';
+    }
+    # The last rule keeps a chain or a skip from reaching the next area.
+    return @lines, _chance(0.5) ? () : (_some(3, sub { _rewrite_rule("/$name/", "/$name/") }),
+        'RewriteRule ^/never$ - [L]');
+}
+
 sub _refusal ($self, $name) {
     my $cond = $self->_impure(0.4)
         ? _pick('%{QUERY_STRING} q=7', '%{REQUEST_URI} /7$', '%{THE_REQUEST} alice')
@@ -254,12 +291,14 @@ sub _refusal ($self, $name) {
 sub _area ($self, $name) {
     my $area = $self->{area} = { name => $name, may_be_impure => _chance(0.5) };
     my $kind = _pick(\&_static, \&_aliased, \&_proxied, \&_proxied, \&_front_controller,
-        \&_rewritten);
+        \&_rewritten, \&_tangled);
     my @lines = (_chance(0.15) ? $self->_refusal($name) : (), $self->$kind($name),
         $self->_locations($name));
+    # After an internal redirect, httpd may or may not read a rule on the path again.
+    $area->{impure} ||= $kind == \&_front_controller && $area->{reads_path};
     my @methods = shuffle @METHODS;
     my @routes = (
-        ['list', ''],
+        [_pick('list', 'item/'), ''],
         ['list?q={q}', '?q=7', '?q=x', ''],
         ['item/{id}', qw(7 77 alice x.php other)],
         ['item/{id:integer}/notes', qw(7 12)]);
@@ -268,7 +307,9 @@ sub _area ($self, $name) {
         my $method = $methods[@{ $self->{tools} } % 3];
         push @{ $self->{tools} }, {
             name => "${name}_" . @{ $self->{tools} }, method => $method,
-            template => "/$name/$template", pure => !$area->{impure},
+            template => "/$name/$template",
+            # httpd checks a directory's index as a GET, or not at all.
+            pure => !$area->{impure} && $template ne 'item/',
             targets => [map { "/$name/$template" =~ s/\?.*|\{.*\}|\z/$_/r } @values],
         };
     }
@@ -291,7 +332,7 @@ Sezzlee::RandomSite - a random httpd configuration with access rules everywhere
 =head1 DESCRIPTION
 
 Each area is a URL prefix with four tools, served from files, an alias, a proxy,
-a front controller or a rewrite. The object has C<config> and C<files> for
+a front controller or rewrites. The object has C<config> and C<files> for
 L<Sezzlee::Httpd>, and C<tools>: C<{name, method, template, targets, pure}>.
 C<targets> are requests that the tool could make. C<pure> says that every rule
 of its area reads only the caller. The server needs C<modules()>, the test
