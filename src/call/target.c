@@ -94,11 +94,13 @@ static void write_path_value(sz_wire *wire, const sz_binding *binding,
                             "is part of the path. Give it a value.");
             return;
         }
-        sz_json_iter children = sz_json_children(value);
-        if (children.at && children.at == children.end) {
+        /* However empty lists nest, they write no more than a label's dot. */
+        apr_size_t empty_len =
+            wire->out->len + (argument->style == SZ_STYLE_LABEL);
+        sz_style_write(wire, argument, value);
+        if (wire->out->len <= empty_len) {
             put_segment(wire, (sz_str){0});
         }
-        sz_style_write(wire, argument, value);
         return;
     }
     sz_refuse(wire->composer, SZ_INTERNAL_ERROR,

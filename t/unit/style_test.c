@@ -175,6 +175,14 @@ static void keeps_a_path_value_in_its_segment(void **state)
                       "invalid_path_type");
     }
 
+    sz_argument matrix[] = {PATH("id")};
+    matrix->style = SZ_STYLE_MATRIX;
+    matrix->explode = 1;
+    tool.arguments.items = matrix;
+    assert_target("{`id`:{`y`:[{}]}}", "invalid_path_type");
+    assert_target("{`id`:[[]]}", "invalid_path_type");
+
+    tool.arguments.items = id;
     tool.path = "/a/{id}./b";
     assert_target("{`id`:`x/`}", "invalid_path_type");
     assert_target("{`id`:`x%2F`}", "invalid_path_type");
