@@ -9,7 +9,7 @@ VERSION := $(shell sed -n 's/^.define SZ_VERSION "\(.*\)"/\1/p' src/*/*.h)
 export APXS
 export SEZZLEE_OUT = $(abspath $(OUT))
 
-BUILD_PACKAGES = gcc libc6-dev pkg-config libjansson-dev libyaml-dev \
+BUILD_PACKAGES = gcc libc6-dev pkg-config libyaml-dev \
 	libutf8proc-dev zlib1g-dev libhiredis-dev $(if $(filter apxs,$(APXS)),apache2-dev)
 
 # $(call once,NAME,command) is the command's output. It is run at first use,
@@ -18,7 +18,7 @@ once = $(or $(once_$1),$(eval once_$1 := $$(shell $2))$(once_$1))
 apxs = $(call once,$1,$(APXS) -q $1)
 system_includes = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$1))
 
-LIBRARIES := jansson yaml-0.1 libutf8proc zlib hiredis
+LIBRARIES := yaml-0.1 libutf8proc zlib hiredis
 LIBRARY_FLAGS = $(call once,flags,pkg-config --cflags $(LIBRARIES); \
 	$(call apxs,APU_CONFIG) --includes; \
 	$(call apxs,APR_CONFIG) --includes --cppflags --cflags)

@@ -1,12 +1,14 @@
 # The unit tests, the Apache::Test suite, and both under the sanitizers.
 
 # Apache::Test comes with mod_perl.
-TEST_PACKAGES += $(SERVER_PACKAGES) libcmocka-dev libapache2-mod-perl2 \
+TEST_PACKAGES += $(SERVER_PACKAGES) $(UNIT_PACKAGES) libapache2-mod-perl2 \
 	libwww-perl libio-socket-ssl-perl openssl curl apache2-utils \
 	libapache2-mod-auth-openidc libapache2-mod-oauth2 libapache2-mod-security2 \
 	libapache2-mod-php php-fpm redis-server slapd libaprutil1-dbd-sqlite3
 # What t/lib needs to run a server.
 SERVER_PACKAGES = apache2-bin perl libcpanel-json-xs-perl
+# jansson is the JSON parser that ours is compared with.
+UNIT_PACKAGES = libcmocka-dev libjansson-dev
 
 UNIT_TESTS := $(patsubst t/unit/%.c,$(OUT)/unit/%,$(wildcard t/unit/*_test.c))
 
@@ -18,13 +20,13 @@ test-packages:
 	@$(NEED_PACKAGES) $(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))
 
 unit-packages: | build-packages
-	@$(NEED_PACKAGES) libcmocka-dev
+	@$(NEED_PACKAGES) $(UNIT_PACKAGES)
 
 $(UNIT_TESTS:$(OUT)/unit/%=$(OUT)/obj/t/unit/%.o): | unit-packages
 
 $(OUT)/unit/%: $(OUT)/obj/t/unit/%.o $(OUT)/libcore.a
 	@mkdir -p $(@D)
-	$(call show,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -lcmocka -o $@
+	$(call show,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -lcmocka -ljansson -o $@
 
 unit: $(UNIT_TESTS)
 	@for test in $^; do \

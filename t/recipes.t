@@ -159,9 +159,8 @@ subtest 'a backend that authenticates' => sub {
         $httpd->client(headers => { Authorization => "Token $_" })
     } qw(right wrong);
 
-    sees $httpd->client, ['ping'], 'without credentials, only the open route';
-    is_deeply $wrong->visible, { (map { $_ => 'unknown' } @ALL), ping => 'allow' },
-        'with any, the rest is uncertain';
+    sees $httpd->client, ['ping'], 'without credentials, only the open route', 'unknown';
+    sees $wrong, \@ALL, 'with any, everything, as uncertain', 'unknown';
     is $right->invoke(@ORDER)->{status}, 200, 'the backend gets the credentials';
     is $wrong->invoke(@ORDER)->{error}, 'unauthenticated', '... and has the last word';
 };
