@@ -74,16 +74,17 @@ sub _memory () {
 sub _instructions_per_request ($path, %options) {
     my %total;
     for my $requests (100, 1100) {
-        my $httpd = httpd(%options, document => 'petstore', gates => 0, mpm => 'prefork');
-        my $counts = $httpd->put('logs/counts', '');
-        chmod 0666, $counts;    # httpd may have left root when this is written
-        @{$httpd}{qw(arguments wrapper)} = (['-X'],
-            [qw(valgrind -q --vgdb=no --tool=callgrind), "--callgrind-out-file=$counts"]);
+        my $httpd = httpd(%options, document => 'petstore', gates => 0,
+            mpm => 'prefork', children => 1);
+        my $counts = $httpd->path('tmp/counts');
+        $httpd->{wrapper} =
+            [qw(valgrind -q --vgdb=no --tool=callgrind), "--callgrind-out-file=$counts.%p"];
         my $client = client($httpd->start);
         $client->get($path)->{status} == 200 or croak "cannot get $path" for 1 .. $requests;
+        my ($child) = $httpd->children;
         $client->disconnect;
         $httpd->stop;
-        ($total{$requests}) = read_file($counts) =~ /^summary: (\d+)/m;
+        ($total{$requests}) = read_file("$counts.$child") =~ /^summary: (\d+)/m;
     }
     return ($total{1100} - $total{100}) / 1000;
 }

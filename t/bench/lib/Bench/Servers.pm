@@ -50,22 +50,26 @@ sub _access_rules ($scheme, $name, $gates) {
 
 # A fixed set of children, so that none takes its CPU time away with it.
 sub _workers ($mpm, $children) {
-    my ($unit, $count) = $mpm eq 'prefork' ? (Servers => 10) : (Threads => 25 * $children);
-    my $processes = $mpm eq 'prefork' ? $count : $children;
-    return "ServerLimit $processes\nStartServers $processes\nMaxRequestWorkers $count\n"
+    my ($unit, $count) = $mpm eq 'prefork' ? (Servers => $children) : (Threads => 25 * $children);
+    return "ServerLimit $children\nStartServers $children\nMaxRequestWorkers $count\n"
         . "MinSpare$unit 1\nMaxSpare$unit 1000\nKeepAliveTimeout 600\n";
 }
 
+# Plain httpd gets the sections too, so that only the module differs.
 sub _endpoints ($file, $settings) {
     return <<~"CONF";
         <Location /mcp>
             SetHandler sezzlee
-            SezzleeOpenAPI "$file" /api
-            $settings
+            <IfModule sezzlee_module>
+                SezzleeOpenAPI "$file" /api
+                $settings
+            </IfModule>
         </Location>
         <Location /bodies>
             SetHandler sezzlee
-            SezzleeOpenAPI "@{[source_dir()]}/t/bench/bodies.yaml" /api
+            <IfModule sezzlee_module>
+                SezzleeOpenAPI "@{[source_dir()]}/t/bench/bodies.yaml" /api
+            </IfModule>
         </Location>
         CONF
 }
@@ -77,7 +81,8 @@ sub httpd (%options) {
     my $scheme = $SCHEMES{ $with{scheme} };
     my $file = $with{file} // document($with{document});
     return Sezzlee::Httpd->new(
-        mpm => $with{mpm}, access_log => 0, expect => [qr/auth_openidc.*is deprecated/],
+        mpm => $with{mpm}, access_log => 0,
+        expect => [qr/auth_openidc.*is deprecated/, qr/MaxRequestWorkers setting/],
         sezzlee => $with{plain} ? 'none' : 'last', headers => $scheme->{headers},
         modules => [qw(auth_basic authn_file mime proxy proxy_http socache_shmcb),
             @{ $with{modules} }, @{ $scheme->{modules} // [] }],
@@ -87,7 +92,7 @@ sub httpd (%options) {
         config => _workers(@with{qw(mpm children)}) . "EnableMMAP Off\n$with{global}\n"
             . 'ProxyPass /api/ ' . server('backend')->url("/\n")
             . _access_rules($scheme, @with{qw(document gates)})
-            . ($with{plain} ? '' : _endpoints($file, $with{settings})),
+            . _endpoints($file, $with{settings}),
     );
 }
 
@@ -128,7 +133,7 @@ my %HTTPDS = (
     probe => { scheme => 'opaque', settings => "$UNCACHED\nSezzleeVisibilityTier probe" },
     direct => { settings => 'SezzleeListMode direct' },
     http2 => { modules => ['http2'], global => 'Protocols h2c http/1.1' },
-    prefork => { mpm => 'prefork' },
+    prefork => { mpm => 'prefork', children => 10 },
     limited => { settings => 'SezzleeRateLimit 1000000 1' },
 );
 my %STARTERS = (
