@@ -24,8 +24,24 @@ my @not_offered = (
 my @not_listed = map { "server-stateless:sep-2575-$_" }
     qw(http-server-no-independent-requests-on-stream server-no-log-without-loglevel);
 
+# A body schema with each keyword that the suite wants to see listed unaltered.
+my $parcel = {
+    '$schema' => 'https://json-schema.org/draft/2020-12/schema',
+    type => 'object',
+    '$defs' => { address => { '$anchor' => 'addressDef', type => 'object' } },
+    properties => { to => { '$ref' => '#/$defs/address' }, locker => { type => 'string' },
+        pin => { type => 'string' } },
+    allOf => [{ anyOf => [{ required => ['to'] }, { required => ['locker'] }] }],
+    if => { required => ['locker'] }, then => { required => ['pin'] }, else => { required => ['to'] },
+    additionalProperties => \0,
+};
+my $document = { openapi => '3.1.0', paths => { '/text' => { post => {
+    'x-sezzlee' => { toolName => 'json_schema_2020_12_tool' }, summary => 'Send a parcel',
+    requestBody => { required => \1, content => { 'application/json' => { schema => $parcel } } },
+} } } };
+
 my $httpd = Sezzlee::Httpd->start(modules => [qw(proxy proxy_http socache_shmcb)],
-    files => { 'direct.yml' => { server => \@not_offered },
+    files => { 'api.json' => $document, 'direct.yml' => { server => \@not_offered },
         'mcp.yml' => { server => [@not_offered, @not_listed] } },
     config => <<~"CONF");
     ProxyPass /api/ @{[ $backend->url('/') ]}
@@ -39,6 +55,7 @@ my $httpd = Sezzlee::Httpd->start(modules => [qw(proxy proxy_http socache_shmcb)
     <Location /direct>
         SetHandler sezzlee
         SezzleeListMode direct
+        SezzleeOpenAPI api.json /api
         SezzleeTool test_simple_text GET /api/text "Fetch a text"
         SezzleeTool test_error_handling GET /api/error "Fail"
         SezzleeTool test_image_content GET /api/image "Fetch an image"
@@ -49,7 +66,7 @@ my $httpd = Sezzlee::Httpd->start(modules => [qw(proxy proxy_http socache_shmcb)
     CONF
 
 my @both = qw(tools-list dns-rebinding-protection);
-my @calls = map { "tools-call-$_" } qw(simple-text error image audio);
+my @calls = ('json-schema-2020-12', map { "tools-call-$_" } qw(simple-text error image audio));
 my @modern = qw(server-stateless caching http-header-validation server-sse-multiple-streams);
 
 for my $case (
