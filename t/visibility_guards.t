@@ -136,6 +136,17 @@ subtest 'probes' => sub {
     is listed($httpd), 't5? t6? t7? t8? t9?', 'SezzleeProbeTopK';
 };
 
+subtest 'probes and passwords' => sub {
+    my $httpd = site("RewriteEngine On\nRewriteRule ^/(t\\d) /\${none:x|real}\$1 [PT]\n"
+            . "<LocationMatch ^/real>\nRequire user alice\nAuthzSendForbiddenOnFailure Off\n</LocationMatch>",
+        { map { ("t$_" => '') } 1 .. 3 }, 'SezzleeVisibilityTier probe', modules => ['rewrite']);
+    is listed($httpd, 'alice'), 't1 t2 t3', 'a probe follows a rewrite map';
+    is listed($httpd, 'bob'), '', 'a 401 after a good password stops nothing';
+    is listed($httpd->expect(qr/AH01617/), '', basic_auth('bob', 'guess')), 't2? t3?',
+        'a wrong password is tried once';
+    is scalar(() = $httpd->error_log =~ /AH01617/g), 1, '... and logged once';
+};
+
 subtest 'probe paths' => sub {
     my $config = <<~'CONF';
         ProxyPass /open_files !

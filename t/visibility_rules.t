@@ -233,6 +233,25 @@ subtest 'rewrites' => sub {
     unlike $httpd->error_log, qr/fed/, 'no map program was fed';
 };
 
+subtest "a directory's index" => sub {
+    my $httpd = site(<<~'CONF', { map { $_ => "GET /$_/" } qw(full empty none) },
+        <Directory ${ROOT}/htdocs>
+            Require all granted
+        </Directory>
+        <Files index.html>
+            Require all denied
+        </Files>
+        <Location /none>
+            DirectoryIndex disabled
+        </Location>
+        CONF
+        files => { map { ("htdocs/$_" => 'x') } qw(full/index.html empty/a none/index.html) },
+        expect => [qr/AH01630/]);
+    is_deeply seen_by($httpd, ''), { none => 'allow' }, 'its rules count, even if it is missing';
+    is_deeply [map { $httpd->client->get("/$_/")->{status} } qw(full empty none)], [403, 403, 200],
+        '... as they do for httpd';
+};
+
 subtest 'a file that listing cannot name' => sub {
     my $config = <<~"CONF";
         VirtualDocumentRoot \${ROOT}/htdocs/%1

@@ -35,17 +35,20 @@ struct sz_term {
 
 static int accepts_empty(const term_shape *shape)
 {
+    int left = shape->left && shape->left->accepts_empty;
+    int right = shape->right && shape->right->accepts_empty;
+
     switch (shape->kind) {
     case EMPTY_TEXT:
     case REPEAT:
         return 1;
     case THEN:
     case AND:
-        return shape->left->accepts_empty && shape->right->accepts_empty;
+        return left && right;
     case OR:
-        return shape->left->accepts_empty || shape->right->accepts_empty;
+        return left || right;
     case NOT:
-        return !shape->left->accepts_empty;
+        return !left;
     default:
         return 0;
     }

@@ -23,8 +23,7 @@ typedef struct {
     int status;        /* OK at the cut; DECLINED until it is known */
     int found_nothing; /* no file or handler stands behind the path */
     int has_user;
-    int was_stopped; /* before something that a probe must not run */
-    int has_logged_in;
+    int was_stopped;        /* before something that a probe must not run */
     const char *wrong_user; /* whose password was refused */
     apr_pool_t *pool;
 } trial;
@@ -90,8 +89,8 @@ static int run_to_cut(request_rec *r, int is_lookup)
         return DONE;
     }
     /* mod_auth_basic names the user even when the password is wrong. */
-    if (status == HTTP_UNAUTHORIZED && r->user && !probe->has_logged_in
-        && r->ap_auth_type && sz_starts_with(r->ap_auth_type, "Basic")) {
+    if (status == HTTP_UNAUTHORIZED && r->user && r->ap_auth_type
+        && sz_starts_with(r->ap_auth_type, "Basic")) {
         probe->wrong_user = apr_pstrdup(probe->pool, r->user);
     }
     record(probe, r, status);
@@ -119,22 +118,10 @@ static int silence(request_rec *r)
     return DECLINED;
 }
 
-static int note_login(request_rec *r)
-{
-    trial *probe = trial_of(r);
-
-    if (probe) {
-        probe->has_logged_in = 1;
-    }
-    return DECLINED;
-}
-
 void sz_probe_register_hooks(void)
 {
     ap_hook_quick_handler(run_to_cut, NULL, NULL, APR_HOOK_REALLY_FIRST - 10);
     ap_hook_post_perdir_config(silence, NULL, NULL, APR_HOOK_REALLY_FIRST);
-    ap_hook_check_authz(note_login, NULL, NULL, APR_HOOK_REALLY_FIRST,
-                        AP_AUTH_INTERNAL_PER_CONF);
     ap_hook_handler(refuse_handler, NULL, NULL, APR_HOOK_REALLY_FIRST - 10);
 }
 
@@ -349,6 +336,9 @@ static int send_probe(trial *probe, sz_probing *probing, request_rec *r,
             pool);
 
         apr_atomic_set32(seat, 0);
+        if (response->refused_after_login) {
+            probe->wrong_user = NULL;
+        }
         if (probe->status == DECLINED) { /* it was refused as it was read */
             probe->status = response->status ? response->status : DONE;
         }

@@ -275,6 +275,8 @@ void sz_walk_start_pass(sz_walk *walk, const char *method, const char *uri,
         .path_info = "",
         .options = core->opts,
     };
+    /* [END] does not reach into a subrequest. */
+    walk->rewriting_ended &= !is_subrequest;
     if (!ap_normalize_path(normal, AP_NORMALIZE_NOT_ABOVE_ROOT
                                        | AP_NORMALIZE_MERGE_SLASHES)
         || walk->pass_count == MAX_HOPS) {
