@@ -104,6 +104,8 @@ subtest 'handler guards' => sub {
     is listed($httpd, '', 'X-Api-Key' => 1), 'named? open_named? undeclared? united?',
         'a credential that only the backend knows is no reason to hide';
     is client($httpd)->invoke('united')->{status}, 200, 'a declaration enforces nothing';
+    is listed(site('', { limited => $guarded->() . "\n<Limit POST>\nSezzleeHandlerGuard anonymous=no\n</Limit>" })),
+        'limited', 'one inside <Limit> holds for those methods';
 
     $httpd = site('', \%routes, "AuthType Basic\nAuthName x\nAuthUserFile \${ROOT}/users\nRequire valid-user");
     like listed($httpd, 'bob'), qr/open_named /, "a route without a login goes by the endpoint's";

@@ -135,12 +135,8 @@ static void read_handshake(sz_reader *reader, sz_section *section,
 static void read_handler_guard(sz_reader *reader, sz_section *section,
                                const ap_directive_t *directive)
 {
-    sz_guard *guard = apr_pcalloc(reader->pool, sizeof(*guard));
+    sz_guard *guard = directive->data;
 
-    /* Its directive has already refused any fault. */
-    sz_guard_read_handler(guard, directive->args, reader->pool);
-    guard->server = section->cmd.server;
-    guard->directive = directive;
     guard->line = sz_directive_line(directive, reader->pool);
     guard->doubt =
         apr_pstrcat(reader->pool, guard->line,

@@ -122,12 +122,16 @@ static void admit(passage *way, const sz_world *world, unsigned certain)
         const apr_array_header_t *guards = at->section->access.handler_guards;
 
         for (int i = 0; i < guards->nelts; i++) {
-            if (!pass_handler_guard(way, world,
-                                    APR_ARRAY_IDX(guards, i, sz_guard *))) {
+            const sz_guard *guard = APR_ARRAY_IDX(guards, i, sz_guard *);
+
+            if (!sz_hop_is_among(way->hop, guard->methods)) {
+                continue;
+            }
+            if (!pass_handler_guard(way, world, guard)) {
                 return;
             }
+            certain = MET_A_RULE | WAS_VOUCHED_FOR;
         }
-        certain = MET_A_RULE | WAS_VOUCHED_FOR;
     }
     if (world->flags & SZ_MAY_DIVERT) {
         doubt(way, world->doubt);

@@ -96,6 +96,12 @@ typedef struct {
 /* Reads the file system as the current user. */
 sz_gates *sz_gates_build(const sz_gate_plan *plan, apr_pool_t *pool);
 
+/* `methods` are AP_METHOD_BITs. */
+static inline int sz_hop_is_among(const sz_hop *hop, apr_uint64_t methods)
+{
+    return (int)((methods >> hop->method_number) & 1);
+}
+
 /* The condition as it stands in this hop. */
 static inline const sz_condition *sz_hop_pin(const sz_hop *hop,
                                              const sz_condition *condition)

@@ -106,8 +106,8 @@ static const char *read_guard(sz_guard *guard, const char *args,
     return NULL;
 }
 
-const char *sz_guard_read_handler(sz_guard *guard, const char *args,
-                                  apr_pool_t *pool)
+static const char *read_handler(sz_guard *guard, const char *args,
+                                apr_pool_t *pool)
 {
     if (!*args) {
         return "give either 'undeclared', or anonymous=yes|no|unknown and "
@@ -143,6 +143,8 @@ static const char *keep(cmd_parms *cmd, sz_guard *guard, const char *error)
 {
     guard->server = cmd->server;
     guard->directive = cmd->directive;
+    guard->methods = (apr_uint64_t)cmd->limited;
+    cmd->directive->data = guard;
     if (!error && cmd->pool == cmd->temp_pool) { /* in .htaccess */
         error = find_missing(guard, cmd->pool);
     }
@@ -188,7 +190,7 @@ const char *sz_guard_check_handler(cmd_parms *cmd, void *dir_config,
     sz_guard *guard = apr_pcalloc(cmd->pool, sizeof(*guard));
 
     (void)dir_config;
-    return keep(cmd, guard, sz_guard_read_handler(guard, args, cmd->pool));
+    return keep(cmd, guard, read_handler(guard, args, cmd->pool));
 }
 
 const char *sz_guard_check_all(apr_pool_t *pool)

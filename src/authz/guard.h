@@ -25,7 +25,8 @@ typedef struct {
     apr_array_header_t *policies; /* of const char * */
     const char *provider;         /* NULL for a handler's guard */
     const server_rec *server;
-    const ap_directive_t *directive;
+    const ap_directive_t *directive; /* whose `data` is this guard */
+    apr_uint64_t methods;            /* of the <Limit> around it */
     /* For the operator; set only for a handler's guard in a section. */
     const char *line;
     const char *doubt;
@@ -37,10 +38,6 @@ void sz_guard_reset(apr_pool_t *pconf);
 /* The declaration for a provider in `server`, else in the main server, else
  * NULL. */
 const sz_guard *sz_guard_find(const server_rec *server, const char *provider);
-
-/* Read the arguments of a SezzleeHandlerGuard. Returns NULL or the fault. */
-const char *sz_guard_read_handler(sz_guard *guard, const char *args,
-                                  apr_pool_t *pool);
 
 /* Returns NULL, or the file, line and cause of a declaration that names what
  * does not exist. */

@@ -182,7 +182,7 @@ static sz_answers judge_rule(const sz_judge *judge, const sz_rule *rule,
 {
     sz_judge negated;
 
-    if (!((rule->methods >> judge->hop->method_number) & 1)) {
+    if (!sz_hop_is_among(judge->hop, rule->methods)) {
         return within_all ? SZ_GRANTED : SZ_NEUTRAL;
     }
     if (rule->negated) {

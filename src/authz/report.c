@@ -30,8 +30,7 @@ static void add_rule(const sz_gate_report *report, const sz_hop *hop,
 {
     const sz_leaf *leaf = rule->leaf;
 
-    if (!((rule->methods >> hop->method_number) & 1)
-        || depth > MAX_POLICY_DEPTH) {
+    if (!sz_hop_is_among(hop, rule->methods) || depth > MAX_POLICY_DEPTH) {
         return;
     }
     for (const sz_rule *at = rule->first; at; at = at->next) {
@@ -70,6 +69,9 @@ static void add_world(const sz_gate_report *report, const sz_hop *hop,
         for (int i = 0; i < guards->nelts; i++) {
             const sz_guard *guard = APR_ARRAY_IDX(guards, i, sz_guard *);
 
+            if (!sz_hop_is_among(hop, guard->methods)) {
+                continue;
+            }
             add_once(report->rules, guard->line);
             add_once(report->doubts,
                      guard->kind == SZ_GUARD_UNDECLARED ? guard->doubt : NULL);

@@ -192,17 +192,17 @@ void sz_walk_fix_up(sz_walk *walk)
                           walk, section->routing.mappings[SZ_MAP_REDIRECT]));
         }
     }
+    /* DirectorySlash, if it is on, has the last word. */
+    if (uri && pass->file_type == APR_DIR && !has_final_slash(pass)
+        && sz_walk_choose(walk, 2)) {
+        sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
+    }
     if (walk->has_ended) {
         return;
     }
     if (pass->variant_of && has_file_rules(walk)) {
         sz_walk_end(walk, SZ_ENDS_UNKNOWN,
                     "MultiViews may choose a file that has rules of its own");
-    }
-    else if (uri && pass->file_type == APR_DIR && !has_final_slash(pass)
-             && sz_walk_choose(walk, 2)) {
-        /* DirectorySlash, if it is on, has the last word. */
-        sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
     }
     else if (uri) {
         sz_walk_start_pass(walk, pass->method, uri, 0);
