@@ -9,6 +9,7 @@ use Bench::Inputs qw(json_of_size queries);
 use Bench::Servers qw(client server);
 use Carp qw(croak);
 use Exporter qw(import);
+use List::Util qw(any);
 use MIME::Base64 qw(encode_base64);
 use Sezzlee::Util qw(to_json);
 
@@ -44,6 +45,7 @@ sub _search ($client, $name, %arguments) {
     for my $query (queries($name eq 'graph' ? $name : 'github')) {
         my $results = $client->search($query, %arguments)->{results} // [];
         next if @{$results} != ($arguments{limit} // 20);
+        croak "$name left a tool undecided for '$query'" if any { $_->{authUncertain} } @{$results};
         push @bodies, _call(search_tools => { query => $query, %arguments });
         return bodies => \@bodies, expect => 'description' if @bodies == $QUERY_COUNT;
     }

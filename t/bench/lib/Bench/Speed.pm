@@ -99,7 +99,7 @@ sub report ($is_wanted, $rounds) {
     for my $round (0 .. $rounds) {
         progress("round $round of $rounds");
         for my $name (@names) {
-            my $sample = measure($cases{$name}, !$round && $name =~ /sdk/ ? 3 : 1);
+            my $sample = measure($cases{$name}, !$round && $name =~ /sdk/ ? 8 : 1);
             push @{ $samples{$name} }, $sample if $round;
         }
     }
