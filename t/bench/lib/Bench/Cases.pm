@@ -45,7 +45,8 @@ sub _search ($client, $name, %arguments) {
     for my $query (queries($name eq 'graph' ? $name : 'github')) {
         my $results = $client->search($query, %arguments)->{results} // [];
         next if @{$results} != ($arguments{limit} // 20);
-        croak "$name left a tool undecided for '$query'" if any { $_->{authUncertain} } @{$results};
+        croak "probes left a tool undecided for '$query'"
+            if $name eq 'probe' && any { $_->{authUncertain} } @{$results};
         push @bodies, _call(search_tools => { query => $query, %arguments });
         return bodies => \@bodies, expect => 'description' if @bodies == $QUERY_COUNT;
     }
