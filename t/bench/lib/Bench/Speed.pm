@@ -99,7 +99,9 @@ sub report ($is_wanted, $rounds) {
     for my $round (0 .. $rounds) {
         progress("round $round of $rounds");
         for my $name (@names) {
-            my $sample = measure($cases{$name}, !$round && $name =~ /sdk/ ? 8 : 1);
+            # Node.js is slow at first, and again after it has been idle.
+            measure($cases{$name}, $round ? 2 : 6) if $name =~ /sdk/;
+            my $sample = measure($cases{$name}, 1);
             push @{ $samples{$name} }, $sample if $round;
         }
     }
