@@ -234,7 +234,12 @@ subtest 'rewrites' => sub {
 };
 
 subtest "a directory's index" => sub {
-    my $httpd = site(<<~'CONF', { map { $_ => "GET /$_/" } qw(full empty none) },
+    my $httpd = site(<<~'CONF', { map { $_ => "GET /$_/" } qw(full empty none loop) },
+        RewriteEngine On
+        RewriteRule ^/loop/. /loop/ [PT]
+        <Location /loop>
+            Require all granted
+        </Location>
         <Directory ${ROOT}/htdocs>
             Require all granted
         </Directory>
@@ -245,9 +250,10 @@ subtest "a directory's index" => sub {
             DirectoryIndex disabled
         </Location>
         CONF
-        files => { map { ("htdocs/$_" => 'x') } qw(full/index.html empty/a none/index.html) },
+        files => { map { ("htdocs/$_" => 'x') } qw(full/index.html empty/a none/index.html loop/a) },
         expect => [qr/AH01630/]);
-    is_deeply seen_by($httpd, ''), { none => 'allow' }, 'its rules count, even if it is missing';
+    is_deeply seen_by($httpd, ''), { none => 'allow', loop => 'unknown' },
+        'its rules count, even if it is missing, and a loop is no admission';
     is_deeply [map { $httpd->client->get("/$_/")->{status} } qw(full empty none)], [403, 403, 200],
         '... as they do for httpd';
 };

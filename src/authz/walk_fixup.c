@@ -137,8 +137,7 @@ static const char *find_stand_in(sz_walk *walk, const sz_routing *routing)
     const sz_pass *pass = &walk->pass;
 
     if (pass->file_type == APR_DIR) {
-        return has_final_slash(pass) && !pass->is_subrequest
-                       && ap_find_linked_module("mod_dir.c")
+        return has_final_slash(pass) && ap_find_linked_module("mod_dir.c")
                    ? find_index(walk, routing->index_names)
                    : NULL;
     }
