@@ -27,7 +27,6 @@ SH
 
 my %site = (
     define => { BACKEND => $backend->url, FPM => $fpm->port, NOBODY => free_port() },
-    env => { PHP_INI_SCAN_DIR => '/nonexistent' },
     files => {
         (map { ("htdocs/$_/index.php" => $php) } qw(fpm mod_php front fallback small/mod_php)),
         (map { ("htdocs/$_.cgi" => $cgi) } qw(run small/run)),

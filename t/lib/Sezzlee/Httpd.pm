@@ -127,6 +127,9 @@ sub configure ($self, $config) {
 
 sub _command ($self, @arguments) {
     my %env = (LD_PRELOAD => $ENV{SEZZLEE_PRELOAD}, %{ $self->{env} // {} });
+
+    # mod_php loads its extensions in a way that the sanitizers cannot follow.
+    $env{PHP_INI_SCAN_DIR} = '/nonexistent' if $env{LD_PRELOAD};
     return 'env', (map { "$_=$env{$_}" } grep { $env{$_} } sort keys %env),
         @{ $self->{wrapper} // [] }, binary(), '-d', $self->path,
         '-f', $self->path('httpd.conf'), @arguments;
