@@ -233,6 +233,55 @@ subtest 'rewrites' => sub {
     unlike $httpd->error_log, qr/fed/, 'no map program was fed';
 };
 
+subtest 'long lists of robots and redirects' => sub {
+    my $config = join '', "RewriteEngine On\n<Location />\nRequire all granted\n</Location>\n",
+        (map { "RewriteCond %{HTTP_USER_AGENT} ^Bot$_\$ [NC,OR]\n" } 1 .. 300),
+        "RewriteCond %{HTTP_USER_AGENT} ^Last\nRewriteRule ^/a - [F]\n",
+        (map { "RewriteCond %{HTTP:X-Team} =$_\nRewriteCond %{HTTPS} off\nRewriteRule ^/b - [F]\n" } 1 .. 20),
+        map { "RewriteRule page-$_.html /new [R]\n" } 1 .. 300;
+    my $httpd = site($config, { a => 'GET /a', b => 'GET /b/{n:integer}' });
+    is_deeply seen_by($httpd, ''), { a => 'allow', b => 'allow' }, 'leave others decided';
+    is_deeply $httpd->client(headers => { 'User-Agent' => 'bot299' })->visible, { b => 'allow' }, 'a robot';
+    is_deeply $httpd->client(headers => { 'X-Team' => 19 })->visible, { a => 'allow' }, 'a pair';
+};
+
+subtest 'what listing cannot see is unknown, even to a probe' => sub {
+    my $httpd = site(<<~"CONF", { map { $_ => "GET /$_/{id}" } qw(lua env mapped edited) },
+        SezzleeGuard env caller
+        SetEnvIf Request_URI /7\$ seven
+        RewriteEngine On
+        RewriteMap lower int:tolower
+        RewriteRule ^/mapped/(.*) /mapped/\${lower:\$1} [PT]
+        <Location /lua>
+            <LuaHookAccessChecker check>
+            function check(r) return apache2.DECLINED end
+            </LuaHookAccessChecker>
+        </Location>
+        <Location /env>
+            Require env seven
+        </Location>
+        <Location /mapped>
+            SezzleeHandlerGuard undeclared
+        </Location>
+        <Directory \${ROOT}/htdocs/edited>
+            $LOGIN
+            Require valid-user
+            RequestHeader unset Authorization
+            RewriteEngine On
+            RewriteRule !^index index [L]
+        </Directory>
+        <Location /probed>
+            SetHandler sezzlee
+            SezzleeVisibilityTier probe
+            SezzleeTool mapped GET /mapped/{id} "A tool"
+        </Location>
+        CONF
+        modules => [qw(lua setenvif headers)],
+        files => { map { ("htdocs/$_" => 'x') } qw(edited/index mapped/probe) });
+    is_deeply seen_by($httpd, 'alice'), { map { $_ => 'unknown' } qw(lua env mapped edited) }, 'listed';
+    is_deeply seen_by($httpd, '', endpoint => '/probed'), { mapped => 'unknown' }, 'probed';
+};
+
 subtest "a directory's index" => sub {
     my $httpd = site(<<~'CONF', { map { $_ => "GET /$_/" } qw(full empty none loop) },
         RewriteEngine On

@@ -44,7 +44,13 @@ static void read_compat(sz_reader *reader, sz_section *section,
         section->access.compat_line =
             sz_directive_line(directive, reader->pool);
     }
-    if (ap_strcasestr(directive->args, "env=")) {
+    for (const char *env = ap_strcasestr(directive->args, "env="); env;
+         env = ap_strcasestr(env, "env=")) {
+        env += strlen("env=");
+        env += *env == '!';
+        section->access.compat_env = apr_psprintf(
+            reader->pool, "%.*s %s", (int)strcspn(env, " \t\""), env,
+            section->access.compat_env ? section->access.compat_env : "");
         section->access.flags |= SZ_COMPAT_READS_ENV;
         if (guard && guard->kind == SZ_GUARD_CALLER) {
             section->access.flags |= SZ_COMPAT_MAY_RUN | SZ_READS_WHOLE_CALLER;

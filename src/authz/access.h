@@ -72,6 +72,7 @@ typedef struct {
     const sz_rule *rules;
     sz_merging merging;
     const char *compat_line;
+    const char *compat_env; /* the variables of Allow and Deny */
     const char *methods_line;
 
     sz_auth_type auth_type;

@@ -80,7 +80,7 @@ void sz_authz_register_hooks(apr_pool_t *pool)
     /* Last, so that it marks the sections that other modules add. */
     ap_hook_pre_config(start_reading, NULL, NULL, APR_HOOK_REALLY_LAST);
     ap_hook_check_config(read_rules, NULL, NULL, APR_HOOK_LAST);
-    ap_hook_test_config(dump_rules, NULL, NULL, APR_HOOK_LAST);
+    ap_hook_test_config(dump_rules, NULL, NULL, APR_HOOK_REALLY_LAST);
     ap_hook_post_config(start_parent, NULL, NULL, APR_HOOK_LAST);
     ap_hook_child_init(start_child, NULL, NULL, APR_HOOK_MIDDLE);
     sz_policy_register(pool);

@@ -408,10 +408,31 @@ void sz_condition_prepare(const sz_condition *condition, request_rec *r)
     r->args = apr_pstrdup(r->pool, condition->query);
 }
 
+static int all_clauses_hold(const apr_array_header_t *clauses, request_rec *r)
+{
+    int has_held = 0;
+
+    for (int i = 0; i < clauses->nelts; i++) {
+        const sz_clause *clause = &APR_ARRAY_IDX(clauses, i, sz_clause);
+
+        has_held =
+            has_held
+            || (sz_condition_test(clause->condition, r) > 0) != clause->negated;
+        if (!clause->or_next && !has_held) {
+            return 0;
+        }
+        has_held &= clause->or_next;
+    }
+    return 1;
+}
+
 int sz_condition_test(const sz_condition *condition, request_rec *r)
 {
     const char *error = NULL;
 
+    if (condition->clauses) {
+        return all_clauses_hold(condition->clauses, r);
+    }
     sz_condition_prepare(condition, r);
     if (!condition->is_string) {
         int result = ap_expr_exec(r, condition->expr, &error);

@@ -25,6 +25,8 @@ typedef struct {
     apr_array_header_t *tls_variables; /* of const char * */
 
     const sz_pattern *pattern; /* makes a test of a string */
+    /* Of sz_clause. When set, they are the test instead of `expr`. */
+    const apr_array_header_t *clauses;
     /* Of `Require sezzlee-agent`, which has no expression. */
     const apr_array_header_t *tool_globs;
 
@@ -32,6 +34,13 @@ typedef struct {
     const char *uri;
     const char *query;
 } sz_condition;
+
+/* One of a rule's RewriteConds. */
+typedef struct {
+    const sz_condition *condition;
+    int negated;
+    int or_next;
+} sz_clause;
 
 sz_condition *sz_condition_parse(const char *text, int is_string,
                                  apr_pool_t *pool, apr_pool_t *scratch_pool);

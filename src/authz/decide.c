@@ -17,7 +17,6 @@
 typedef struct {
     sz_viewer *viewer;
     const sz_hop *hop;
-    int is_later_hop;
     sz_prospects prospects;
     apr_uint64_t admitted; /* by this hop: see branches_of() */
     unsigned certain;      /* of this hop */
@@ -29,6 +28,15 @@ static void doubt(passage *way, const char *reason)
 {
     way->prospects |= SZ_IS_IN_DOUBT;
     way->viewer->doubt = reason;
+}
+
+/* A doubt that hides which handler guards the request would meet. */
+static void lose_sight(passage *way, const char *reason)
+{
+    doubt(way, reason);
+    if (way->viewer->gates->has_handler_guard || sz_guard_any_for_handler()) {
+        way->prospects |= SZ_HANDLER_MAY_REFUSE;
+    }
 }
 
 static void refuse(passage *way, const char *reason)
@@ -134,7 +142,7 @@ static void admit(passage *way, const sz_world *world, unsigned certain)
         }
     }
     if (world->flags & SZ_MAY_DIVERT) {
-        doubt(way, world->doubt);
+        lose_sight(way, world->doubt);
     }
     way->admitted |= branches_of(world);
     way->certain &= certain;
@@ -146,7 +154,7 @@ static int is_identity_unclear(const passage *way, const sz_world *world)
 {
     const sz_identity *earlier = way->earlier_login;
 
-    return way->viewer->gates->edits_authorization[way->is_later_hop]
+    return way->hop->edits_authorization
            || (earlier && world->auth_type != SZ_AUTH_BASIC
                && earlier->digest
                       != sz_world_digest(world, SZ_AUTHN_SETTING_COUNT));
@@ -174,7 +182,8 @@ static void pass_login(passage *way, sz_judge *judge)
         return;
     }
     if (identity->state == SZ_IDENTITY_BROKEN) {
-        doubt(way, "a rule asks for a user, but authentication is missing or "
+        lose_sight(way,
+                   "a rule asks for a user, but authentication is missing or "
                    "fails with a server error");
         return;
     }
@@ -245,7 +254,9 @@ static unsigned check_compat(passage *way, const sz_world *world)
     const sz_access *access = &world->compat->access;
     int reads_env = (access->flags & SZ_COMPAT_READS_ENV) != 0;
 
-    if (reads_env && !(access->flags & SZ_COMPAT_MAY_RUN)) {
+    if (reads_env
+        && (!(access->flags & SZ_COMPAT_MAY_RUN)
+            || sz_viewer_misses_env(viewer, access->compat_env))) {
         viewer->doubt = "Allow or Deny reads a variable; if SetEnvIf sets it "
                         "from the caller alone, say SezzleeGuard env caller";
         return PASSES | FAILS;
@@ -302,7 +313,7 @@ static int satisfies_any(const passage *way, const sz_world *world)
 static void pass_world(passage *way, const sz_world *world)
 {
     if (world->flags & SZ_OVERRULES) {
-        doubt(way, world->doubt);
+        lose_sight(way, world->doubt);
         return;
     }
 
@@ -366,14 +377,13 @@ static void pass_hop(passage *way, const sz_hop *hop)
     sz_viewer *viewer = way->viewer;
     sz_worlds worlds;
 
-    way->is_later_hop = way->hop != NULL;
     way->hop = hop;
     way->admitted = 0;
     way->certain = MET_A_RULE | WAS_VOUCHED_FOR;
     way->earlier_login = way->login;
     sz_worlds_find(&worlds, viewer, way->hop);
     if (!worlds.count) {
-        doubt(way, "too many sections cover only some of its requests");
+        lose_sight(way, "too many sections cover only some of its requests");
     }
     for (int i = 0; i < worlds.count; i++) {
         pass_world(way, &worlds.items[i]);
@@ -445,7 +455,7 @@ static sz_prospects follow(sz_viewer *viewer, const sz_gate *gate,
         refuse(&way, course->reason);
     }
     else {
-        doubt(&way, course->reason);
+        lose_sight(&way, course->reason);
     }
     return way.prospects;
 }

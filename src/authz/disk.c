@@ -39,7 +39,7 @@ static void look(fact *found, apr_pool_t *pool)
     apr_status_t status =
         apr_stat(&link, found->path, WANTED | APR_FINFO_LINK, pool);
 
-    found->entry = (sz_entry){APR_NOFILE, 0, 0};
+    found->entry = (sz_entry){.type = APR_NOFILE};
     found->version = (version){0};
     if (status != APR_SUCCESS) {
         if (!APR_STATUS_IS_ENOENT(status) && !APR_STATUS_IS_ENOTDIR(status)) {
@@ -54,6 +54,7 @@ static void look(fact *found, apr_pool_t *pool)
         return;
     }
     found->entry = (sz_entry){info.filetype, link.filetype == APR_LNK,
+                              info.filetype == APR_REG && !info.size,
                               link.user == info.user};
     found->version = (version){info.ctime, info.mtime, info.size, info.inode};
 

@@ -14,6 +14,7 @@ typedef struct {
     /* Of a link's target. APR_UNKFILE for what httpd may not look at. */
     apr_filetype_e type;
     int is_link;
+    int is_empty;
     int same_owner; /* of a link and its target */
 } sz_entry;
 

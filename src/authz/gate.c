@@ -4,6 +4,7 @@
 #include "base/buf.h"
 
 #define MAX_WALKS_PER_TOOL 2048
+#define MAX_COURSES 2048
 
 typedef struct {
     sz_builder builder;
@@ -32,19 +33,25 @@ static void remember(grouping *group, apr_hash_t *hash, const sz_buf *key,
         (apr_ssize_t)key->len, value);
 }
 
-static const sz_course *course_of(grouping *group, const sz_walk *walk)
+static const sz_course *course_of(grouping *group, const sz_walk *walk,
+                                  const sz_exit *end)
 {
     apr_pool_t *pool = group->builder.reader.pool;
-    apr_size_t premise_bytes =
-        (apr_size_t)walk->premises->nelts * sizeof(sz_premise);
-    apr_size_t hop_bytes = (apr_size_t)walk->hops->nelts * sizeof(void *);
+    apr_size_t hop_bytes = (apr_size_t)end->hop_count * sizeof(void *);
     sz_buf *key = sz_buf_make(walk->pool, 128);
 
-    add_bytes(key, &walk->ending, sizeof(walk->ending));
-    add_bytes(key, &walk->reason, sizeof(walk->reason));
+    add_bytes(key, &end->ending, sizeof(end->ending));
+    add_bytes(key, &end->reason, sizeof(end->reason));
     add_bytes(key, &hop_bytes, sizeof(hop_bytes));
     add_bytes(key, walk->hops->elts, hop_bytes);
-    add_bytes(key, walk->premises->elts, premise_bytes);
+
+    apr_size_t premises_at = key->len;
+
+    add_bytes(key, walk->premises->elts,
+              (apr_size_t)end->premise_count * sizeof(sz_premise));
+    if (end->met) {
+        add_bytes(key, &(sz_premise){end->met, 1}, sizeof(sz_premise));
+    }
 
     sz_course *course =
         apr_hash_get(group->courses, key->data, (apr_ssize_t)key->len);
@@ -52,16 +59,38 @@ static const sz_course *course_of(grouping *group, const sz_walk *walk)
     if (!course) {
         course = apr_palloc(pool, sizeof(*course));
         *course = (sz_course){
-            .premise_count = walk->premises->nelts,
-            .hop_count = walk->hops->nelts,
-            .premises = apr_pmemdup(pool, walk->premises->elts, premise_bytes),
+            .premise_count = end->premise_count + (end->met != NULL),
+            .hop_count = end->hop_count,
+            .premises = apr_pmemdup(pool, key->data + premises_at,
+                                    key->len - premises_at),
             .hops = apr_pmemdup(pool, walk->hops->elts, hop_bytes),
-            .ending = walk->ending,
-            .reason = walk->reason,
+            .ending = end->ending,
+            .reason = end->reason,
         };
         remember(group, group->courses, key, course);
     }
     return course;
+}
+
+/* Adds the walk's courses to the `count` in `courses`, and returns the new
+ * count. */
+static int add_courses(grouping *group, sz_walk *walk,
+                       const sz_course **courses, int count)
+{
+    APR_ARRAY_PUSH(walk->exits, sz_exit) =
+        (sz_exit){walk->premises->nelts, walk->hops->nelts, NULL, walk->ending,
+                  walk->reason};
+    for (int i = 0; i < walk->exits->nelts && count < MAX_COURSES; i++) {
+        int same = 0;
+
+        courses[count] =
+            course_of(group, walk, &APR_ARRAY_IDX(walk->exits, i, sz_exit));
+        while (courses[same] != courses[count]) {
+            same++;
+        }
+        count += same == count;
+    }
+    return count;
 }
 
 /* Returns how many different courses it has put in `courses`. */
@@ -78,26 +107,21 @@ static int find_courses(grouping *group, const sz_tool *tool,
                         .tool = tool,
                         .choices = &choices,
                         .pool = group->walk_pool};
-        int i = 0;
 
-        if (walks++ == MAX_WALKS_PER_TOOL) {
+        apr_pool_clear(walk.pool);
+        sz_walk_run(&walk);
+        count = add_courses(group, &walk, courses, count);
+        if (++walks == MAX_WALKS_PER_TOOL || count == MAX_COURSES) {
             courses[0] = &too_many_courses;
             return 1;
         }
-        apr_pool_clear(walk.pool);
-        sz_walk_run(&walk);
-        courses[count] = course_of(group, &walk);
-        while (courses[i] != courses[count]) {
-            i++;
-        }
-        count += i == count;
     } while (sz_choices_advance(&choices));
     return count;
 }
 
 static apr_uint32_t gate_number_of(grouping *group, const sz_tool *tool)
 {
-    const sz_course *courses[MAX_WALKS_PER_TOOL];
+    const sz_course *courses[MAX_COURSES];
     sz_gate gate = {
         .course_count = find_courses(group, tool, courses),
         .needs_credentials = tool->credentials == SZ_CREDENTIALS_NEEDED,
@@ -203,11 +227,6 @@ sz_gates *sz_gates_build(const sz_gate_plan *plan, apr_pool_t *pool)
         .builder = &group.builder, .choices = &none, .pool = group.walk_pool});
     if (plan->catalog) {
         group_tools(&group, gates, plan->catalog);
-    }
-    for (int i = 0; i < 2; i++) {
-        gates->edits_authorization[i] =
-            apr_table_get(group.builder.edited_headers[i], "Authorization")
-            != NULL;
     }
     apr_pool_destroy(scratch);
     return gates;

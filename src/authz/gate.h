@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const char *method;
     int method_number;
+    int edits_authorization; /* a module has changed that header */
     int step_count;
     int pin_count;
     const sz_step *steps;
@@ -79,8 +80,10 @@ typedef struct {
     int has_handler_guard;
     apr_table_t *headers;
     apr_table_t *tls_variables;
-    /* Before the first hop authenticates, and before a later one does. */
-    int edits_authorization[2];
+
+    int has_action; /* a handler may redirect, which a probe does not see */
+    /* Of const char *: lines that set variables from more than the caller. */
+    apr_array_header_t *env_setters;
 
     sz_disk disk;
 } sz_gates;

@@ -35,6 +35,16 @@ const sz_guard *sz_guard_find(const server_rec *server, const char *provider)
     return inherited;
 }
 
+int sz_guard_any_for_handler(void)
+{
+    for (int i = 0; i < guards->nelts; i++) {
+        if (!APR_ARRAY_IDX(guards, i, sz_guard *)->provider) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
 int sz_provider_has_side_effect(const char *name)
 {
     return strcmp(name, "dbd-login") == 0 || strcmp(name, "dbd-logout") == 0;

@@ -43,6 +43,9 @@ const sz_guard *sz_guard_find(const server_rec *server, const char *provider);
  * does not exist. */
 const char *sz_guard_check_all(apr_pool_t *pool);
 
+/* Whether the server's files have any SezzleeHandlerGuard. */
+int sz_guard_any_for_handler(void);
+
 /* Whether running this provider changes state. */
 int sz_provider_has_side_effect(const char *name);
 

@@ -32,6 +32,13 @@ void sz_builder_note_edits(sz_builder *builder, const sz_section *section)
     add_names(builder->edited_headers[0], section->routing.early_headers);
     add_names(builder->edited_headers[1], section->routing.early_headers);
     add_names(builder->edited_headers[1], section->routing.late_headers);
+    builder->gates->has_action |= section->routing.unknown_handler != NULL;
+    for (int i = 0; i < sz_list_count(section->routing.env_setters); i++) {
+        sz_list_add(
+            &builder->gates->env_setters,
+            APR_ARRAY_IDX(section->routing.env_setters, i, const char *),
+            builder->reader.pool);
+    }
     note_edits_of_all(builder, section->files);
     note_edits_of_all(builder, section->ifs);
 }
@@ -101,6 +108,7 @@ static const sz_hop *make_hop(sz_walk *walk, const char *method,
     *hop = (sz_hop){
         .method = method,
         .method_number = ap_method_number_of(method),
+        .edits_authorization = walk->edits_authorization,
         .step_count = steps->nelts,
         .pin_count = pins->nelts,
         .steps = copy_of(steps, pool),
@@ -135,7 +143,7 @@ const sz_hop *sz_hop_of_pass(sz_walk *walk)
     sz_buf *key = sz_buf_make(walk->pool, 256);
 
     sz_buf_puts(key, method);
-    sz_buf_putc(key, ' ');
+    sz_buf_putc(key, walk->edits_authorization ? '\t' : ' ');
     sz_buf_put_number(key, (apr_uint64_t)steps->nelts);
     sz_buf_putc(key, ' ');
     sz_buf_add(key, bytes_of(steps));

@@ -96,6 +96,10 @@ static int can_ask(const sz_judge *judge, const sz_leaf *leaf,
     if (identity->state == SZ_IDENTITY_UNKNOWN && reads_user(leaf, condition)) {
         return 0;
     }
+    if ((leaf->traits & SZ_NEEDS_ENV)
+        && sz_viewer_misses_env(judge->viewer, leaf->args)) {
+        return 0;
+    }
     return leaf->kind != SZ_LEAF_UNDECIDED
            && !(condition && (condition->reads & SZ_READS_UNKNOWN))
            && (!(leaf->traits & SZ_NEEDS_BEARER)

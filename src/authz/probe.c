@@ -23,6 +23,7 @@ typedef struct {
     int status;        /* OK at the cut; DECLINED until it is known */
     int found_nothing; /* no file or handler stands behind the path */
     int has_user;
+    int is_proxied;
     int was_stopped;        /* before something that a probe must not run */
     const char *wrong_user; /* whose password was refused */
     apr_pool_t *pool;
@@ -48,6 +49,7 @@ static int is_missing_file(const request_rec *r)
 static void record(trial *probe, request_rec *r, int status)
 {
     probe->status = status;
+    probe->is_proxied = r->proxyreq != PROXYREQ_NONE;
     probe->found_nothing =
         status == HTTP_NOT_FOUND || (status == OK && is_missing_file(r));
     if (ap_is_HTTP_VALID_RESPONSE(status) || status == OK) {
@@ -418,5 +420,8 @@ sz_verdict sz_probe(sz_probing *probing, sz_viewer *viewer,
     ap_log_rerror(APLOG_MARK, APLOG_DEBUG, 0, r, "%s: the probe got %d",
                   tool->name,
                   probe.status == OK ? HTTP_NO_CONTENT : probe.status);
+    if (viewer->gates->has_action && !probe.is_proxied) {
+        prospects |= SZ_HANDLER_MAY_REFUSE;
+    }
     return verdict_of(&probe, tool, prospects);
 }

@@ -1,8 +1,7 @@
 #include "authz/report.h"
 
-#include <unistd.h>
-
-#include "unixd.h"
+#include "httpd.h"
+#include "mod_unixd.h"
 
 #include "authz/decide.h"
 #include "authz/watch.h"
@@ -202,19 +201,10 @@ static void dump_watch(apr_file_t *out, const sz_watch *watch, apr_pool_t *pool)
 
 /* Files are read as a child would read them: root would see more, and must not
  * run the directives of a .htaccess file. httpd exits after the dump. */
-static int become_servers_user(void)
-{
-    return geteuid() != 0
-           || (setegid(ap_unixd_config.group_id) == 0
-               && seteuid(ap_unixd_config.user_id) == 0);
-}
-
 void sz_report_dump(apr_pool_t *pool)
 {
     const apr_array_header_t *watches = sz_watches();
-    uid_t user = geteuid();
-    gid_t group = getegid();
-    int reads_htaccess = become_servers_user();
+    int reads_htaccess = ap_unixd_setup_child() == 0;
     apr_file_t *out;
 
     apr_file_open_stdout(&out, pool);
@@ -226,9 +216,6 @@ void sz_report_dump(apr_pool_t *pool)
         apr_pool_create(&scratch, pool);
         dump_watch(out, &watch, scratch);
         apr_pool_destroy(scratch);
-    }
-    if (seteuid(user) != 0 || setegid(group) != 0) {
-        apr_file_puts("The original user could not be restored.\n", out);
     }
 }
 

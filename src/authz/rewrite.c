@@ -154,6 +154,45 @@ static void read_flag(sz_rewrite_rule *rule, const char *flag)
     }
 }
 
+static void add_new_names(apr_array_header_t *names,
+                          const apr_array_header_t *more)
+{
+    for (int i = 0; i < more->nelts; i++) {
+        const char *name = APR_ARRAY_IDX(more, i, const char *);
+
+        if (!ap_array_str_contains(names, name)) {
+            APR_ARRAY_PUSH(names, const char *) = name;
+        }
+    }
+}
+
+/* A list of robots may have hundreds of lines, and is still one choice. */
+static const sz_condition *join_conds(const apr_array_header_t *conds,
+                                      apr_pool_t *pool)
+{
+    apr_array_header_t *clauses =
+        apr_array_make(pool, conds->nelts, sizeof(sz_clause));
+    sz_condition all = {.text = "true",
+                        .constant = SZ_MAYBE,
+                        .headers = apr_array_make(pool, 1, sizeof(char *)),
+                        .tls_variables =
+                            apr_array_make(pool, 0, sizeof(char *)),
+                        .clauses = clauses};
+
+    for (int i = 0; i < conds->nelts; i++) {
+        const sz_rewrite_cond *cond = &APR_ARRAY_IDX(conds, i, sz_rewrite_cond);
+
+        if (!cond->condition || cond->condition->reads) {
+            return NULL;
+        }
+        APR_ARRAY_PUSH(clauses, sz_clause) =
+            (sz_clause){cond->condition, cond->negated, cond->or_next};
+        add_new_names(all.headers, cond->condition->headers);
+        add_new_names(all.tls_variables, cond->condition->tls_variables);
+    }
+    return conds->nelts ? apr_pmemdup(pool, &all, sizeof(all)) : NULL;
+}
+
 static void read_rule(sz_rewrites *rewrites, const ap_directive_t *directive,
                       apr_pool_t *pool)
 {
@@ -177,6 +216,7 @@ static void read_rule(sz_rewrites *rewrites, const ap_directive_t *directive,
                                     pattern + rule->negated);
     rule->output = strcmp(output, "-") != 0 ? output : NULL;
     rule->conds = rewrites->pending;
+    rule->caller_test = join_conds(rule->conds, pool);
     rewrites->pending = apr_array_make(pool, 1, sizeof(sz_rewrite_cond));
 }
 

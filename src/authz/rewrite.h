@@ -42,6 +42,9 @@ typedef struct {
     int skip;
     const char *env;           /* the last E= flag, or NULL */
     apr_array_header_t *conds; /* of sz_rewrite_cond */
+    /* All of those as one, when there are some and they read only the caller.
+     */
+    const sz_condition *caller_test;
 } sz_rewrite_rule;
 
 #define SZ_INHERIT (1U << 0)

@@ -167,10 +167,30 @@ static void read_request_header(const line *in)
     char *name = apr_pstrdup(in->reader->pool, in->words[1]);
 
     name[strcspn(name, ":")] = '\0';
+    routing->edits_authorization |= ap_cstr_casecmp(name, "Authorization") == 0;
     sz_list_add(ap_strcasestr(in->directive->args, " early")
                     ? &routing->early_headers
                     : &routing->late_headers,
                 name, in->reader->pool);
+}
+
+static void read_fake_login(const line *in)
+{
+    in->routing->edits_authorization = 1;
+}
+
+static void note_env_setter(const line *in)
+{
+    const ap_directive_t *directive = in->directive;
+    const char *args = directive->args;
+
+    if (sz_directive_is(directive, "RewriteRule")
+            ? ap_strcasestr(args, "E=") || ap_strcasestr(args, "env=")
+            : sz_directive_is(directive, "SetEnvIfExpr")
+                  || (sz_directive_starts(directive, "SetEnvIf")
+                      && ap_strcasestr(args, "Request_URI"))) {
+        sz_list_add(&in->routing->env_setters, args, in->reader->pool);
+    }
 }
 
 static void read_address_header(const line *in)
@@ -203,6 +223,7 @@ static const struct {
     {"Action", read_action},
     {"Script", read_action},
     {"RequestHeader", read_request_header},
+    {"AuthBasicFake", read_fake_login},
     {"RemoteIPHeader", read_address_header},
     {"RemoteIPProxiesHeader", read_address_header},
     {"AliasPreservePath", read_unknown_file},
@@ -264,6 +285,7 @@ void sz_routing_read(sz_reader *reader, sz_section *section,
     if (ap_strstr_c(directive->args, "no-proxy")) {
         in.routing->may_skip_proxy = 1;
     }
+    note_env_setter(&in);
     if (sz_directive_starts(directive, "Rewrite")) {
         read_rewrite(&in);
         return;

@@ -45,6 +45,10 @@ typedef struct {
      * checked, and after. */
     apr_array_header_t *early_headers;
     apr_array_header_t *late_headers;
+    int edits_authorization; /* after */
+    /* The arguments of lines that may set a variable from more than the caller.
+     */
+    apr_array_header_t *env_setters;
 } sz_routing;
 
 /* Take in one line of `section`. */

@@ -257,7 +257,12 @@ static void read_lines(sz_reader *reader, sz_section *section,
         if (!sz_section_obeys(section, at)) {
             continue;
         }
-        if (at->directive[0] != '<' || sz_directive_is_group(at)) {
+        if (!at->args) { /* what mod_lua leaves of an inline hook */
+            section->access.matters = 1;
+            section->access.flags |= SZ_OVERRULES;
+            section->access.doubt = "listing cannot run an inline Lua hook";
+        }
+        else if (at->directive[0] != '<' || sz_directive_is_group(at)) {
             sz_access_read(reader, section, at);
             sz_routing_read(reader, section, at);
             read_lines(reader, section, at->first_child);

@@ -2,7 +2,7 @@
 
 #include "apr_cstr.h"
 
-#include "authz/directive.h"
+#include "authz/section.h"
 #include "server/config.h"
 #include "server/log.h"
 
@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const char *origin;
     const void *scope; /* a section tries its verifiers in turn */
+    int is_reachable;  /* by a search or a call */
     const char *store;
     apr_uint64_t test; /* equal for verifiers that accept the same tokens */
 } verifier;
@@ -24,6 +25,7 @@ typedef struct {
     apr_pool_t *pool;
     apr_array_header_t *caches;
     apr_array_header_t *verifiers;
+    int is_out_of_reach; /* the lines in hand */
 } survey;
 
 static survey configured;
@@ -98,9 +100,9 @@ static void add_verifier(survey *found, const ap_directive_t *directive,
 
     take_option(&options, "expiry=", pool);
     if (store) {
-        APR_ARRAY_PUSH(found->verifiers, verifier) =
-            (verifier){sz_config_origin(directive, pool), scope, store,
-                       sz_digest_text(test, options)};
+        APR_ARRAY_PUSH(found->verifiers, verifier) = (verifier){
+            sz_config_origin(directive, pool), scope, !found->is_out_of_reach,
+            store, sz_digest_text(test, options)};
     }
 }
 
@@ -114,8 +116,15 @@ static void add_lines(survey *found, const ap_directive_t *first,
         else if (sz_directive_is(at, "OAuth2TokenVerify")) {
             add_verifier(found, at, scope);
         }
+        int is_host = sz_directive_is(at, "<VirtualHost");
+
+        found->is_out_of_reach |=
+            is_host
+            && !sz_config_locations(((sz_section *)at->data)->cmd.server)
+                    ->nelts;
         add_lines(found, at->first_child,
                   sz_directive_is_group(at) ? scope : at);
+        found->is_out_of_reach &= !is_host;
     }
 }
 
@@ -139,7 +148,8 @@ static const char *find_conflict(const survey *found)
 
     for (int reader = 0; reader < count; reader++) {
         for (int writer = 0; writer < count; writer++) {
-            if (strcmp(items[reader].store, items[writer].store) != 0
+            if (!(items[reader].is_reachable || items[writer].is_reachable)
+                || strcmp(items[reader].store, items[writer].store) != 0
                 || scope_accepts(items, count, reader, items[writer].test)) {
                 continue;
             }
@@ -159,7 +169,7 @@ static const char *find_conflict(const survey *found)
 const char *sz_token_cache_check(apr_pool_t *pconf)
 {
     configured = (survey){pconf, apr_array_make(pconf, 1, sizeof(cache)),
-                          apr_array_make(pconf, 1, sizeof(verifier))};
+                          apr_array_make(pconf, 1, sizeof(verifier)), 0};
     add_lines(&configured, ap_conftree, NULL);
     return find_conflict(&configured);
 }
@@ -168,7 +178,7 @@ int sz_token_cache_admits(const ap_directive_t *first, const server_rec *server,
                           apr_pool_t *pool)
 {
     survey found = {pool, apr_array_copy(pool, configured.caches),
-                    apr_array_copy(pool, configured.verifiers)};
+                    apr_array_copy(pool, configured.verifiers), 0};
 
     add_lines(&found, first, first);
 

@@ -113,6 +113,22 @@ request_rec *sz_viewer_request(sz_viewer *viewer, sz_identity *identity,
     return identity->request;
 }
 
+int sz_viewer_misses_env(const sz_viewer *viewer, const char *names)
+{
+    const apr_array_header_t *setters = viewer->gates->env_setters;
+
+    while (setters && *names) {
+        const char *name = ap_getword_conf(viewer->pool, &names);
+
+        for (int i = 0; *name && i < setters->nelts; i++) {
+            if (ap_strcasestr(APR_ARRAY_IDX(setters, i, const char *), name)) {
+                return 1;
+            }
+        }
+    }
+    return 0;
+}
+
 static request_rec *make_env_request(sz_viewer *viewer, const sz_hop *hop,
                                      const sz_world *world)
 {

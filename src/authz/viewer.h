@@ -73,6 +73,9 @@ request_rec *sz_viewer_request(sz_viewer *viewer, sz_identity *identity,
 request_rec *sz_viewer_env_request(sz_viewer *viewer, const sz_hop *hop,
                                    const sz_world *world);
 
+/* Whether one of these variables may be set where listing cannot see it. */
+int sz_viewer_misses_env(const sz_viewer *viewer, const char *names);
+
 /* httpd's configuration for a world, as far as providers read it. */
 ap_conf_vector_t *sz_viewer_vector(sz_viewer *viewer, const sz_world *world);
 

@@ -60,7 +60,9 @@ int sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
     return settle(walk, sz_walk_match(walk, pattern, template));
 }
 
-int sz_walk_meets(sz_walk *walk, const sz_condition *condition)
+/* NULL when the caller alone does not decide it. */
+static const sz_condition *as_premise(sz_walk *walk,
+                                      const sz_condition *condition)
 {
     sz_request_shape shape = sz_walk_shape(walk);
 
@@ -70,24 +72,75 @@ int sz_walk_meets(sz_walk *walk, const sz_condition *condition)
     }
     if (condition->reads
         & (SZ_READS_UNKNOWN | SZ_READS_USER | SZ_READS_METHOD)) {
-        return sz_walk_choose(walk, 2);
+        return NULL;
     }
+    sz_builder_note_condition(walk->builder, condition);
+    return condition;
+}
+
+static sz_match already_met(const sz_walk *walk, const sz_condition *condition)
+{
     for (int i = 0; i < walk->premises->nelts; i++) {
-        sz_premise *earlier = &APR_ARRAY_IDX(walk->premises, i, sz_premise);
+        const sz_premise *earlier =
+            &APR_ARRAY_IDX(walk->premises, i, sz_premise);
 
         if (earlier->condition == condition) {
-            return (int)earlier->is_met;
+            return earlier->is_met ? SZ_ALWAYS : SZ_NEVER;
         }
     }
+    return SZ_MAYBE;
+}
 
-    int is_met = sz_walk_choose(walk, 2);
+int sz_walk_meets(sz_walk *walk, const sz_condition *condition)
+{
+    condition = as_premise(walk, condition);
 
-    if (!walk->has_ended) {
+    sz_match known = already_met(walk, condition);
+    int is_met = settle(walk, known);
+
+    if (condition && known == SZ_MAYBE && !walk->has_ended) {
         APR_ARRAY_PUSH(walk->premises, sz_premise) =
             (sz_premise){condition, (apr_size_t)is_met};
-        sz_builder_note_condition(walk->builder, condition);
     }
     return is_met;
+}
+
+/* Of several exits with no premise between them, one tells all. */
+static void add_exit(sz_walk *walk, sz_exit way_out)
+{
+    int count = walk->exits->nelts;
+    const sz_exit *last =
+        count ? &APR_ARRAY_IDX(walk->exits, count - 1, sz_exit) : NULL;
+
+    if (!last || last->met != way_out.met || last->ending != way_out.ending
+        || last->premise_count != way_out.premise_count
+        || last->hop_count != way_out.hop_count) {
+        APR_ARRAY_PUSH(walk->exits, sz_exit) = way_out;
+    }
+}
+
+void sz_walk_exit(sz_walk *walk, sz_match match, const sz_condition *condition,
+                  sz_ending ending, const char *reason)
+{
+    if (match == SZ_NEVER) {
+        return;
+    }
+
+    const sz_condition *premise =
+        condition ? as_premise(walk, condition) : NULL;
+    sz_match met = condition ? already_met(walk, premise) : SZ_ALWAYS;
+
+    if (met == SZ_ALWAYS && match == SZ_ALWAYS) {
+        sz_walk_end(walk, ending, reason);
+    }
+    else if (met != SZ_NEVER) {
+        add_exit(walk, (sz_exit){walk->premises->nelts, walk->hops->nelts,
+                                 premise, ending, reason});
+        if (premise && match == SZ_ALWAYS) {
+            APR_ARRAY_PUSH(walk->premises, sz_premise) =
+                (sz_premise){premise, 0};
+        }
+    }
 }
 
 static void add_step(sz_pass *pass, const sz_section *section, apr_size_t flags)
@@ -234,6 +287,7 @@ sz_routing sz_pass_routing(const sz_pass *pass, int *engine)
                 add->own[kind] ? add->own[kind] : merged.own[kind];
         }
         merged.may_skip_proxy |= add->may_skip_proxy;
+        merged.edits_authorization |= add->edits_authorization;
 #define TAKE(field) merged.field = add->field ? add->field : merged.field
         TAKE(handler);
         TAKE(fallback);
@@ -332,6 +386,10 @@ static void start_walk(sz_walk *walk)
     walk->premises = apr_array_make(walk->pool, 2, sizeof(sz_premise));
     walk->hops = apr_array_make(walk->pool, 2, sizeof(sz_hop *));
     walk->env = apr_table_make(walk->pool, 1);
+    walk->exits = apr_array_make(walk->pool, 1, sizeof(sz_exit));
+    walk->edits_authorization =
+        apr_table_get(walk->builder->edited_headers[0], "Authorization")
+        != NULL;
 }
 
 void sz_walk_run(sz_walk *walk)

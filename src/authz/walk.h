@@ -32,6 +32,16 @@ typedef struct {
     int next;
 } sz_choices;
 
+/* A course that leaves the walk's own, which goes on without being run again.
+ */
+typedef struct {
+    int premise_count; /* of the walk's */
+    int hop_count;
+    const sz_condition *met; /* one more premise, or NULL */
+    sz_ending ending;
+    const char *reason;
+} sz_exit;
+
 /* One pass through httpd's phases. */
 typedef struct {
     const char *method;
@@ -62,12 +72,14 @@ typedef struct {
     const char *request_line;
     apr_table_t *env;
     int rewriting_ended;
+    int edits_authorization;
     int pass_count; /* before this one */
     sz_pass pass;
 
     /* The course so far. */
     apr_array_header_t *premises; /* of sz_premise */
     apr_array_header_t *hops;     /* of sz_hop * */
+    apr_array_header_t *exits;    /* of sz_exit */
     int has_ended;
     sz_ending ending;
     const char *reason; /* lives as long as the gates */
@@ -96,6 +108,11 @@ int sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
 
 /* Whether the request meets a condition. */
 int sz_walk_meets(sz_walk *walk, const sz_condition *condition);
+
+/* End here for the requests that match and, unless it is NULL, meet a condition
+ * that reads only the caller. The walk goes on for the others. */
+void sz_walk_exit(sz_walk *walk, sz_match match, const sz_condition *condition,
+                  sz_ending ending, const char *reason);
 
 /* The first ending stands. */
 void sz_walk_end(sz_walk *walk, sz_ending ending, const char *reason);

@@ -468,5 +468,5 @@ sz_entry sz_walk_entry(sz_walk *walk, const char *path)
     int may_exist =
         !*directory || sz_disk_entry(disk, directory).type == APR_DIR;
 
-    return (sz_entry){may_exist ? choose_type(walk) : APR_NOFILE, 0, 0};
+    return (sz_entry){.type = may_exist ? choose_type(walk) : APR_NOFILE};
 }

@@ -180,6 +180,8 @@ void sz_walk_fix_up(sz_walk *walk)
     sz_routing routing = sz_pass_routing(pass, &engine);
     const char *uri = rewrite_path(walk, engine);
 
+    walk->edits_authorization |= routing.edits_authorization;
+
     sz_walk_redirect(walk, routing.own[SZ_MAP_REDIRECT]);
     for (int i = pass->routers->nelts - 1; i >= 0; i--) {
         const sz_section *section =

@@ -98,7 +98,7 @@ static int passes_file_test(sz_walk *walk, char test, const char *path)
     /* The walk has already chosen what its own file is. */
     int is_own = walk->pass.walked_file && sz_hole_find(path)
                  && strcmp(path, walk->pass.walked_file) == 0;
-    sz_entry entry = is_own ? (sz_entry){walk->pass.file_type, 0, 0}
+    sz_entry entry = is_own ? (sz_entry){.type = walk->pass.file_type}
                             : sz_walk_entry(walk, path);
 
     switch (test) {
@@ -107,7 +107,9 @@ static int passes_file_test(sz_walk *walk, char test, const char *path)
     case 'd':
         return entry.type == APR_DIR;
     case 's':
-        return entry.type == APR_REG && sz_walk_choose(walk, 2);
+        return entry.type == APR_REG
+               && (sz_hole_find(path) ? sz_walk_choose(walk, 2)
+                                      : !entry.is_empty);
     case 'x':
         return entry.type != APR_NOFILE && sz_walk_choose(walk, 2);
     default:
@@ -186,7 +188,32 @@ static int applies(rewriting *in, const sz_rewrite_rule *rule)
     if (!rule->negated) {
         sz_pattern_capture(rule->pattern, subject, &in->of_rule, walk->pool);
     }
+    if (rule->caller_test) {
+        sz_captures_fill(&in->of_cond, SZ_ANY_TEXT);
+        return sz_walk_meets(walk, rule->caller_test);
+    }
     return all_hold(in, rule->conds);
+}
+
+static sz_ending ending_of(const sz_rewrite_rule *rule)
+{
+    return rule->flags & SZ_REWRITE_REFUSE ? SZ_ENDS_REFUSED : SZ_ENDS_UNKNOWN;
+}
+
+/* Sites have long lists of redirects and refusals, which need no choice. */
+static int takes_exit(const rewriting *in, const sz_rewrite_rule *rule)
+{
+    if (!(rule->flags & (SZ_REWRITE_REFUSE | SZ_REWRITE_LEAVE))
+        || (rule->conds->nelts && !rule->caller_test)) {
+        return 0;
+    }
+
+    sz_match match = sz_walk_match(in->walk, rule->pattern, subject_of(in));
+
+    sz_walk_exit(in->walk,
+                 rule->negated ? (sz_match)(SZ_ALWAYS - match) : match,
+                 rule->caller_test, ending_of(rule), rule->doubt);
+    return 1;
 }
 
 /* A rule that only sets a variable is skipped, and the variable is unknown.
@@ -266,10 +293,7 @@ static int apply(rewriting *in, const sz_rewrite_rule *rule,
     sz_walk *walk = in->walk;
 
     if (rule->flags & (SZ_REWRITE_REFUSE | SZ_REWRITE_LEAVE)) {
-        sz_walk_end(walk,
-                    rule->flags & SZ_REWRITE_REFUSE ? SZ_ENDS_REFUSED
-                                                    : SZ_ENDS_UNKNOWN,
-                    rule->doubt);
+        sz_walk_end(walk, ending_of(rule), rule->doubt);
         return 1;
     }
     if (rule->output) {
@@ -306,7 +330,7 @@ sz_rewrote sz_walk_rewrite(sz_walk *walk, const sz_rewrites *rewrites,
         if (!rule->output && !(rule->flags & SZ_REWRITE_FLOW)) {
             note_base_variable(&in, rule);
         }
-        else if (applies(&in, rule)) {
+        else if (!takes_exit(&in, rule) && applies(&in, rule)) {
             *last = rule->output || !*last ? rule : *last;
             if (apply(&in, rule, &rewrote)) {
                 break;
