@@ -5,6 +5,7 @@ use Sezzlee::Daemon qw(free_port);
 use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
+use Sezzlee::Services qw(redis);
 use Sezzlee::Util qw(read_file wait_until);
 use Test::More;
 
@@ -42,9 +43,9 @@ sub read_all ($client, $handle) {
     return $text;
 }
 
-sub shared_kib ($httpd) {
+sub kib_of ($httpd, $measure) {
     my $kib = 0;
-    $kib += (read_file("/proc/$_/status") =~ /RssShmem:\s+(\d+)/)[0]
+    $kib += (read_file("/proc/$_/status") =~ /$measure:\s+(\d+)/)[0]
         for $httpd->pid, $httpd->children;
     return $kib;
 }
@@ -60,7 +61,7 @@ subtest 'shmcb needs no configuration' => sub {
         config => "KeepAlive Off\nMaxConnectionsPerChild 2\nStartServers 20\n"
             . "MinSpareServers 20\nMaxSpareServers 40\n<Location /mcp>\n$TOOLS</Location>");
     my $client = $httpd->client;
-    cmp_ok shared_kib($httpd), '<', 4096, 'an unused store takes no memory';
+    cmp_ok kib_of($httpd, 'RssShmem'), '<', 4096, 'an unused store takes no memory';
 
     my @handles = map { keep($client, "$_.txt") } @sizes;
     like $handles[0], qr/\A[0-9a-f]{32}\z/, 'a handle has 128 bits';
@@ -195,6 +196,23 @@ subtest 'other providers, and none' => sub {
     is keep($bare->client, 'a.txt'), 'response_too_large', 'no store, no handle';
     unlike $bare->client->rpc('tools/list')->{body}, qr/"name":"read_result"/,
         'and no read_result';
+};
+
+subtest 'a batch holds one result at a time' => sub {
+    my $redis = redis();
+    for my $store ('shmcb', 'redis:127.0.0.1:' . $redis->port) {
+        my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)],
+            env => { ASAN_OPTIONS => join ':', $ENV{ASAN_OPTIONS} // (), 'quarantine_size_mb=1' },
+            files => { 'htdocs/files/a.txt' => text_of(4 * $MIB) },
+            config => "SezzleeStore $store\n<Location /mcp>\n$TOOLS</Location>");
+        my $client = $httpd->client;
+        my %read = (name => 'read_result', arguments => { handle => keep($client, 'a.txt'), limit => 1 });
+        my $before = kib_of($httpd, 'VmHWM');
+        my $replies = $client->request(POST => '/mcp', json =>
+            [map { { jsonrpc => '2.0', id => $_, method => 'tools/call', params => \%read } } 1 .. 64])->{json};
+        is scalar(grep { !$_->{result}{isError} } @{$replies}), 64, "$store: 64 reads of 4 MiB";
+        cmp_ok kib_of($httpd, 'VmHWM') - $before, '<', 64 * 1024, '... take under 64 MiB';
+    }
 };
 
 subtest 'memory is flat over restarts' => sub {

@@ -242,8 +242,8 @@ void sz_listing_read_result(sz_answer *answer, const sz_service *service,
                             const sz_meta_arguments *arguments,
                             apr_pool_t *pool)
 {
-    const sz_stored *stored =
-        lister->fetch(lister->baton, sz_json_string(pool, arguments->handle));
+    const sz_stored *stored = lister->fetch(
+        lister->baton, sz_json_string(pool, arguments->handle), pool);
     sz_selection selection = {.path = arguments->path,
                               .select = arguments->select,
                               .offset = arguments->offset,

@@ -16,8 +16,9 @@ typedef struct {
     sz_verdict (*verdict)(void *baton, const sz_tool *tool);
     sz_verdict (*probe)(void *baton, const sz_tool *tool);
     int probes_per_search; /* 0 when the probe tier is off */
-    /* The caller's stored result, or NULL. NULL when there is no store. */
-    const sz_stored *(*fetch)(void *baton, sz_str handle);
+    /* The caller's stored result, in `pool`, or NULL. NULL when there is no
+     * store. */
+    const sz_stored *(*fetch)(void *baton, sz_str handle, apr_pool_t *pool);
 } sz_lister;
 
 typedef struct {

@@ -33,11 +33,12 @@ static sz_verdict probe_one(void *baton, const sz_tool *tool)
     return sz_visibility_probe(at->r, at->endpoint, tool);
 }
 
-static const sz_stored *fetch_result(void *baton, sz_str handle)
+static const sz_stored *fetch_result(void *baton, sz_str handle,
+                                     apr_pool_t *pool)
 {
     const context *at = baton;
 
-    return sz_results_fetch(at->r, at->endpoint, handle);
+    return sz_results_fetch(at->r, at->endpoint, handle, pool);
 }
 
 static const char *keep_result(void *baton, const sz_stored *stored)

@@ -115,11 +115,11 @@ static apr_status_t free_reply(void *reply)
     return APR_SUCCESS;
 }
 
-/* Ties a reply, which may be NULL, to the request. */
-static const redisReply *own(const request_rec *r, void *reply)
+/* Ties a reply, which may be NULL, to `pool`. */
+static const redisReply *own(apr_pool_t *pool, void *reply)
 {
     if (reply) {
-        apr_pool_cleanup_register(r->pool, reply, free_reply,
+        apr_pool_cleanup_register(pool, reply, free_reply,
                                   apr_pool_cleanup_null);
     }
     return reply;
@@ -145,14 +145,14 @@ static const char *sign_in(const request_rec *r, redisContext *connection)
     if (password) {
         failure = failure_of(
             connection,
-            own(r, *user
-                       ? redisCommand(connection, "AUTH %s %s", user, password)
-                       : redisCommand(connection, "AUTH %s", password)));
+            own(r->pool,
+                *user ? redisCommand(connection, "AUTH %s %s", user, password)
+                      : redisCommand(connection, "AUTH %s", password)));
     }
     if (database && !failure) {
-        failure =
-            failure_of(connection,
-                       own(r, redisCommand(connection, "SELECT %s", database)));
+        failure = failure_of(
+            connection,
+            own(r->pool, redisCommand(connection, "SELECT %s", database)));
     }
     return failure;
 }
@@ -199,8 +199,9 @@ static redisContext *reuse_connection(void)
     return NULL;
 }
 
-/* The reply, if it is of this type; it lives in r->pool. */
-static const redisReply *run(request_rec *r, int type, const char *format, ...)
+/* The reply, if it is of this type; it lives in `pool`. */
+static const redisReply *run(request_rec *r, apr_pool_t *pool, int type,
+                             const char *format, ...)
 {
     if (apr_atomic_read32(&server_health->rest_until)
         && !claim_turn(&server_health->rest_until)) {
@@ -215,7 +216,7 @@ static const redisReply *run(request_rec *r, int type, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     const redisReply *reply =
-        own(r, redisvCommand(connection, format, arguments));
+        own(pool, redisvCommand(connection, format, arguments));
     int timed_out = !reply && errno == EAGAIN;
     va_end(arguments);
 
@@ -247,16 +248,18 @@ static const char *hex(const request_rec *r, const sz_digest *key)
 static int put(request_rec *r, const sz_digest *key,
                const sz_store_value *value)
 {
-    return run(r, REDIS_REPLY_STATUS, "SETEX sezzlee:result:%s %d %s\n%b",
-               hex(r, key), SZ_STORED_SECONDS, value->label, value->bytes.ptr,
+    return run(r, r->pool, REDIS_REPLY_STATUS,
+               "SETEX sezzlee:result:%s %d %s\n%b", hex(r, key),
+               SZ_STORED_SECONDS, value->label, value->bytes.ptr,
                value->bytes.len)
            != NULL;
 }
 
-static int get(request_rec *r, const sz_digest *key, sz_store_value *value)
+static int get(request_rec *r, const sz_digest *key, sz_store_value *value,
+               apr_pool_t *pool)
 {
     const redisReply *reply =
-        run(r, REDIS_REPLY_STRING, "GET sezzlee:result:%s", hex(r, key));
+        run(r, pool, REDIS_REPLY_STRING, "GET sezzlee:result:%s", hex(r, key));
     char *label_end = reply ? memchr(reply->str, '\n', reply->len) : NULL;
 
     if (!label_end) {
@@ -273,8 +276,8 @@ int sz_redis_count(request_rec *r, const sz_digest *key, int seconds,
                    apr_int64_t *count, apr_interval_time_t *time_left)
 {
     const redisReply *reply =
-        run(r, REDIS_REPLY_ARRAY, "EVAL %s 1 sezzlee:rate:%s %d", COUNT_SCRIPT,
-            hex(r, key), seconds);
+        run(r, r->pool, REDIS_REPLY_ARRAY, "EVAL %s 1 sezzlee:rate:%s %d",
+            COUNT_SCRIPT, hex(r, key), seconds);
 
     if (!reply || reply->elements != 2) {
         return 0;
@@ -286,7 +289,7 @@ int sz_redis_count(request_rec *r, const sz_digest *key, int seconds,
 
 int sz_redis_is_up(request_rec *r)
 {
-    return server_health && run(r, REDIS_REPLY_STATUS, "PING");
+    return server_health && run(r, r->pool, REDIS_REPLY_STATUS, "PING");
 }
 
 const sz_store_kind sz_redis_store = {start, put, get};

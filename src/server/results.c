@@ -53,7 +53,7 @@ const char *sz_results_keep(request_rec *r, const sz_endpoint *endpoint,
 }
 
 const sz_stored *sz_results_fetch(request_rec *r, const sz_endpoint *endpoint,
-                                  sz_str handle)
+                                  sz_str handle, apr_pool_t *pool)
 {
     /* apr_unescape_hex() ends its output with a NUL. */
     unsigned char bytes[HANDLE_BYTES + 1];
@@ -68,11 +68,11 @@ const sz_stored *sz_results_fetch(request_rec *r, const sz_endpoint *endpoint,
     }
 
     sz_digest key = key_of(r, endpoint, bytes);
-    if (!sz_store_get(r, &key, &value) || !*value.label) {
+    if (!sz_store_get(r, &key, &value, pool) || !*value.label) {
         return NULL;
     }
 
-    sz_stored *stored = apr_palloc(r->pool, sizeof(*stored));
+    sz_stored *stored = apr_palloc(pool, sizeof(*stored));
     *stored = (sz_stored){.tool_name = value.label + 1,
                           .is_json = *value.label == *JSON_MARK,
                           .body = value.bytes};

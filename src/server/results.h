@@ -11,6 +11,6 @@ const char *sz_results_keep(request_rec *r, const sz_endpoint *endpoint,
 
 /* NULL for a handle that is unknown, expired, evicted or another caller's. */
 const sz_stored *sz_results_fetch(request_rec *r, const sz_endpoint *endpoint,
-                                  sz_str handle);
+                                  sz_str handle, apr_pool_t *pool);
 
 #endif

@@ -209,7 +209,8 @@ static int put(request_rec *r, const sz_digest *key,
     return put_entry(r, id_of(key, 0), sz_str_of(manifest), expiry);
 }
 
-static int get(request_rec *r, const sz_digest *key, sz_store_value *value)
+static int get(request_rec *r, const sz_digest *key, sz_store_value *value,
+               apr_pool_t *pool)
 {
     char manifest[SZ_STORE_MAX_LABEL + 32] = "";
     char *label;
@@ -221,7 +222,7 @@ static int get(request_rec *r, const sz_digest *key, sz_store_value *value)
         return 0;
     }
 
-    char *bytes = sz_buf_reserve(sz_buf_make(r->pool, 0), total);
+    char *bytes = sz_buf_reserve(sz_buf_make(pool, 0), total);
     for (apr_size_t at = 0; at < total; at += CHUNK_BYTES) {
         apr_size_t len = chunk_len(total, at);
 
@@ -230,7 +231,7 @@ static int get(request_rec *r, const sz_digest *key, sz_store_value *value)
             return 0;
         }
     }
-    *value = (sz_store_value){apr_pstrdup(r->pool, label + 1), {bytes, total}};
+    *value = (sz_store_value){apr_pstrdup(pool, label + 1), {bytes, total}};
     return 1;
 }
 

@@ -62,9 +62,10 @@ int sz_store_put(request_rec *r, const sz_digest *key,
     return kind->put(r, key, value);
 }
 
-int sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value)
+int sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value,
+                 apr_pool_t *pool)
 {
-    return kind->get(r, key, value);
+    return kind->get(r, key, value, pool);
 }
 
 static int forget_provider(apr_pool_t *pconf, apr_pool_t *plog,

@@ -24,7 +24,8 @@ typedef struct {
     apr_status_t (*start)(server_rec *server, apr_pool_t *pconf);
     int (*put)(request_rec *r, const sz_digest *key,
                const sz_store_value *value);
-    int (*get)(request_rec *r, const sz_digest *key, sz_store_value *value);
+    int (*get)(request_rec *r, const sz_digest *key, sz_store_value *value,
+               apr_pool_t *pool);
 } sz_store_kind;
 
 void sz_store_register_hooks(void);
@@ -47,7 +48,8 @@ int sz_store_is_redis(void);
 int sz_store_put(request_rec *r, const sz_digest *key,
                  const sz_store_value *value);
 
-/* Returns 0 unless the whole value is there. It lives in r->pool. */
-int sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value);
+/* Returns 0 unless the whole value is there. It lives in `pool`. */
+int sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value,
+                 apr_pool_t *pool);
 
 #endif

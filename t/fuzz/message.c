@@ -26,13 +26,14 @@ static sz_verdict verdict(void *baton, const sz_tool *tool)
     return verdicts[tool->id];
 }
 
-static const sz_stored *fetch(void *baton, sz_str handle)
+static const sz_stored *fetch(void *baton, sz_str handle, apr_pool_t *pool)
 {
     static const char body[] =
         "{\"rows\":[{\"id\":1},{\"id\":2}],\"s\":\"text\"}";
     static const sz_stored stored = {"get_order", 1, {body, sizeof(body) - 1}};
 
     (void)baton;
+    (void)pool;
     return sz_str_is(handle, "h") ? &stored : NULL;
 }
 
