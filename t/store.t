@@ -162,7 +162,7 @@ subtest 'a handle is its caller\'s' => sub {
         ['another endpoint', \@alice, [@alice, endpoint => '/other']],
         ['another virtual host', [host => 'one.example'], [host => 'two.example']],
         map { ["another $_", $header->($_, 'a=1'), $header->($_, 'a=2')] }
-            qw(Cookie X-API-Key apikey Private-Token X-Tenant-Id X-Forwarded-User),
+            qw(Cookie X-API-Key apikey Private-Token X-Tenant-Id X-Forwarded-User X-Auth-Request-Email),
     );
     my @same = (
         ['a renewed token', [$token->(sub => 'alice')], [$token->(sub => 'alice', jti => 2)]],
@@ -171,7 +171,7 @@ subtest 'a handle is its caller\'s' => sub {
         ['another order of headers', [headers => ['X-Key' => 1, Cookie => 2]],
             [headers => [cookie => 2, 'x-key' => 1]]],
         map { ["a new $_", $header->($_, 1), $header->($_, 2)] }
-            qw(traceparent X-Request-Id X-Amzn-Trace-Id CF-Ray Idempotency-Key X-Forwarded-For),
+            qw(traceparent X-Request-Id X-Client-Request-Id X-Amzn-Trace-Id CF-Ray Idempotency-Key X-Forwarded-For),
     );
     for my $case ((map { [@{$_}, 'result_unavailable'] } @strangers), map { [@{$_}, 'ok'] } @same) {
         my ($name, $issued_to, $reader, $expected) = @{$case};
@@ -180,6 +180,29 @@ subtest 'a handle is its caller\'s' => sub {
         is_deeply [peek($httpd->client(@{$reader}), $handle), peek($owner, $handle)],
             [$expected, 'ok'], "$name: $expected";
     }
+};
+
+subtest 'a prolonged session keeps its handles' => sub {
+    my $httpd = Sezzlee::Httpd->start(
+        modules => [qw(mime socache_shmcb auth_form authn_file request session session_cookie)],
+        files => { users => htpasswd(qw(alice bob)), 'htdocs/files/a.txt' => text_of(300_000) },
+        config => <<~"CONF");
+        <Location /mcp>
+            ${TOOLS}AuthType form
+            AuthName x
+            AuthUserFile users
+            Require valid-user
+            Session On
+            SessionCookieName s path=/
+            SessionMaxAge 600
+        </Location>
+        CONF
+    my $signed_in = sub ($name) { $httpd->client(headers => { Cookie => "s=x-user=$name&x-pw=$name-password" }) };
+    my $call = $signed_in->('alice')->call(invoke_tool => { name => 'get_file', arguments => { name => 'a.txt' } });
+    my ($renewed) = $call->{http}{headers}{'set-cookie'} =~ /\A([^;]*expiry=\d+)/;
+    my $handle = $call->{answer}{stored}{handle};
+    is peek($httpd->client(headers => { Cookie => $renewed }), $handle), 'ok', 'with the cookie that the answer set';
+    is peek($signed_in->('bob'), $handle), 'result_unavailable', 'but not for another user';
 };
 
 subtest 'other providers, and none' => sub {

@@ -17,8 +17,8 @@ static const char *const identifying_words[] = {
     "role",   "secret",  "tenant", "session",  "token",  "principal", "user",
 };
 static const char *const incidental_words[] = {
-    "user-agent", "idempotency", "request",  "trace",
-    "client-ip",  "client-port", "clientip",
+    "user-agent", "idempotency", "request-id",  "requestid",
+    "trace",      "client-ip",   "client-port", "clientip",
 };
 /* Load balancers renew these cookies as the calls go by. */
 static const char *const incidental_cookies[] = {"AWSALB", "__cf_bm"};
@@ -30,6 +30,10 @@ static const char *const typed_auth_types[] = {"Basic", "form"};
 static const char *const renewing_auth_types[] = {
     "oauth2", "oauth20", "auth-openidc", "Digest", "GSSAPI",
 };
+
+/* These name the user by a cookie that they rewrite to prolong the session. */
+static const char *const session_auth_types[] = {"form", "openid-connect",
+                                                 "auth-openidc"};
 
 static int holds_any(const char *text, const char *const *words,
                      apr_size_t count)
@@ -175,8 +179,15 @@ static void push_cookies(apr_array_header_t *lines, const char *cookies)
 }
 
 /* Sorted, since a proxy may reorder them. Returns how many were added. */
-static int add_headers(sz_buf *fields, request_rec *r, int skips_authorization)
+static int add_headers(sz_buf *fields, request_rec *r, int has_user)
 {
+    /* A caller whose token or session is renewed stays the same caller. */
+    int skips_authorization = has_user
+                              && is_auth_type(r, renewing_auth_types,
+                                              SZ_COUNT_OF(renewing_auth_types));
+    int skips_cookies =
+        has_user
+        && is_auth_type(r, session_auth_types, SZ_COUNT_OF(session_auth_types));
     const apr_array_header_t *headers =
         apr_table_elts(sz_caller_of(r)->headers);
     apr_array_header_t *lines = apr_array_make(r->pool, 4, sizeof(char *));
@@ -188,7 +199,7 @@ static int add_headers(sz_buf *fields, request_rec *r, int skips_authorization)
 
         ap_str_tolower(name);
         if (!strcmp(name, "cookie")) {
-            push_cookies(lines, header->val);
+            push_cookies(lines, skips_cookies ? "" : header->val);
         }
         else if (may_identify(name)
                  && !(skips_authorization && !strcmp(name, "authorization"))) {
@@ -207,17 +218,13 @@ void sz_identity_add_presented(sz_buf *fields, request_rec *r)
 {
     const char *user = proven_user(r);
     const char *certificate = tls_variable(r, "SSL_CLIENT_CERT");
-    /* A caller who renews a token stays the same caller. */
-    int renews = user
-                 && is_auth_type(r, renewing_auth_types,
-                                 SZ_COUNT_OF(renewing_auth_types));
 
     sz_digest_add_field(fields, site_of(r->server));
     sz_digest_add_field(fields, user);
     sz_digest_add_field(fields, certificate);
     /* A hosted agent's address changes between calls, so it is a last
      * resort. */
-    if (!add_headers(fields, r, renews) && !user && !*certificate) {
+    if (!add_headers(fields, r, user != NULL) && !user && !*certificate) {
         add_network(fields, r);
     }
 }
