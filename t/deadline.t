@@ -90,6 +90,18 @@ sub batch_call ($id, $tool) {
         params => { name => 'invoke_tool', arguments => { name => $tool } } };
 }
 
+my $pools = Sezzlee::Httpd->start(modules => [test_module('pools')], config => <<~'CONF');
+    <Location /pools>
+        SetHandler pools
+    </Location>
+    <Location /mcp>
+        SetHandler sezzlee
+        SezzleeTool pools GET /pools "Pools"
+    </Location>
+    CONF
+is $pools->client->invoke('pools')->{body}, 'foreign:', 'a call shares no pool with the thread that may answer for it';
+$pools->stop;
+
 for my $mpm (qw(event worker prefork)) {
     my $httpd = start($mpm);
     my $plain = $httpd->client(timeout => 20);

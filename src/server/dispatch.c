@@ -175,9 +175,7 @@ conn_rec *sz_dispatch_make_connection(const request_rec *r, apr_pool_t *pool)
         .master = outer,
         .base_server = outer->base_server,
         .vhost_lookup_data = outer->vhost_lookup_data,
-        .local_addr = outer->local_addr,
         .local_ip = outer->local_ip,
-        .client_addr = outer->client_addr,
         .client_ip = outer->client_ip,
         .id = outer->id,
         .current_thread = outer->current_thread,
@@ -186,6 +184,11 @@ conn_rec *sz_dispatch_make_connection(const request_rec *r, apr_pool_t *pool)
         .bucket_alloc = apr_bucket_alloc_create(pool),
         .clogging_input_filters = 1,
     };
+    /* A host look-up allocates from the pool of the address, and writes to it.
+     */
+    apr_sockaddr_info_copy(&c->local_addr, outer->local_addr, pool);
+    apr_sockaddr_info_copy(&c->client_addr, outer->client_addr, pool);
+
     /* mod_ssl looks only one level up, and under HTTP/2 the caller's own
      * connection is a secondary one too. */
     while (c->master->master) {
