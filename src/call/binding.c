@@ -85,7 +85,7 @@ static void add_value(sz_binding *binding, sz_composer *composer,
 
 /* Returns the first name that is not accepted, else one with a NULL `ptr`. */
 static sz_str match_members(sz_binding *binding, sz_composer *composer,
-                            int is_open)
+                            int is_open, int is_json)
 {
     sz_json_iter members = sz_json_children(binding->object);
     apr_hash_t *index = NULL;
@@ -103,7 +103,8 @@ static sz_str match_members(sz_binding *binding, sz_composer *composer,
         if (argument && sz_str_is(name, argument->name)) {
             add_value(binding, composer, argument, value);
         }
-        else if (argument || !is_open || sz_composer_closes(composer, name)) {
+        else if (argument || !is_open
+                 || sz_composer_closes(composer, name, is_json)) {
             return name;
         }
         else {
@@ -180,7 +181,8 @@ void sz_bind_arguments(sz_binding *binding, sz_composer *composer,
 
     open_binding(binding, tool->arguments, arguments, composer->pool);
 
-    sz_str unknown = match_members(binding, composer, tool->body_open);
+    sz_str unknown = match_members(binding, composer, tool->body_open,
+                                   tool->body_kind == SZ_BODY_JSON);
     if (unknown.ptr) {
         refuse_unknown(composer, unknown);
     }
@@ -200,9 +202,13 @@ void sz_bind_arguments(sz_binding *binding, sz_composer *composer,
 void sz_bind_fields(sz_binding *binding, sz_composer *composer,
                     const sz_argument *body, sz_json object)
 {
+    sz_body_kind kind = composer->tool->body_kind;
+    int is_json = body->place == SZ_IN_BODY
+                  && (kind == SZ_BODY_JSON || kind == SZ_BODY_RAW);
+
     open_binding(binding, body->fields, object, composer->pool);
 
-    sz_str unknown = match_members(binding, composer, 1);
+    sz_str unknown = match_members(binding, composer, 1, is_json);
     if (unknown.ptr) {
         sz_refuse_member(composer, body, unknown);
     }

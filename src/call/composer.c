@@ -47,10 +47,10 @@ void sz_refuse_member(sz_composer *composer, const sz_argument *argument,
                                  sz_utf8_excerpt(composer->pool, name)));
 }
 
-static void close_name(sz_composer *composer, sz_str name)
+static void close_name(apr_array_header_t *skeletons, sz_str name)
 {
-    APR_ARRAY_PUSH(composer->closed, sz_str) =
-        sz_alias_skeleton(name, sz_buf_make(composer->pool, name.len));
+    APR_ARRAY_PUSH(skeletons, sz_str) =
+        sz_alias_skeleton(name, sz_buf_make(skeletons->pool, name.len));
 }
 
 static void close_arguments(sz_composer *composer, sz_arguments arguments)
@@ -58,9 +58,12 @@ static void close_arguments(sz_composer *composer, sz_arguments arguments)
     for (apr_size_t i = 0; i < arguments.count; i++) {
         const sz_argument *argument = &arguments.items[i];
 
-        if (argument->source != SZ_FROM_AGENT) {
-            close_name(composer, sz_str_of(argument->wire_name));
-            close_name(composer, sz_str_of(argument->name));
+        if (argument->is_credential && argument->source == SZ_FROM_NOWHERE) {
+            close_name(composer->credentials, sz_str_of(argument->wire_name));
+        }
+        else if (argument->source != SZ_FROM_AGENT) {
+            close_name(composer->closed, sz_str_of(argument->wire_name));
+            close_name(composer->closed, sz_str_of(argument->name));
         }
         /* An exploded constant goes out under its members' names. */
         if (argument->source == SZ_FROM_CONSTANT && argument->explode
@@ -70,7 +73,8 @@ static void close_arguments(sz_composer *composer, sz_arguments arguments)
             sz_json value;
 
             while (sz_json_next(&members, &key, &value)) {
-                close_name(composer, sz_json_string(composer->pool, key));
+                close_name(composer->closed,
+                           sz_json_string(composer->pool, key));
             }
         }
         close_arguments(composer, argument->fields);
@@ -83,43 +87,56 @@ int sz_composer_closes_any(sz_composer *composer)
 
     if (!composer->closed) {
         composer->closed = apr_array_make(composer->pool, 4, sizeof(sz_str));
+        composer->credentials =
+            apr_array_make(composer->pool, 1, sizeof(sz_str));
         composer->scratch = sz_buf_make(composer->pool, 64);
         close_arguments(composer, composer->tool->arguments);
         for (sz_str rest = sz_str_of(fixed_query ? fixed_query : "");
              rest.len;) {
             sz_str pair = sz_str_cut(&rest, '&');
 
-            close_name(composer, sz_percent_decode_form(sz_str_cut(&pair, '='),
-                                                        composer->pool));
+            close_name(
+                composer->closed,
+                sz_percent_decode_form(sz_str_cut(&pair, '='), composer->pool));
         }
     }
     return composer->closed->nelts > 0;
 }
 
-int sz_composer_closes(sz_composer *composer, sz_str name)
+static int overlaps_any(sz_str skeleton, const apr_array_header_t *skeletons)
 {
+    for (int i = 0; i < skeletons->nelts; i++) {
+        if (sz_alias_overlaps(skeleton, APR_ARRAY_IDX(skeletons, i, sz_str))) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+int sz_composer_closes(sz_composer *composer, sz_str name, int is_in_json)
+{
+    int closes_any = sz_composer_closes_any(composer);
+    int may_be_credential = !is_in_json && composer->credentials->nelts;
     /* Rails, Laravel, Symfony and WordPress obey a field called "_method". */
     int may_override = name.len && !apr_isalnum(*name.ptr);
 
-    if (!sz_composer_closes_any(composer) && !may_override) {
+    if (!closes_any && !may_be_credential && !may_override) {
         return 0;
     }
     sz_str skeleton = sz_alias_skeleton(name, composer->scratch);
 
-    for (int i = 0; i < composer->closed->nelts; i++) {
-        if (sz_alias_overlaps(skeleton,
-                              APR_ARRAY_IDX(composer->closed, i, sz_str))) {
-            return 1;
-        }
-    }
-    return may_override && sz_alias_overlaps(skeleton, sz_str_of("method"));
+    return overlaps_any(skeleton, composer->closed)
+           || (may_be_credential
+               && overlaps_any(skeleton, composer->credentials))
+           || (may_override
+               && sz_alias_overlaps(skeleton, sz_str_of("method")));
 }
 
 void sz_composer_check_member(sz_composer *composer,
                               const sz_argument *argument, sz_str name)
 {
     if (argument->source == SZ_FROM_AGENT && composer->outcome == SZ_OK
-        && sz_composer_closes(composer, name)) {
+        && sz_composer_closes(composer, name, 0)) {
         sz_refuse_member(composer, argument, name);
     }
 }

@@ -13,7 +13,9 @@ typedef struct {
     apr_pool_t *pool;
     sz_outcome outcome;
 
-    apr_array_header_t *closed; /* skeletons, as sz_str; made on first use */
+    /* Skeletons, as sz_str; made on first use. */
+    apr_array_header_t *closed;
+    apr_array_header_t *credentials;
     sz_buf *scratch;
 } sz_composer;
 
@@ -31,8 +33,10 @@ void sz_refuse_member(sz_composer *composer, const sz_argument *argument,
 
 /* Whether a name that the agent made up could stand for a hidden or filled
  * argument, a part of the fixed query, or a method override. Backends merge the
- * query, the body and cookies, so a name is closed in every place. */
-int sz_composer_closes(sz_composer *composer, sz_str name);
+ * query, the body and cookies, so a name is closed in every place. The slot of
+ * a security scheme is closed too, except in a JSON body, where "key" and
+ * "token" are everyday data. */
+int sz_composer_closes(sz_composer *composer, sz_str name, int is_in_json);
 
 /* Whether the tool has any hidden or filled argument, or a fixed query. */
 int sz_composer_closes_any(sz_composer *composer);

@@ -61,6 +61,7 @@ static void add_slot(struct sz_slots *slots, sz_document *document,
                           .style = SZ_STYLE_FORM,
                           .types = SZ_JSON_STRING,
                           .explode = 1,
+                          .is_credential = 1,
                           .source = SZ_FROM_NOWHERE};
     }
     apr_hash_set(slots->all, slot, APR_HASH_KEY_STRING, "");

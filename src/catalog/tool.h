@@ -64,7 +64,8 @@ struct sz_argument {
     unsigned required : 1;
     unsigned explode : 1;
     unsigned allow_reserved : 1;
-    unsigned is_file : 1; /* a file, or an array of files */
+    unsigned is_file : 1;       /* a file, or an array of files */
+    unsigned is_credential : 1; /* the slot of a security scheme */
 
     sz_source source;
     sz_json constant;

@@ -184,6 +184,7 @@ TEST(identity_is_never_an_argument)
     assert_string_equal(parameters("t"), "key: any, id: string (required)");
     assert_int_equal(of_t("key")->place, SZ_IN_HEADER);
     assert_int_equal(of_t("sid")->source, SZ_FROM_NOWHERE);
+    assert_true(of_t("sid")->is_credential);
 }
 
 TEST(an_object_body_becomes_fields)

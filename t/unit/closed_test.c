@@ -140,6 +140,27 @@ static void closes_method_overrides_and_the_fixed_query(void **state)
     }
 }
 
+static void leaves_a_credentials_name_open_in_json(void **state)
+{
+    const sz_argument arguments[] = {
+        QUERY("key", .source = SZ_FROM_NOWHERE, .is_credential = 1),
+        QUERY("filter"), BODY()};
+    sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_JSON);
+
+    (void)state;
+    assert_body("{`body`:{`key`:1}}", "{`key`:1}");
+    assert_target("{`key`:1}", "unknown_argument");
+    assert_target("{`filter`:{`Key`:1}}", "unknown_argument");
+    tool.arguments.count--;
+    tool.body_open = 1;
+    assert_body("{`key`:1}", "{`key`:1}");
+    assert_target("{`key`:1}", "/");
+    for (sz_body_kind kind = SZ_BODY_FORM; kind <= SZ_BODY_MULTIPART; kind++) {
+        tool = tool_of("/", LIST_OF(arguments), kind);
+        assert_body("{`body`:{`key`:1}}", "unknown_argument");
+    }
+}
+
 static void displaces_the_callers_own_header_and_cookie(void **state)
 {
     const sz_argument arguments[] = {HEADER("X-Tenant", FILLED("acme")),
@@ -196,6 +217,7 @@ int main(void)
         cmocka_unit_test(closes_a_name_inside_text),
         cmocka_unit_test(closes_a_level_of_a_deep_object),
         cmocka_unit_test(closes_method_overrides_and_the_fixed_query),
+        cmocka_unit_test(leaves_a_credentials_name_open_in_json),
         cmocka_unit_test(displaces_the_callers_own_header_and_cookie),
         cmocka_unit_test(gives_a_fill_the_declared_type),
         cmocka_unit_test(refuses_a_call_whose_fill_is_unusable),
