@@ -496,6 +496,16 @@ int sz_json_string_is(sz_json value, const char *text)
     return value.type == SZ_JSON_STRING && *text == '\0';
 }
 
+sz_json sz_json_unquote(apr_pool_t *pool, sz_json value, unsigned types)
+{
+    if (value.type != SZ_JSON_STRING || !types || (types & SZ_JSON_STRING)) {
+        return value;
+    }
+    sz_json inner = sz_json_parse(pool, sz_json_string(pool, value), NULL);
+
+    return inner.type & types ? inner : value;
+}
+
 sz_json sz_json_whole(sz_json value)
 {
     sz_str text = value.text;

@@ -67,6 +67,10 @@ sz_str sz_json_string(apr_pool_t *pool, sz_json string);
 /* Whether `value` is a string that decodes to `text`. */
 int sz_json_string_is(sz_json value, const char *text);
 
+/* Some clients send a value as a string of JSON. This is the value inside, if
+ * it has one of `types` and a string has not; else `value` as it is. */
+sz_json sz_json_unquote(apr_pool_t *pool, sz_json value, unsigned types);
+
 /* A number such as 5.0 as the integer 5; any other value as it is. */
 sz_json sz_json_whole(sz_json value);
 

@@ -88,6 +88,10 @@ sz_json sz_type_check(sz_composer *composer, const sz_argument *argument,
 {
     int as_text = travels_as_text(composer->tool, argument);
 
+    value =
+        sz_json_unquote(composer->pool, value,
+                        argument->types & (SZ_JSON_CONTAINER | SZ_JSON_STRING));
+
     /* The writers know what to make of these, and say so when they cannot. */
     if (as_text && (value.type == SZ_JSON_NULL || argument->is_file)) {
         return value;

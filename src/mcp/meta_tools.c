@@ -111,14 +111,9 @@ static sz_json *slot_of(sz_meta_arguments *arguments, const parameter *wanted)
     return (sz_json *)((char *)arguments + wanted->offset);
 }
 
-/* Some clients send an object, an array or a number as a string of JSON. */
 static sz_json unwrap(sz_json value, sz_json_type type, apr_pool_t *pool)
 {
-    if (value.type == SZ_JSON_STRING && type != SZ_JSON_STRING) {
-        sz_json inner = sz_json_parse(pool, sz_json_string(pool, value), NULL);
-
-        value = inner.type ? inner : value;
-    }
+    value = sz_json_unquote(pool, value, type | SZ_JSON_NUMBER | SZ_JSON_NULL);
     return value.type == SZ_JSON_NULL ? (sz_json){0} : sz_json_whole(value);
 }
 

@@ -67,7 +67,7 @@ static void closes_a_member_of_a_whole_body(void **state)
 {
     const sz_argument fields[] = {FIELD("tenant_kind", FILLED("a\"&b")),
                                   FIELD("n")};
-    const sz_argument body[] = {BODY(.fields = LIST_OF(fields))};
+    sz_argument body[] = {BODY(.fields = LIST_OF(fields))};
     sz_tool tool;
 
     (void)state;
@@ -75,6 +75,9 @@ static void closes_a_member_of_a_whole_body(void **state)
         tool = tool_of("/", LIST_OF(body), kind);
         assert_closed(&tool, "{`body`:{`n`:1,`%s`:1}}");
         assert_body("{`body`:`tenant_kind=x`}", "invalid_type");
+        body[0].types = SZ_JSON_OBJECT;
+        assert_body("{`body`:`{\\`tenant_kind\\`:1}`}", "unknown_argument");
+        body[0].types = 0;
         assert_body("{`body`:[{`tenant_kind`:1}]}", "invalid_type");
         assert_body("{`body`:{},`body`:{}}", "invalid_type");
     }
