@@ -198,6 +198,40 @@ int sz_route_is_greedy(const sz_operation *operation, const char *variable)
     return 0;
 }
 
+static int declares(sz_operation *operation, sz_node *list, sz_str name)
+{
+    sz_nodes items = sz_node_items(sz_operation_follow(operation, list));
+
+    sz_document_spend(operation->api->document, items.count);
+    for (apr_size_t i = 0; i < items.count; i++) {
+        sz_node *parameter = sz_operation_follow(operation, &items.items[i]);
+
+        if (sz_str_is(sz_node_str(sz_node_get(parameter, "in")), "path")
+            && sz_str_equals(sz_node_str(sz_node_get(parameter, "name")),
+                             name)) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* People copy {id:int} or {id:[0-9]+} from their router, and declare "id". */
+static sz_str name_in(sz_operation *operation, sz_str variable)
+{
+    sz_str pattern = variable;
+    sz_str name = sz_str_cut(&pattern, ':');
+
+    return pattern.len && !operation->api->document->loader->error
+                   && (declares(operation,
+                                sz_node_get(operation->node, "parameters"),
+                                name)
+                       || declares(operation,
+                                   sz_operation_shared(operation, "parameters"),
+                                   name))
+               ? name
+               : without_greed(variable);
+}
+
 static void write_template(sz_operation *operation, sz_buf *out,
                            const char *rest)
 {
@@ -217,7 +251,7 @@ static void write_template(sz_operation *operation, sz_buf *out,
             return;
         }
         sz_buf_putc(out, '{');
-        sz_buf_add(out, without_greed((sz_str){rest + 1, len - 1}));
+        sz_buf_add(out, name_in(operation, (sz_str){rest + 1, len - 1}));
         sz_buf_putc(out, '}');
         rest += len + 1;
     }
@@ -231,6 +265,11 @@ void sz_route_read(sz_operation *operation)
 
     /* A fragment only tells apart operations that share a path. */
     query[strcspn(query, "#")] = '\0';
+    /* Springfox repeats the query's parameters as {?tags,limit}. */
+    char *repeated = strstr(query, "{?");
+    if (repeated) {
+        *repeated = '\0';
+    }
     const char *template = strsep(&query, "?");
 
     sz_buf_puts(path, base_of(operation, pool));

@@ -134,6 +134,18 @@ TEST(paths_are_encoded_and_may_hold_a_query)
     assert_true(of_t("key")->allow_reserved);
 }
 
+TEST(paths_may_be_written_as_a_router_has_them)
+{
+    load(V3 "paths: {'/{id:[0-9]+}/{n:int}/{dc:title}{?q,page}': {parameters: "
+            "[{name: id, in: path, schema: {type: integer}}], get: {"
+            "operationId: t, parameters: [{name: n, in: path}, "
+            "{name: 'dc:title', in: path}, {name: q, in: query}]}}}");
+    assert_string_equal(tool("t")->path, "/{id}/{n}/{dc:title}");
+    assert_null(tool("t")->fixed_query);
+    assert_like(parameters("t"),
+                "id: integer (required), n: *, dc:title: *, q: any");
+}
+
 TEST(parameters_keep_order_style_and_wire_name)
 {
     load(
@@ -392,6 +404,7 @@ int main(void)
         cmocka_unit_test(the_server_gives_only_its_path),
         cmocka_unit_test(nearer_servers_and_the_base_path_override),
         cmocka_unit_test(paths_are_encoded_and_may_hold_a_query),
+        cmocka_unit_test(paths_may_be_written_as_a_router_has_them),
         cmocka_unit_test(parameters_keep_order_style_and_wire_name),
         cmocka_unit_test(identity_is_never_an_argument),
         cmocka_unit_test(an_object_body_becomes_fields),
