@@ -288,6 +288,27 @@ static int is_all_fields(sz_json value, int depth)
     return 1;
 }
 
+/* From a view, Django REST also sends {"name": "taken"}, with no list. Only the
+ * names tell that from any other object. */
+static int is_all_arguments(reader *read, sz_json body)
+{
+    sz_json_iter members = sz_json_children(body);
+    sz_json key;
+    sz_json value;
+
+    for (int i = 0;
+         i < SZ_COMPLAINT_MAX_FIELDS && sz_json_next(&members, &key, &value);
+         i++) {
+        sz_str name = sz_json_string(read->pool, key);
+
+        if (!translate(read, &name)) {
+            return 0;
+        }
+    }
+    return body.type == SZ_JSON_OBJECT
+           && !FIRST_MEMBER(body, message_keys, SZ_JSON_STRING).type;
+}
+
 static void collect_fields(reader *read, sz_json body)
 {
     sz_json list =
@@ -299,7 +320,7 @@ static void collect_fields(reader *read, sz_json body)
     sz_json_next(&items, NULL, &first);
     /* There a field may be called "message" or "detail" itself. */
     if (!errors.type && first.type != SZ_JSON_OBJECT
-        && is_all_fields(body, 0)) {
+        && (is_all_fields(body, 0) || is_all_arguments(read, body))) {
         collect(read, body, 0);
     }
     else if (list.type == SZ_JSON_ARRAY || list.text.ptr == errors.text.ptr

@@ -345,6 +345,8 @@ static void reads_field_errors(void **state)
          "}",
          "[{`name`:`message`,`message`:`m`},{`name`:`items.1.name`,`message`:`"
          "n`},{`message`:`o`}]"},
+        {"{`mail_address`:`m`,`id`:[`n`]}",
+         "[{`name`:`email`,`message`:`m`},{`name`:`id`,`message`:`n`}]"},
         /* GitHub */
         {"{`message`:`Validation Failed`,`errors`:[{`resource`:`Issue`,"
          "`field`:`state`,`code`:`invalid`},`too many`]}",
