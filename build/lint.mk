@@ -1,6 +1,6 @@
 # `make lint` checks every file; `make lint FILES='src/call/*'` only some.
 
-LINT_PACKAGES = git clang-format clang-tidy $(UNIT_PACKAGES) shellcheck libperl-critic-perl
+LINT_PACKAGES = git clang-format clang-tidy $(UNIT_PACKAGES) shellcheck libperl-critic-perl flake8
 ESLINT := $(OUT)/eslint/node_modules/.bin/eslint
 
 .PHONY: lint lint-packages format
