@@ -17,4 +17,4 @@ lint: lint-packages $(ESLINT)
 	@COMPILE_FLAGS='$(CORE_FLAGS) $(HTTPD_FLAGS) -It/unit' build/lint $(FILES)
 
 format: lint-packages
-	clang-format -i $(or $(FILES),$$(git ls-files -co --exclude-standard '*.[ch]'))
+	git ls-files -co --exclude-standard $(FILES) | grep '\.[ch]$$' | xargs -r clang-format -i
