@@ -273,9 +273,10 @@ static void read_ldap(sz_reader *reader, sz_access *access,
         access->flags |= SZ_NEEDS_OWN_LOGIN;
     }
     access->settings[SZ_SETTING_LDAP] |= 1;
+    access->settings[SZ_SETTING_LDAP_GROUPS] |= 1;
     add_setting(access, directive,
                 starts_with_any(directive->directive, for_groups)
-                    ? SZ_SETTING_OTHER
+                    ? SZ_SETTING_LDAP_GROUPS
                     : SZ_SETTING_LDAP,
                 reader->scratch_pool);
 }

@@ -15,6 +15,7 @@ typedef enum {
     SZ_SETTING_OTHER_AUTHN, /* adds to those before */
     /* From here on they do not change who the caller is taken to be. */
     SZ_SETTING_GROUP_FILE,
+    SZ_SETTING_LDAP_GROUPS,
     SZ_SETTING_OTHER, /* adds to those before */
     SZ_SETTING_COUNT
 } sz_setting;

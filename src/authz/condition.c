@@ -19,9 +19,11 @@ static int is_among(const char *name, const char *const *names)
 
 static void note_header(sz_condition *condition, const char *name)
 {
-    /* The token modules add theirs as they authenticate. */
-    if (!name || !sz_header_is_forwarded(name)
-        || ap_cstr_casecmp(name, SZ_HOP_HEADER) == 0
+    /* A call never has Upgrade, by which proxies tell WebSockets apart. The
+     * token modules add their headers as they authenticate. */
+    if (!name
+        || !(sz_header_is_forwarded(name)
+             || ap_cstr_casecmp(name, "Upgrade") == 0)
         || ap_cstr_casecmpn(name, "OIDC", 4) == 0
         || ap_cstr_casecmpn(name, "OAUTH2", 6) == 0) {
         condition->reads |= SZ_READS_UNKNOWN;

@@ -18,6 +18,21 @@ sz_request_hook *sz_hook_of(const apr_array_header_t *hooks,
     return NULL;
 }
 
+void sz_avoid_login_cache(request_rec *r)
+{
+    const module *cache = ap_find_linked_module("mod_authn_socache.c");
+    /* Only a section can turn it on. */
+    void *off =
+        cache ? ap_get_module_config(r->server->lookup_defaults, cache) : NULL;
+
+    if (cache && ap_get_module_config(r->per_dir_config, cache) != off) {
+        /* The merge makes a copy. */
+        r->per_dir_config = ap_merge_per_dir_configs(
+            r->pool, r->per_dir_config, ap_create_per_dir_config(r->pool));
+        ap_set_module_config(r->per_dir_config, cache, off);
+    }
+}
+
 const struct ap_logconf *sz_silent_log(void)
 {
     /* No lower: liboauth2 indexes an array by the level. */

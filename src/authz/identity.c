@@ -142,6 +142,7 @@ static void authenticate(sz_viewer *viewer, sz_identity *identity,
     request_rec *stand_in = sz_viewer_request(viewer, identity, hop);
 
     stand_in->per_dir_config = sz_viewer_vector(viewer, world);
+    sz_avoid_login_cache(stand_in);
 
     int status = ap_run_check_user_id(stand_in);
 

@@ -111,11 +111,12 @@ static int refuse_handler(request_rec *r)
     return HTTP_SERVICE_UNAVAILABLE;
 }
 
-/* httpd has just set the log levels from the route's configuration. */
-static int silence(request_rec *r)
+/* httpd has just settled the route's configuration and log levels. */
+static int leave_no_trace(request_rec *r)
 {
     if (trial_of(r)) {
         r->log = sz_silent_log();
+        sz_avoid_login_cache(r);
     }
     return DECLINED;
 }
@@ -123,7 +124,8 @@ static int silence(request_rec *r)
 void sz_probe_register_hooks(void)
 {
     ap_hook_quick_handler(run_to_cut, NULL, NULL, APR_HOOK_REALLY_FIRST - 10);
-    ap_hook_post_perdir_config(silence, NULL, NULL, APR_HOOK_REALLY_FIRST);
+    ap_hook_post_perdir_config(leave_no_trace, NULL, NULL,
+                               APR_HOOK_REALLY_FIRST);
     ap_hook_handler(refuse_handler, NULL, NULL, APR_HOOK_REALLY_FIRST - 10);
 }
 

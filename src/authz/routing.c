@@ -283,7 +283,7 @@ void sz_routing_read(sz_reader *reader, sz_section *section,
     line in = {reader, directive, &section->routing, section->cmd.path, {0}, 0};
 
     if (ap_strstr_c(directive->args, "no-proxy")) {
-        in.routing->may_skip_proxy = 1;
+        in.routing->matters = in.routing->may_skip_proxy = 1;
     }
     note_env_setter(&in);
     if (sz_directive_starts(directive, "Rewrite")) {

@@ -226,6 +226,15 @@ const sz_section *sz_section_of_policy(const sz_guard *guard, int index)
     return config->section;
 }
 
+/* Any line of mod_rewrite replaces the rules that were in force. A handler is
+ * left out: stock configurations choose PHP's by whether the file exists. */
+static int changes_route(const sz_routing *routing)
+{
+    return routing->diverts || routing->rewrites || routing->index_names
+           || routing->unknown_file || routing->unknown_url
+           || routing->unknown_handler;
+}
+
 static void read_if(sz_reader *reader, sz_section *section,
                     const ap_directive_t *directive)
 {
@@ -240,7 +249,7 @@ static void read_if(sz_reader *reader, sz_section *section,
                                reader->pool, reader->scratch_pool);
     }
     /* Routes are worked out before there is a caller to test. */
-    if (branch->routing.diverts) {
+    if (changes_route(&branch->routing)) {
         branch->access.matters = 1;
         branch->access.flags |=
             branch->routing.acts_first ? SZ_OVERRULES : SZ_MAY_DIVERT;
@@ -366,18 +375,14 @@ sz_section *sz_section_at(sz_reader *reader, const ap_directive_t *directive)
 }
 
 /* A section that a module made itself, as mod_perl can, has no text. */
-static sz_section *make_unread(sz_reader *reader, ap_conf_vector_t *vector)
+static sz_section *make_unread(sz_reader *reader, ap_conf_vector_t *vector,
+                               const char *name)
 {
-    const core_dir_config *core = ap_get_core_module_config(vector);
     sz_section *section = apr_pcalloc(reader->pool, sizeof(*section));
-    sz_pattern_kind kind =
-        core->d_is_fnmatch ? SZ_PATTERN_PATH_GLOB : SZ_PATTERN_PATH;
 
     section->vector = vector;
     section->is_read = 1;
-    section->line = apr_psprintf(reader->pool, "the section for %s", core->d);
-    section->pattern = sz_pattern_make(
-        reader->pool, core->r ? SZ_PATTERN_REGEX : kind, core->d);
+    section->line = apr_psprintf(reader->pool, "the section for %s", name);
     section->access = (sz_access){
         .matters = 1,
         .flags = SZ_OVERRULES,
@@ -387,12 +392,36 @@ static sz_section *make_unread(sz_reader *reader, ap_conf_vector_t *vector)
     return section;
 }
 
+static sz_section *make_unread_path(sz_reader *reader, ap_conf_vector_t *vector)
+{
+    const core_dir_config *core = ap_get_core_module_config(vector);
+    sz_section *section = make_unread(reader, vector, core->d);
+    sz_pattern_kind kind =
+        core->d_is_fnmatch ? SZ_PATTERN_PATH_GLOB : SZ_PATTERN_PATH;
+
+    section->pattern = sz_pattern_make(
+        reader->pool, core->r ? SZ_PATTERN_REGEX : kind, core->d);
+    return section;
+}
+
+sz_section *sz_section_of_unread_host(sz_reader *reader, server_rec *server)
+{
+    sz_section *root =
+        make_unread(reader, server->lookup_defaults, "a virtual host");
+
+    root->is_root = 1;
+    root->cmd.server = server;
+    root->routing =
+        (sz_routing){.matters = 1, .unknown_url = root->access.doubt};
+    return root;
+}
+
 sz_section *sz_section_of(sz_reader *reader, ap_conf_vector_t *vector)
 {
     const dir_config *config = ap_get_module_config(vector, &sezzlee_module);
 
     return config && config->section ? read_section(reader, config->section)
-                                     : make_unread(reader, vector);
+                                     : make_unread_path(reader, vector);
 }
 
 sz_section *sz_section_of_main_server(sz_reader *reader, server_rec *server)

@@ -57,6 +57,9 @@ sz_section *sz_section_at(sz_reader *reader, const ap_directive_t *directive);
 /* The lines outside every section of the main server. */
 sz_section *sz_section_of_main_server(sz_reader *reader, server_rec *server);
 
+/* Stands for a virtual host that is in no configuration file. */
+sz_section *sz_section_of_unread_host(sz_reader *reader, server_rec *server);
+
 /* The policy that a guard names at `index`. */
 const sz_section *sz_section_of_policy(const sz_guard *guard, int index);
 

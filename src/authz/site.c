@@ -141,6 +141,12 @@ void sz_sites_read(server_rec *main_server, apr_pool_t *pconf,
             add_site(&reader, main_root, sz_section_at(&reader, at));
         }
     }
+    for (server_rec *host = main_server->next; host; host = host->next) {
+        if (sz_config_locations(host)->nelts && !sz_site_of(host)) {
+            add_site(&reader, main_root,
+                     sz_section_of_unread_host(&reader, host));
+        }
+    }
 }
 
 const sz_site *sz_site_of(const server_rec *server)

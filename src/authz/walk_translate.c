@@ -162,6 +162,23 @@ static int rewrite_uri(sz_walk *walk)
     }
 }
 
+/* An <If> may turn the server's rules on or off before they run. */
+static void leave_at_engine_switch(sz_walk *walk, const sz_section *section,
+                                   int engine)
+{
+    for (int i = 0; i < sz_list_count(section->ifs); i++) {
+        const sz_section *branch = APR_ARRAY_IDX(section->ifs, i, sz_section *);
+        const sz_rewrites *rewrites = branch->routing.rewrites;
+
+        if (rewrites && rewrites->engine
+            && (rewrites->engine > 0) != (engine > 0)) {
+            sz_walk_exit(walk, SZ_MAYBE, branch->condition, SZ_ENDS_UNKNOWN,
+                         branch->access.doubt);
+        }
+        leave_at_engine_switch(walk, branch, engine);
+    }
+}
+
 /* In the order of the modules' translate_name hooks. */
 void sz_walk_translate(sz_walk *walk)
 {
@@ -172,6 +189,12 @@ void sz_walk_translate(sz_walk *walk)
     if (routing.unknown_url) {
         sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing.unknown_url);
         return;
+    }
+    if (walk->builder->site->rewrites.rules->nelts) {
+        for (int i = 0; i < pass->steps->nelts; i++) {
+            leave_at_engine_switch(
+                walk, APR_ARRAY_IDX(pass->steps, i, sz_step).section, engine);
+        }
     }
     pass->unknown_file = routing.unknown_file;
     if ((engine > 0 && rewrite_uri(walk)) || map_to_proxy(walk, &routing)) {

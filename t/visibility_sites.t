@@ -1,0 +1,295 @@
+# Configurations as they are deployed: each decision beside the status of a real call.
+use v5.36;
+
+use Sezzlee::Backend ();
+use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Httpd ();
+use Sezzlee::Services qw(slapd);
+use Test::More;
+
+my $backend = Sezzlee::Backend->start;
+my $LOGIN = "AuthType Basic\nAuthName test\nAuthUserFile \${ROOT}/users\n";
+my $PROXY = "ProxyPass /api/ \${BACKEND}/\n<Location /api>\nRequire all granted\n</Location>\n";
+my $IS_MISSING = "RewriteCond %{REQUEST_FILENAME} !-f\nRewriteCond %{REQUEST_FILENAME} !-d\n";
+my $FRONT_CONTROLLER = "${IS_MISSING}RewriteRule ^ index.php [L]\n";
+
+my $DEBIAN = <<~'CONF';
+    <Directory />
+        Options FollowSymLinks
+        AllowOverride None
+        Require all denied
+    </Directory>
+    <Directory ${ROOT}/htdocs/>
+        Options Indexes FollowSymLinks
+        AllowOverride All
+        Require all granted
+    </Directory>
+    <FilesMatch "^\.ht">
+        Require all denied
+    </FilesMatch>
+    DirectoryIndex index.html index.cgi index.pl index.php index.xhtml index.htm
+    <FilesMatch ".+\.ph(?:ar|p|tml)$">
+        <If "-f %{REQUEST_FILENAME}">
+            SetHandler proxy:${BACKEND}
+        </If>
+    </FilesMatch>
+    <FilesMatch "^\.ph(?:ar|p|ps|tml)$">
+        Require all denied
+    </FilesMatch>
+    CONF
+
+sub name_of ($route) { return lc $route =~ s/\W+/_/gr =~ s/_\z//r }
+
+sub site ($config, $routes, %options) {
+    my $tools = join '', map { qq{SezzleeTool @{[name_of($_)]} $_ "A tool"\n} } @{$routes};
+    return Sezzlee::Httpd->start(%options,
+        modules => [qw(auth_basic authn_file alias dir mime proxy proxy_http rewrite
+            headers setenvif), @{ $options{modules} // [] }],
+        define => { BACKEND => $backend->url },
+        files => { users => htpasswd(qw(alice bob)), %{ $options{files} // {} } },
+        expect => [qr/AH016(?:17|18|30|31)/],
+        config => "$config\n<Location /mcp>\nSetHandler sezzlee\nRequire all granted\n"
+            . ($options{endpoint} // '') . "\n$tools</Location>\n");
+}
+
+# Each route has "decision status".
+sub answers_are ($httpd, $headers, $wanted, $name) {
+    my $client = $httpd->client(headers => $headers);
+    my $seen = $client->visible;
+    my %got;
+    for my $route (keys %{$wanted}) {
+        my $call = $client->invoke(name_of($route), $route =~ /[{]id/ ? { id => 7 } : {});
+        $got{$route} = ($seen->{ name_of($route) } // 'deny') . " $call->{status}";
+    }
+    return is_deeply \%got, $wanted, $name;
+}
+
+sub site_answers ($name, $config, $wanted, %options) {
+    my $httpd = site($config, [sort keys %{$wanted}], %options);
+    answers_are($httpd, $options{headers} // {}, $wanted, $name);
+    return $httpd;
+}
+
+subtest "front controllers in Debian's layout" => sub {
+    my %rules = (
+        'into path info' => "${IS_MISSING}RewriteRule ^([\\s\\S]*)\$ index.php/\$1 [L,NC,QSA]\n",
+        'into a public directory' => "RewriteRule ^(.*)\$ public/\$1 [L]\n",
+        'after a canonical host' => <<~'RULES' . $FRONT_CONTROLLER,
+            RewriteCond %{HTTP_HOST} ^www\.(.+)$ [NC]
+            RewriteRule ^ http://%1%{REQUEST_URI} [R=301,L]
+            RULES
+        'that finds its base from a group' => <<~'RULES',
+            RewriteCond %{REQUEST_FILENAME} -s [OR]
+            RewriteCond %{REQUEST_FILENAME} -l [OR]
+            RewriteCond %{REQUEST_FILENAME} -d
+            RewriteRule ^.*$ - [L]
+            RewriteCond %{REQUEST_URI}::$1 ^(/.+)/(.*)::\2$
+            RewriteRule ^(.*) - [E=BASE:%1]
+            RewriteRule ^(.*)$ %{ENV:BASE}/index.php [L]
+            RULES
+    );
+    for my $name (sort keys %rules) {
+        my %public = ('GET /posts' => 'allow 200', 'DELETE /posts/{id}' => 'allow 200');
+        my $httpd = site_answers("$name: bob",
+            "$DEBIAN<Location /admin>\n${LOGIN}Require user alice\n</Location>",
+            { %public, 'POST /admin/users/{id}' => 'deny 401' },
+            headers => { basic_auth('bob') },
+            files => { 'htdocs/.htaccess' => "RewriteEngine On\n$rules{$name}",
+                'htdocs/public/.htaccess' => "RewriteEngine On\n$FRONT_CONTROLLER",
+                map { ("htdocs/$_" => 'x') } qw(index.php public/index.php) });
+        answers_are($httpd, { basic_auth('alice') },
+            { %public, 'POST /admin/users/{id}' => 'allow 200' }, "$name: alice");
+    }
+};
+
+subtest 'long lists of blocked clients' => sub {
+    my %rules = (
+        'one rule' => join('', map { "RewriteCond %{HTTP_USER_AGENT} ^Bot$_\$ [NC,OR]\n" } 1 .. 400)
+            . "RewriteCond %{HTTP_USER_AGENT} ^Last\nRewriteRule ^/api - [F,L]\n",
+        'many rules' => join '', map { <<~"RULE" } 1 .. 40,
+            RewriteCond %{HTTP_USER_AGENT} ^Bot$_\$
+            RewriteCond %{REMOTE_ADDR} !^10\\.0\\.$_\\.
+            RewriteRule ^/api - [F]
+            RULE
+    );
+    for my $name (sort keys %rules) {
+        my $httpd = site_answers("$name: another client", "RewriteEngine On\n$rules{$name}$PROXY",
+            { 'GET /api/posts/{id}' => 'allow 200' }, headers => { 'User-Agent' => 'Agent' });
+        answers_are($httpd, { 'User-Agent' => 'Bot37' }, { 'GET /api/posts/{id}' => 'deny 403' },
+            "$name: a listed one");
+    }
+};
+
+site_answers('a proxy that tells WebSockets apart', <<~'CONF', { 'GET /posts/{id}' => 'allow 200' });
+    <Proxy *>
+        Require all granted
+    </Proxy>
+    RewriteEngine On
+    RewriteCond %{HTTP:Upgrade} =websocket [NC]
+    RewriteRule ^/(.*) - [F]
+    RewriteCond %{HTTP:Upgrade} !=websocket [NC]
+    RewriteRule ^/(posts.*) ${BACKEND}/$1 [P,L]
+    CONF
+
+site_answers('a virtual host that only sets no-proxy', <<~'CONF', { 'GET /api/a' => 'unknown 403' });
+    ProxyPass /api/ ${BACKEND}/
+    <Proxy *>
+        Require all granted
+    </Proxy>
+    <Directory ${ROOT}/htdocs>
+        Require all denied
+    </Directory>
+    <VirtualHost *:${PORT}>
+        SetEnvIf Request_URI ^/api/a no-proxy
+    </VirtualHost>
+    CONF
+
+site_answers("an <If> that changes a directory's routing", $DEBIAN . <<~'CONF',
+    <Files secret.txt>
+        Require all denied
+    </Files>
+    <Directory ${ROOT}/htdocs/index>
+        <If "-R '127.0.0.1'">
+            DirectoryIndex secret.txt
+        </If>
+    </Directory>
+    <Directory ${ROOT}/htdocs/engine>
+        RewriteEngine On
+        RewriteRule ^a - [F]
+        <If "-R '127.0.0.1'">
+            RewriteEngine Off
+        </If>
+    </Directory>
+    CONF
+    { 'GET /index/' => 'unknown 403', 'GET /engine/a' => 'unknown 200' },
+    files => { map { ("htdocs/$_" => 'x') } qw(index/index.html index/secret.txt engine/a) });
+
+site_answers("an <If> that turns the server's rules off", $PROXY . <<~'CONF',
+    RewriteEngine On
+    RewriteRule ^/api/ - [F]
+    <If "%{REQUEST_URI} =~ m#^/api/open#">
+        RewriteEngine Off
+    </If>
+    CONF
+    { 'GET /api/open' => 'unknown 200', 'GET /api/closed' => 'deny 403' });
+
+subtest 'credentials that are replaced before a front controller' => sub {
+    for my $line ('RequestHeader unset Authorization', 'AuthBasicFake other password') {
+        site_answers($line, "$DEBIAN<Directory \${ROOT}/htdocs/app>\n${LOGIN}Require valid-user\n"
+                . "$line\nRewriteEngine On\n$FRONT_CONTROLLER</Directory>",
+            { 'GET /app/posts' => 'unknown 401' },
+            headers => { basic_auth('alice') }, files => { 'htdocs/app/index.php' => 'x' });
+    }
+};
+
+subtest 'scripts in the configuration' => sub {
+    site_answers('an inline Lua hook', $PROXY . <<~'CONF',
+        <Location /api/closed>
+        <LuaHookAccessChecker check>
+        function check(r) return 403 end
+        </LuaHookAccessChecker>
+        </Location>
+        CONF
+        { 'GET /api/closed' => 'unknown 403' }, modules => ['lua']);
+    site_answers('a virtual host that Perl makes', $PROXY . <<~'CONF',
+        <Perl>
+        $VirtualHost{'*:${PORT}'} = { ServerName => 'made.test' };
+        </Perl>
+        CONF
+        { 'GET /api/a' => 'unknown 200' }, modules => ['perl'], mpm => 'prefork');
+};
+
+subtest 'what a probe cannot see' => sub {
+    my @probes = (endpoint => 'SezzleeVisibilityTier probe');
+    site_answers("a handler's guard behind a map", $PROXY . <<~'CONF',
+        RewriteEngine On
+        RewriteMap lower int:tolower
+        RewriteRule ^/api/(.*) /api/${lower:$1} [PT]
+        <Location /api/guarded>
+            SezzleeHandlerGuard undeclared
+        </Location>
+        CONF
+        { 'GET /api/guarded/{id}' => 'unknown 200' }, @probes);
+    site_answers("an Action's script", $DEBIAN . <<~'CONF',
+        Action text/plain /closed/script
+        <Location /closed>
+            Require all denied
+        </Location>
+        CONF
+        { 'GET /a.txt' => 'unknown 403' }, @probes,
+        modules => ['actions'], files => { 'htdocs/a.txt' => 'x' });
+};
+
+subtest 'listing leaves no login in a cache that routes share' => sub {
+    my %rules = (declared => 'valid-user', probe => q{expr "-n %{REMOTE_USER} && -z reqenv('X')"});
+    for my $tier (sort keys %rules) {
+        my $httpd = site($PROXY . <<~"CONF", ['GET /api/a'],
+            AuthnCacheSOCache shmcb
+            <Location /api>
+                ${LOGIN}AuthBasicProvider socache file
+                AuthnCacheProvideFor file
+                Require $rules{$tier}
+            </Location>
+            <Location /api/b>
+                AuthUserFile others
+            </Location>
+            CONF
+            endpoint => "SezzleeVisibilityTier $tier",
+            modules => [qw(authn_socache socache_shmcb)], files => { others => htpasswd('carol') });
+        my $alice = $httpd->client(headers => { basic_auth('alice') });
+        is_deeply $alice->visible, { get_api_a => 'allow' }, "$tier: one route knows alice";
+        is $alice->get('/api/b')->{status}, 401, "$tier: the other still does not";
+    }
+};
+
+subtest 'any LDAP line resets the others' => sub {
+    my $directory = slapd(<<~'LDIF');
+        dn: uid=alice,dc=example,dc=org
+        objectClass: inetOrgPerson
+        uid: alice
+        cn: alice
+        sn: alice
+        userPassword: alice-password
+
+        dn: cn=staff,dc=example,dc=org
+        objectClass: groupOfNames
+        cn: staff
+        member: uid=alice,dc=example,dc=org
+        LDIF
+    my $url = 'AuthLDAPURL ldap://127.0.0.1:' . $directory->port . '/dc=example,dc=org?uid';
+    site_answers('the group attribute', $PROXY . <<~"CONF",
+        SezzleeGuard ldap-group caller
+        <Location /api>
+            AuthType Basic
+            AuthName test
+            AuthBasicProvider ldap
+            $url
+            AuthLDAPGroupAttribute owner
+            Require ldap-group cn=staff,dc=example,dc=org
+        </Location>
+        <Location /api/members>
+            $url
+        </Location>
+        CONF
+        { 'GET /api/owners' => 'deny 401', 'GET /api/members' => 'allow 200' },
+        headers => { basic_auth('alice') }, modules => [qw(ldap authnz_ldap)]);
+};
+
+subtest 'token verifiers that no endpoint can reach' => sub {
+    my $hosts = join '', map { <<~"CONF" } qw(one two);
+        <VirtualHost *:\${PORT}>
+            ServerName $_.test
+            <Location />
+                OAuth2TokenVerify plain key-$_
+            </Location>
+        </VirtualHost>
+        CONF
+    my $endpoint = qq{<Location /mcp>\nSetHandler sezzlee\nSezzleeTool a GET /a "A"\n</Location>\n};
+    my $httpd = Sezzlee::Httpd->new(modules => ['oauth2']);
+    ok $httpd->configure("$hosts<VirtualHost *:\${PORT}>\n$endpoint</VirtualHost>")->check->{ok},
+        'may share a cache';
+    like $httpd->configure($hosts . $endpoint)->check->{output}, qr/SZ0200/,
+        'but not once they inherit one';
+};
+
+done_testing;
