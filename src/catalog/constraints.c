@@ -5,6 +5,7 @@
 #include "base/ascii.h"
 #include "base/json_write.h"
 #include "catalog/pattern.h"
+#include "catalog/yaml.h"
 
 #define NUMBERS (SZ_JSON_INTEGER | SZ_JSON_NUMBER)
 #define SCALARS (NUMBERS | SZ_JSON_BOOLEAN | SZ_JSON_STRING)
@@ -99,11 +100,21 @@ static int is_binary(const sz_parts *parts)
 /* The value of `types` that a node is, or holds in quotes; else absent. */
 static sz_json unquoted(const sz_node *node, unsigned types)
 {
-    sz_json value =
-        sz_node_is(node, SCALARS)
-            ? sz_json_parse(node->tree->pool, sz_node_str(node), NULL)
-            : (sz_json){0};
+    int flag = types & SZ_JSON_BOOLEAN ? sz_node_flag(node, -1) : -1;
+    sz_json value = node ? node->json : (sz_json){0};
 
+    if (flag >= 0) {
+        return sz_json_trusted(sz_str_of(flag ? "true" : "false"));
+    }
+    if (value.type == SZ_JSON_STRING && (types & NUMBERS)) {
+        apr_pool_t *pool = node->tree->pool;
+        sz_buf *typed = sz_buf_make(pool, value.text.len);
+
+        if (sz_yaml_write_typed(
+                typed, sz_str_dup(pool, sz_str_trim(sz_node_str(node))))) {
+            value = sz_json_trusted(sz_buf_str(typed));
+        }
+    }
     return value.type & types ? value : (sz_json){0};
 }
 
@@ -117,7 +128,7 @@ static void write_value(const writer *to, sz_node *value)
     }
     else if (!(types & SZ_JSON_STRING)
              && unquoted(value, types & SCALARS).type) {
-        sz_buf_add(to->out, unquoted(value, types).text);
+        sz_buf_add(to->out, unquoted(value, types & SCALARS).text);
     }
     else {
         sz_node_write(to->out, value);
@@ -212,7 +223,8 @@ static void write_allowed_values(const writer *to)
 
 static double value_of(const sz_node *number)
 {
-    return strtod(sz_node_text(number), NULL);
+    return strtod(
+        sz_str_dup(number->tree->pool, unquoted(number, NUMBERS).text), NULL);
 }
 
 /* `direction` is 1 for a lower bound and -1 for an upper one. */
@@ -319,8 +331,6 @@ static int is_valid(const writer *to, sz_keyword keyword, sz_node *value)
     switch (keyword) {
     case SZ_KEY_DEFAULT:
         return 1;
-    case SZ_KEY_MULTIPLE_OF:
-        return sz_node_is(value, NUMBERS) && value_of(value) > 0;
     case SZ_KEY_DEPENDENT_REQUIRED:
 
         return holds_lists_of_names(value, to->parts->document->loader->texts);
@@ -344,6 +354,11 @@ static void write_constraint(const writer *to, sz_keyword keyword,
     }
     else if (keyword == SZ_KEY_PATTERN && sz_node_is(value, SCALARS)) {
         write_pattern(to, value);
+    }
+    else if (keyword == SZ_KEY_MULTIPLE_OF && unquoted(value, NUMBERS).type
+             && value_of(value) > 0) {
+        write_keyword(to, keyword);
+        sz_buf_add(to->out, unquoted(value, NUMBERS).text);
     }
     else if (is_valid(to, keyword, value)) {
         write_keyword(to, keyword);

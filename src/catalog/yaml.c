@@ -131,8 +131,7 @@ static int write_decimal_number(sz_buf *out, const char *text)
     return 1;
 }
 
-/* Returns 0 for what is a string. */
-static int write_typed(sz_buf *out, const char *text)
+int sz_yaml_write_typed(sz_buf *out, const char *text)
 {
     static const char *const words[][2] = {
         {"", "null"},       {"~", "null"},     {"null", "null"},
@@ -166,12 +165,20 @@ static int is_typed_by_its_text(const yaml_event_t *event)
                || (strcmp(tag, YAML_STR_TAG) != 0 && strcmp(tag, "!") != 0));
 }
 
+/* 007, +44 and 0x1F are more often codes than numbers, and as numbers would
+ * lose their spelling. */
+static int may_be_code(const char *text)
+{
+    return (text[0] == '+' || (text[0] == '0' && text[1]))
+           && !strchr(text, '.');
+}
+
 static void write_scalar(reader *in, int is_key)
 {
     sz_str text = scalar_text(&in->event);
 
-    if (is_key || !is_typed_by_its_text(&in->event)
-        || !write_typed(in->out, text.ptr)) {
+    if (is_key || !is_typed_by_its_text(&in->event) || may_be_code(text.ptr)
+        || !sz_yaml_write_typed(in->out, text.ptr)) {
         sz_json_write_string(in->out, text);
     }
 }

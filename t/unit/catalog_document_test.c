@@ -85,12 +85,12 @@ TEST(other_spellings_give_the_same_tools)
 
 TEST(yaml_scalars_follow_the_core_schema)
 {
-    load(taking("{enum: [~, Null, TRUE, no, 0x1F, 0o17, 017, +1, -.5, 2., 1e3, "
+    load(taking("{enum: [~, Null, TRUE, no, 0, -1, -.5, +1.5, 2., 1e3, "
                 "1_000, 12:30, 2001-01-01, .inf, '7', !!str 8, 1e, 0x, "
                 "18446744073709551616, 19.990]}",
                 ""));
     assert_json(input("t", "v/enum"),
-                "[null,null,true,'no',31,15,17,1,-0.5,2.0,1e3,'1_000','12:30',"
+                "[null,null,true,'no',0,-1,-0.5,1.5,2.0,1e3,'1_000','12:30',"
                 "'2001-01-01','.inf','7','8','1e','0x',18446744073709551616,"
                 "19.990]");
 }
@@ -278,6 +278,24 @@ TEST(a_long_chain_of_schemas_needs_no_recursion)
     assert_like(text_at(definition("t"), "description"), "*is shortened*");
 }
 
+TEST(the_type_says_what_an_unquoted_code_is)
+{
+    load(taking("{properties: {s: {type: string, enum: [007, +44, 0x1F, 0o17], "
+                "default: 007}, "
+                "n: {type: integer, enum: [007, +44, 0x1F, 0o17], minimum: +1, "
+                "maximum: 0xFF, multipleOf: 01}, "
+                "b: {type: boolean, enum: [yes, off], default: 'True'}}}",
+                ""));
+    assert_json(
+        input("t", "v/properties/s"),
+        "{'type':'string','enum':['007','+44','0x1F','0o17'],'default':'007'}");
+    assert_json(input("t", "v/properties/n"),
+                "{'type':'integer','enum':[7,44,31,15],'minimum':1,'maximum':"
+                "255,'multipleOf':1}");
+    assert_json(input("t", "v/properties/b"),
+                "{'type':'boolean','enum':[true,false],'default':true}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +311,7 @@ int main(void)
         cmocka_unit_test(identifiers_and_local_definitions_resolve),
         cmocka_unit_test(limits_are_refused_with_their_cause),
         cmocka_unit_test(a_long_chain_of_schemas_needs_no_recursion),
+        cmocka_unit_test(the_type_says_what_an_unquoted_code_is),
     };
 
     return cmocka_run_group_tests(tests, open_pool, close_pool);
