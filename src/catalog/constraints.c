@@ -202,6 +202,27 @@ static void write_enum(const writer *to, sz_node *list, sz_nodes values)
     }
 }
 
+sz_node *sz_constraints_enum_of_items(const sz_schema *schema,
+                                      const sz_parts *parts)
+{
+    sz_node *list = sz_parts_first(parts, SZ_KEY_ENUM, SZ_JSON_ARRAY);
+
+    /* One that allOf brings in from a schema of another type is not meant so.
+     */
+    if (!list || (schema->stated_types & ~SZ_JSON_NULL) != SZ_JSON_ARRAY
+        || !(sz_node_get(list->parent, "items")
+             || is_text(sz_node_get(list->parent, "type"), "array"))) {
+        return NULL;
+    }
+    sz_nodes values = sz_node_items(list);
+    unsigned types = 0;
+
+    for (apr_size_t i = 0; i < values.count; i++) {
+        types |= values.items[i].json.type;
+    }
+    return (types & ~SZ_JSON_NULL) && !(types & SZ_JSON_ARRAY) ? list : NULL;
+}
+
 static void write_allowed_values(const writer *to)
 {
     sz_node *constant = sz_parts_first(to->parts, SZ_KEY_CONST, SZ_JSON_ANY);
@@ -214,7 +235,8 @@ static void write_allowed_values(const writer *to)
         write_keyword(to, SZ_KEY_CONST);
         write_value(to, constant);
     }
-    else if (sz_node_items(list).count) {
+    else if (sz_node_items(list).count
+             && !sz_constraints_enum_of_items(to->schema, to->parts)) {
         write_enum(to, list, sz_node_items(list));
     }
 }

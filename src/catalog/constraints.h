@@ -12,4 +12,9 @@
 void sz_constraints_read(sz_schema *schema, const sz_parts *parts,
                          int is_nullable, sz_buf *staging);
 
+/* The enum of an array schema that no array could match, or NULL. Documents put
+ * the values of the items there. */
+sz_node *sz_constraints_enum_of_items(const sz_schema *schema,
+                                      const sz_parts *parts);
+
 #endif

@@ -103,7 +103,7 @@ static variants *variants_of(sz_converter *converter, job *task)
     apr_pool_t *pool = converter->document->loader->scratch_pool;
     apr_size_t size = (apr_size_t)task->count * sizeof(sz_node *);
 
-    /* Only a container's memo is ours, and the rest are few. */
+    /* Only an object's memo holds variants, and the rest are few. */
     if (task->count == 1 && sz_node_is(task->node, SZ_JSON_OBJECT)) {
         if (!task->node->memo) {
             task->node->memo = apr_pcalloc(pool, sizeof(variants));
@@ -316,6 +316,23 @@ static void link_each(sz_converter *converter, apr_array_header_t *edges,
     }
 }
 
+/* A schema of nothing but this enum. It is made once, so that a cycle ends. */
+static sz_node *schema_of_enum(sz_node *list)
+{
+    if (!list->memo) {
+        sz_buf *json = sz_buf_make(list->tree->pool, list->json.text.len + 16);
+
+        sz_buf_puts(json, "{\"enum\":");
+        sz_node_write(json, list);
+        sz_buf_putc(json, '}');
+        sz_tree *tree = sz_tree_make(list->tree->pool, list->tree->path,
+                                     sz_json_trusted(sz_buf_str(json)));
+        tree->steps = list->tree->steps;
+        list->memo = tree->root;
+    }
+    return list->memo;
+}
+
 static void add_items(sz_converter *converter, const sz_schema *schema)
 {
     const sz_parts *parts = &converter->parts;
@@ -331,6 +348,10 @@ static void add_items(sz_converter *converter, const sz_schema *schema)
             APR_ARRAY_PUSH(nodes, sz_node *) =
                 sz_parts_value(parts, i, SZ_KEY_ITEMS);
         }
+    }
+    sz_node *values = sz_constraints_enum_of_items(schema, parts);
+    if (values) {
+        APR_ARRAY_PUSH(nodes, sz_node *) = schema_of_enum(values);
     }
     if (nodes->nelts) {
         add_edge(converter, link_to(converter, SZ_KEY_ITEMS,

@@ -193,6 +193,24 @@ TEST(argument_types_follow_choices)
     assert_string_equal(parameters("t"), "v: array|string");
 }
 
+TEST(an_enum_that_no_array_matches_is_that_of_its_items)
+{
+    load(taking(
+        "{properties: {a: {type: array, enum: [x, y], items: {type: string}}, "
+        "both: {type: array, enum: [x, y], items: {enum: [x, y]}}, "
+        "bare: {type: array, enum: [1]}, "
+        "right: {type: array, enum: [[1]]}, cycle: {$ref: '#/s/c'}}}",
+        "c: {type: array, enum: [x], items: {$ref: '#/s/c'}}"));
+    assert_json(input("t", "v/properties/a"),
+                "{'type':'array','items':{'type':'string','enum':['x','y']}}");
+    assert_json(input("t", "v/properties/both"),
+                "{'type':'array','items':{'enum':['x','y']}}");
+    assert_json(input("t", "v/properties/bare"),
+                "{'type':'array','items':{'enum':[1]}}");
+    assert_json(input("t", "v/properties/right"),
+                "{'type':'array','enum':[[1]],'items':{}}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +224,7 @@ int main(void)
             older_keywords_are_translated_and_invalid_ones_dropped),
         cmocka_unit_test(patterns_become_ecma_262),
         cmocka_unit_test(argument_types_follow_choices),
+        cmocka_unit_test(an_enum_that_no_array_matches_is_that_of_its_items),
     };
 
     return cmocka_run_group_tests(tests, open_pool, close_pool);
