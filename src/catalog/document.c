@@ -159,7 +159,7 @@ static sz_tree *read_tree(sz_document *document, const char *path,
     return json.type ? add_tree(document, path, real_path, json) : NULL;
 }
 
-/* NULL when there is no such file. */
+/* NULL, with errno set, when the file cannot be reached. */
 static const char *real_path_of(const char *path, apr_pool_t *pool)
 {
     char real[APR_PATH_MAX];
@@ -234,19 +234,29 @@ static sz_node *open_part(sz_document *document, const sz_tree *from,
     apr_pool_t *pool = document->loader->scratch_pool;
 
     if (address[strcspn(address, ":/")] == ':' || !strncmp(address, "//", 2)) {
-        *cause = "is a URL, and none is fetched";
+        *cause = "is a URL, and none is fetched (save the file beside the "
+                 "document, and refer to it by its path)";
         return NULL;
     }
     const char *path = beside(from->path, percent_decode(address, pool), pool);
     const char *real_path = real_path_of(path, pool);
     if (!real_path || !document->directory) {
-        *cause = "names a file that is not there";
+        char reason[128];
+
+        apr_strerror(real_path ? APR_ENOENT : apr_get_os_error(), reason,
+                     sizeof(reason));
+        *cause = apr_psprintf(pool, "names %s, which cannot be read (%s)", path,
+                              reason);
         return NULL;
     }
     sz_tree *tree =
         apr_hash_get(document->files, real_path, APR_HASH_KEY_STRING);
     if (!tree && !is_inside(real_path, document->directory)) {
-        *cause = "names a file outside the document's directory";
+        *cause = apr_psprintf(
+            pool,
+            "names %s, outside the document's directory %s (move the document "
+            "to a directory above all its files, or bundle them into one)",
+            real_path, document->directory);
         return NULL;
     }
     if (!tree && !document->loader->error) {

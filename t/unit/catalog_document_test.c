@@ -143,7 +143,7 @@ TEST(a_bad_operation_costs_only_itself)
         {"/b: {get: {parameters: [{name: a, in: query, schema: {items: "
          "{$ref: 'https://example.com/a.json'}}}]}}",
          "*is a URL*"},
-        {"/b: {get: {requestBody: {$ref: gone.yaml}}}", "*is not there*"},
+        {"/b: {get: {requestBody: {$ref: gone.yaml}}}", "*cannot be read*"},
         {"/b: {get: 7}", "it is not an object"},
         {"/b: {trace: {}}", "TRACE would show*"},
         {"'/b/{c': {get: {}}", "*brace*"},
@@ -221,7 +221,9 @@ TEST(no_file_outside_its_directory_is_read)
                      NULL);
         assert_string_equal(build(), "");
         assert_int_equal(catalog->count, 0);
-        assert_like(join(catalog->warnings), "*outside the document's dir*");
+        assert_like(join(catalog->warnings),
+                    "*/secret.yaml, outside the document's directory */in "
+                    "(move the document *");
     }
 }
 
@@ -296,6 +298,35 @@ TEST(the_type_says_what_an_unquoted_code_is)
                 "{'type':'boolean','enum':[true,false],'default':true}");
 }
 
+TEST(a_missing_file_is_named_with_the_cause)
+{
+    plan_document(taking("{$ref: gone.yaml}", ""));
+    assert_string_equal(build(), "");
+    assert_like(join(catalog->warnings),
+                "*names /*/gone.yaml, which cannot be read (No such file*");
+}
+
+TEST(a_mounted_config_map_loads)
+{
+    const char *const links[][2] = {{"..2027_01_02", "map/..data"},
+                                    {"..data/api.yaml", "map/api.yaml"},
+                                    {"..data/v.yaml", "map/v.yaml"}};
+
+    assert_int_equal(apr_dir_make(path_of("map"), APR_OS_DEFAULT, pool), 0);
+    assert_int_equal(
+        apr_dir_make(path_of("map/..2027_01_02"), APR_OS_DEFAULT, pool), 0);
+    write_file("map/..2027_01_02/api.yaml",
+               taking("{$ref: v.yaml}", "n: {type: integer}"));
+    write_file("map/..2027_01_02/v.yaml", "items: {$ref: 'api.yaml#/s/n'}");
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(links); i++) {
+        assert_int_equal(symlink(links[i][0], path_of(links[i][1])), 0);
+    }
+    start_plan();
+    add_document(path_of("map/api.yaml"), NULL);
+    assert_builds();
+    assert_json(input("t", "v"), "{'items':{'type':'integer'}}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -312,6 +343,8 @@ int main(void)
         cmocka_unit_test(limits_are_refused_with_their_cause),
         cmocka_unit_test(a_long_chain_of_schemas_needs_no_recursion),
         cmocka_unit_test(the_type_says_what_an_unquoted_code_is),
+        cmocka_unit_test(a_missing_file_is_named_with_the_cause),
+        cmocka_unit_test(a_mounted_config_map_loads),
     };
 
     return cmocka_run_group_tests(tests, open_pool, close_pool);
