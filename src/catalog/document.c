@@ -319,14 +319,14 @@ static void note_identifiers(apr_hash_t *identifiers, sz_node *node)
     }
 }
 
-/* The schema in the main file with this $id, or this "#" and $anchor. */
-static sz_node *find_identified(sz_document *document, const char *identifier)
+/* The schema in a file with this $id, or this "#" and $anchor. */
+static sz_node *find_identified(sz_tree *tree, const char *identifier)
 {
-    if (!document->identifiers) {
-        document->identifiers = apr_hash_make(document->loader->scratch_pool);
-        note_identifiers(document->identifiers, document->root);
+    if (!tree->identifiers) {
+        tree->identifiers = apr_hash_make(tree->pool);
+        note_identifiers(tree->identifiers, tree->root);
     }
-    return apr_hash_get(document->identifiers, identifier, APR_HASH_KEY_STRING);
+    return apr_hash_get(tree->identifiers, identifier, APR_HASH_KEY_STRING);
 }
 
 /* A pointer starts at the nearest schema with an $id, else at the top of the
@@ -358,18 +358,24 @@ static sz_node *find_target(sz_document *document, sz_node *ref,
     char *fragment = sz_str_dup(pool, sz_node_str(ref));
     const char *address = strsep(&fragment, "#");
     const char *pointer = fragment ? percent_decode(fragment, pool) : "";
+    const char *anchor = *pointer && *pointer != '/'
+                             ? apr_pstrcat(pool, "#", pointer, NULL)
+                             : NULL;
 
-    if (*pointer && *pointer != '/') {
-        return find_identified(document, apr_pstrcat(pool, "#", pointer, NULL));
-    }
     if (!*address) {
-        return fragment ? find_in_same_file(ref, pointer) : NULL;
+        return anchor     ? find_identified(ref->tree, anchor)
+               : fragment ? find_in_same_file(ref, pointer)
+                          : NULL;
     }
     sz_node *start = open_part(document, ref->tree, address, cause);
     if (!start) {
-        start = find_identified(document, address);
+        start = find_identified(document->root->tree, address);
     }
-    return start ? walk_pointer(start, pointer) : NULL;
+    if (!start) {
+        return NULL;
+    }
+    return anchor ? find_identified(start->tree, anchor)
+                  : walk_pointer(start, pointer);
 }
 
 sz_node *sz_document_resolve(sz_document *document, sz_node *ref,

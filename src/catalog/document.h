@@ -13,10 +13,9 @@ typedef struct {
     sz_loader *loader;
     const char *origin; /* of its directive */
     sz_node *root;
-    const char *directory;   /* no file outside it is read */
-    apr_hash_t *files;       /* real path -> sz_tree */
-    apr_hash_t *identifiers; /* $id and $anchor -> sz_node; made on demand */
-    apr_size_t size;         /* of its files */
+    const char *directory; /* no file outside it is read */
+    apr_hash_t *files;     /* real path -> sz_tree */
+    apr_size_t size;       /* of its files */
     apr_uint64_t steps;
     apr_uint64_t most_steps;
 } sz_document;

@@ -3,6 +3,7 @@
 #ifndef SZ_CATALOG_NODE_H
 #define SZ_CATALOG_NODE_H
 
+#include "apr_hash.h"
 #include "apr_tables.h"
 
 #include "base/buf.h"
@@ -18,6 +19,7 @@ typedef struct {
     sz_node *root;
     apr_array_header_t *duplicates; /* of sz_node *: keys written twice */
     apr_array_header_t *staging;
+    apr_hash_t *identifiers; /* $id and $anchor -> sz_node; made on demand */
     /* Counts the work of reading it: a step for each child that is listed, and
      * for each SZ_BYTES_PER_STEP of text. Trees may share one count. */
     apr_uint64_t *steps;

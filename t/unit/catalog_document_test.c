@@ -327,6 +327,18 @@ TEST(a_mounted_config_map_loads)
     assert_json(input("t", "v"), "{'items':{'type':'integer'}}");
 }
 
+TEST(an_anchor_belongs_to_its_file)
+{
+    write_file("other.yaml",
+               "a: {$anchor: id, type: integer}\nb: {$ref: '#id'}");
+    load(taking("{properties: {own: {$ref: '#id'}, far: {$ref: "
+                "'other.yaml#id'}, within: {$ref: 'other.yaml#/b'}}}",
+                "a: {$anchor: id, type: string}"));
+    assert_json(input("t", "v/properties"),
+                "{'own':{'type':'string'},'far':{'type':'integer'},'within':{'"
+                "type':'integer'}}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -345,6 +357,7 @@ int main(void)
         cmocka_unit_test(the_type_says_what_an_unquoted_code_is),
         cmocka_unit_test(a_missing_file_is_named_with_the_cause),
         cmocka_unit_test(a_mounted_config_map_loads),
+        cmocka_unit_test(an_anchor_belongs_to_its_file),
     };
 
     return cmocka_run_group_tests(tests, open_pool, close_pool);
