@@ -35,11 +35,6 @@ static sz_schema *settled(const sz_operation *operation, sz_schema model,
     return schema;
 }
 
-static const sz_text *text_of(const sz_operation *operation, const char *text)
-{
-    return sz_texts_add(operation->loader->texts, sz_str_of(text));
-}
-
 /* Files. */
 
 static sz_schema *file_schema(const sz_operation *operation)
@@ -51,10 +46,11 @@ static sz_schema *file_schema(const sz_operation *operation)
         "{\"type\":\"string\",\"description\":\"The file's name\"},"
         "\"mediaType\":{\"type\":\"string\"}},\"additionalProperties\":false}";
 
-    return settled(operation,
-                   (sz_schema){.constraints = text_of(operation, constraints),
-                               .stated_types = SZ_JSON_OBJECT},
-                   NULL);
+    return settled(
+        operation,
+        (sz_schema){.constraints = sz_operation_keep(operation, constraints),
+                    .stated_types = SZ_JSON_OBJECT},
+        NULL);
 }
 
 static void make_file(const sz_operation *operation, sz_input *input,
@@ -298,7 +294,7 @@ static void add_text(body *of)
         sz_buf_putc(constraints, '}');
         of->edge.schema =
             settled(operation,
-                    (sz_schema){.constraints = text_of(
+                    (sz_schema){.constraints = sz_operation_keep(
                                     operation, sz_buf_cstr(constraints)),
                                 .stated_types = SZ_JSON_STRING},
                     content.schema->edge_count ? &content : NULL);

@@ -3,11 +3,6 @@
 #include "base/ascii.h"
 #include "catalog/body.h"
 
-static sz_text *text_of(const sz_operation *operation, const char *text)
-{
-    return sz_texts_add(operation->loader->texts, sz_str_of(text));
-}
-
 static sz_arguments keep_arguments(const sz_operation *operation,
                                    const apr_array_header_t *inputs)
 {
@@ -31,7 +26,7 @@ static sz_arguments keep_arguments(const sz_operation *operation,
 static int change_member(const sz_operation *operation, sz_edge *edge,
                          const sz_input *member)
 {
-    edge->name = text_of(operation, member->argument.name);
+    edge->name = sz_operation_keep(operation, member->argument.name);
     if (edge->schema && member->argument.is_file) {
         edge->schema = member->edge.schema;
         edge->is_ref = 0;
@@ -99,7 +94,7 @@ static sz_edge edge_of(const sz_operation *operation, sz_input *input)
         edge.schema->stated_types = edge.schema->types = SZ_JSON_OBJECT;
         input->argument.types = SZ_JSON_OBJECT;
     }
-    edge.name = text_of(operation, input->argument.name);
+    edge.name = sz_operation_keep(operation, input->argument.name);
     edge.is_required = input->argument.required;
     return edge;
 }
@@ -123,7 +118,7 @@ static const sz_text *relax_optional_body(const sz_operation *operation)
         }
         field->required = 0;
     }
-    return note->len ? text_of(operation, sz_buf_cstr(note)) : NULL;
+    return note->len ? sz_operation_keep(operation, sz_buf_cstr(note)) : NULL;
 }
 
 static sz_edge input_schema(const sz_operation *operation)
@@ -143,7 +138,7 @@ static sz_edge input_schema(const sz_operation *operation)
     }
     /* Some clients refuse an object without properties. */
     const sz_schema model = {
-        .constraints = text_of(
+        .constraints = sz_operation_keep(
             operation,
             apr_pstrcat(operation->pool,
                         fields->nelts ? "{" : "{\"properties\":{},",
@@ -219,20 +214,22 @@ static const sz_text *description_of(const sz_operation *operation)
     const sz_tool *tool = &operation->tool;
 
     if (!*tool->summary && !*tool->description) {
-        return text_of(operation, apr_pstrcat(operation->pool, tool->method,
-                                              " ", operation->own_path, NULL));
+        return sz_operation_keep(operation,
+                                 apr_pstrcat(operation->pool, tool->method, " ",
+                                             operation->own_path, NULL));
     }
     if (!strncmp(tool->description, tool->summary, strlen(tool->summary))) {
-        return text_of(operation, tool->description);
+        return sz_operation_keep(operation, tool->description);
     }
     /* A card runs the two together. */
     int needs_stop =
         sz_ascii_is_alnum(tool->summary[strlen(tool->summary) - 1]);
-    return text_of(operation, apr_pstrcat(operation->pool, tool->summary,
-                                          !*tool->description ? NULL
-                                          : needs_stop        ? ".\n\n"
-                                                              : "\n\n",
-                                          tool->description, NULL));
+    return sz_operation_keep(operation,
+                             apr_pstrcat(operation->pool, tool->summary,
+                                         !*tool->description ? NULL
+                                         : needs_stop        ? ".\n\n"
+                                                             : "\n\n",
+                                         tool->description, NULL));
 }
 
 static apr_uint64_t mix_schema(apr_uint64_t digest, const sz_edge *edge)
@@ -255,7 +252,7 @@ void sz_definition_make(sz_operation *operation)
     apr_uint64_t digest =
         (apr_uint64_t)tool->deprecated << 3 | (apr_uint64_t)tool->read_only << 2
         | (apr_uint64_t)tool->destructive << 1 | tool->idempotent;
-    digest = sz_mix_text(digest, text_of(operation, tool->name));
+    digest = sz_mix_text(digest, sz_operation_keep(operation, tool->name));
     digest = sz_mix_text(digest, definition->description);
     digest =
         mix_schema(mix_schema(digest, &definition->input), &definition->output);

@@ -64,6 +64,12 @@ sz_node *sz_operation_inherited(const sz_operation *operation, const char *key);
 const char *sz_operation_text(const sz_operation *operation,
                               const sz_node *node);
 
+static inline sz_text *sz_operation_keep(const sz_operation *operation,
+                                         const char *text)
+{
+    return sz_texts_add(operation->loader->texts, sz_str_of(text));
+}
+
 /* A list of texts, or one text, kept in the catalog. */
 sz_names sz_operation_names(const sz_operation *operation, sz_node *list);
 

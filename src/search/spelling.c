@@ -1,15 +1,11 @@
 #include "search/spelling.h"
 
+#include "base/ascii.h"
 #include "search/inflect.h"
 
 static int is_inside_character(sz_str text, apr_size_t at)
 {
     return at < text.len && ((unsigned char)text.ptr[at] & 0xC0) == 0x80;
-}
-
-static sz_str after(sz_str text, apr_size_t len)
-{
-    return (sz_str){text.ptr + len, text.len - len};
 }
 
 static sz_str first_character(sz_str text)
@@ -33,13 +29,13 @@ static int is_one_slip(sz_str a, sz_str b)
     while (same && is_inside_character(a, same)) {
         same--;
     }
-    a = after(a, same);
-    b = after(b, same);
+    a = sz_str_after(a, same);
+    b = sz_str_after(b, same);
 
     sz_str a1 = first_character(a);
     sz_str b1 = first_character(b);
-    sz_str a_rest = after(a, a1.len);
-    sz_str b_rest = after(b, b1.len);
+    sz_str a_rest = sz_str_after(a, a1.len);
+    sz_str b_rest = sz_str_after(b, b1.len);
 
     if (sz_str_equals(a_rest, b_rest) || sz_str_equals(a_rest, b)
         || sz_str_equals(a, b_rest)) {
@@ -47,7 +43,8 @@ static int is_one_slip(sz_str a, sz_str b)
     }
     return sz_str_equals(first_character(a_rest), b1)
            && sz_str_equals(first_character(b_rest), a1)
-           && sz_str_equals(after(a_rest, b1.len), after(b_rest, a1.len));
+           && sz_str_equals(sz_str_after(a_rest, b1.len),
+                            sz_str_after(b_rest, a1.len));
 }
 
 static int is_near_plural(sz_str typed, sz_str singular)
@@ -83,10 +80,10 @@ void sz_spelling_visit(const sz_terms *terms, const sz_word *typed,
     sz_str text = sz_word_str(typed);
     sz_str key = sz_word_str(&singular);
     apr_size_t half = middle_of(key);
-    sz_str rest = after(key, half);
+    sz_str rest = sz_str_after(key, half);
     sz_term_range starting = sz_terms_starting(terms, (sz_str){key.ptr, half});
     sz_term_range ending =
-        sz_terms_ending(terms, after(rest, first_character(rest).len));
+        sz_terms_ending(terms, sz_str_after(rest, first_character(rest).len));
 
     for (apr_size_t i = 0; i < starting.count; i++) {
         const sz_term *term = starting.items[i];
