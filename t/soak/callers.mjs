@@ -33,8 +33,13 @@ function overHttp1() {
   });
 }
 
+// mod_http2 keeps some 60 bytes of each stream until its connection ends, with
+// or without this module. The HTTP/1.1 connections are never renewed.
+const STREAMS_PER_SESSION = 500;
+
 function overHttp2() {
   let session;
+  let streams = 0;
   return (headers, body, signal) => new Promise((resolve, reject) => {
     if (!session || session.closed || session.destroyed) {
       session = http2.connect(`http://127.0.0.1:${port}`).on('error', () => {});
@@ -44,6 +49,11 @@ function overHttp2() {
     stream.on('response', () => { answered = true; });
     collect(stream, resolve, reject, () => answered && !stream.rstCode);
     stream.end(body);
+    if (++streams % STREAMS_PER_SESSION === 0) {
+      const used = session;
+      session = undefined;
+      stream.on('close', () => used.close());
+    }
   });
 }
 

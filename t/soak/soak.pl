@@ -108,7 +108,7 @@ cmp_ok $counts->{checked}, '>', $calls * 0.8, 'most were answered through the di
 
 if ($restarts) {
     is $undisturbed->{interrupted}, 0, 'none was interrupted before them';
-    is_flat($usage_at{25}, $usage_at{50}, { kilobytes => $usage_at{25}{kilobytes} / 10, descriptors => 64 },
+    is_flat($usage_at{25}, $usage_at{50}, { kilobytes => 4096, descriptors => 64 },
         'the children, over a quarter of the calls');
 
     my $client = $httpd->client(headers => { basic_auth('u0') });
