@@ -83,3 +83,16 @@ void sz_json_write_string(sz_buf *out, sz_str text)
     sz_json_write_escaped(out, text);
     sz_buf_putc(out, '"');
 }
+
+void sz_json_write_pointer_token(sz_buf *pointer, sz_str name)
+{
+    sz_buf_putc(pointer, '/');
+    for (apr_size_t i = 0; i < name.len; i++) {
+        if (name.ptr[i] == '~' || name.ptr[i] == '/') {
+            sz_buf_puts(pointer, name.ptr[i] == '~' ? "~0" : "~1");
+        }
+        else {
+            sz_buf_putc(pointer, name.ptr[i]);
+        }
+    }
+}

@@ -10,4 +10,7 @@ void sz_json_write_escaped(sz_buf *out, sz_str text);
 /* The same between quotes. */
 void sz_json_write_string(sz_buf *out, sz_str text);
 
+/* Append "/" and `name`, escaped, to a JSON Pointer. */
+void sz_json_write_pointer_token(sz_buf *pointer, sz_str name);
+
 #endif

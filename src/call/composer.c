@@ -5,7 +5,7 @@
 #include "base/ascii.h"
 #include "base/utf8.h"
 #include "call/alias.h"
-#include "call/percent.h"
+#include "base/percent.h"
 
 void sz_refuse(sz_composer *composer, sz_outcome outcome, const char *format,
                ...)

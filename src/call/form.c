@@ -2,7 +2,7 @@
 
 #include "base/ascii.h"
 #include "call/file.h"
-#include "call/percent.h"
+#include "base/percent.h"
 
 /* allowReserved, less what would end the value, the pair or the query. */
 #define RESERVED_IN_VALUE ":/?@!$'()*,%"

@@ -3,7 +3,7 @@
 #include "base/ascii.h"
 #include "call/alias.h"
 #include "call/headers.h"
-#include "call/percent.h"
+#include "base/percent.h"
 #include "call/style.h"
 
 /* RFC 6265's cookie-octet, less letters, digits and '%'. */

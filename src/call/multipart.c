@@ -7,7 +7,7 @@
 #include "base/media.h"
 #include "call/file.h"
 #include "call/form.h"
-#include "call/percent.h"
+#include "base/percent.h"
 #include "call/types.h"
 
 #define BOUNDARY_BYTES 16

@@ -51,7 +51,7 @@ static const char *pointer_to(const part *listed, apr_pool_t *pool)
 
     sz_buf_puts(pointer, listed->parent);
     if (listed->key.type) {
-        sz_pointer_add(pointer, sz_json_string(pool, listed->key));
+        sz_json_write_pointer_token(pointer, sz_json_string(pool, listed->key));
     }
     return sz_buf_cstr(pointer);
 }

@@ -2,19 +2,6 @@
 
 #include "base/ascii.h"
 
-void sz_pointer_add(sz_buf *pointer, sz_str name)
-{
-    sz_buf_putc(pointer, '/');
-    for (apr_size_t i = 0; i < name.len; i++) {
-        if (name.ptr[i] == '~' || name.ptr[i] == '/') {
-            sz_buf_puts(pointer, name.ptr[i] == '~' ? "~0" : "~1");
-        }
-        else {
-            sz_buf_putc(pointer, name.ptr[i]);
-        }
-    }
-}
-
 static sz_str unescape_token(sz_str token, apr_pool_t *pool)
 {
     sz_buf *name = sz_buf_make(pool, token.len);

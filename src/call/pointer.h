@@ -7,9 +7,6 @@
 #include "base/buf.h"
 #include "base/json.h"
 
-/* Append "/" and `name`, escaped. */
-void sz_pointer_add(sz_buf *pointer, sz_str name);
-
 /* The child that one escaped token names, else an absent value. */
 sz_json sz_pointer_child(sz_json parent, sz_str token, apr_pool_t *pool);
 

@@ -4,7 +4,7 @@
 #include "base/json_compact.h"
 #include "base/media.h"
 #include "call/form.h"
-#include "call/percent.h"
+#include "base/percent.h"
 
 #define NO_DOT_SEGMENT                                                         \
     "cannot be or contain the path segment '.' or '..'. Give the resource's "  \

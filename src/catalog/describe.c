@@ -110,10 +110,8 @@ static void write_deprecated(sz_buf *out, const sz_tool *tool)
     }
 }
 
-void sz_describe_card(sz_buf *out, const sz_tool *tool,
-                      apr_pool_t *scratch_pool)
+void sz_describe_card(sz_buf *out, const sz_tool *tool)
 {
-    (void)scratch_pool;
     write_name(out, tool);
     write_brief(out, sz_text_str(tool->definition->description));
     sz_buf_puts(out, "\",\"parameters\":\"");
@@ -286,8 +284,7 @@ void sz_describe_mcp_tool(sz_buf *out, const sz_tool *tool, apr_size_t budget,
                budget);
 }
 
-const char *sz_describe_version(const sz_tool *tool, apr_pool_t *pool)
+const char *sz_describe_version(const sz_tool *tool)
 {
-    (void)pool;
     return tool->definition->version;
 }

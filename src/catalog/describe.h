@@ -7,8 +7,7 @@
 #include "catalog/tool.h"
 
 /* {name, description, parameters, deprecated? */
-void sz_describe_card(sz_buf *out, const sz_tool *tool,
-                      apr_pool_t *scratch_pool);
+void sz_describe_card(sz_buf *out, const sz_tool *tool);
 
 /* {name, description, inputSchema, outputSchema?, annotations, version,
  * deprecated? in at most `budget` bytes. */
@@ -21,6 +20,6 @@ void sz_describe_mcp_tool(sz_buf *out, const sz_tool *tool, apr_size_t budget,
                           apr_pool_t *scratch_pool);
 
 /* The definition's `version`, which does not depend on the budget. */
-const char *sz_describe_version(const sz_tool *tool, apr_pool_t *pool);
+const char *sz_describe_version(const sz_tool *tool);
 
 #endif

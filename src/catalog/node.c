@@ -173,20 +173,10 @@ static void write_pointer(sz_buf *out, const sz_node *node)
     if (out->len > LONGEST_LOCATION) {
         return;
     }
-    sz_buf_putc(out, '/');
+    sz_json_write_pointer_token(out,
+                                sz_utf8_prefix(node->key, LONGEST_LOCATION));
     if (node->parent->json.type == SZ_JSON_ARRAY) {
         sz_buf_put_number(out, (apr_uint64_t)(node - node->parent->children));
-    }
-    sz_str key = sz_utf8_prefix(node->key, LONGEST_LOCATION);
-    for (apr_size_t i = 0; i < key.len; i++) {
-        char byte = key.ptr[i];
-
-        if (byte == '~' || byte == '/') {
-            sz_buf_puts(out, byte == '~' ? "~0" : "~1");
-        }
-        else {
-            sz_buf_putc(out, byte);
-        }
     }
 }
 

@@ -3,27 +3,13 @@
 #include "apr_lib.h"
 
 #include "base/ascii.h"
+#include "base/percent.h"
 #include "base/utf8.h"
 
 /* An escape that is there already stays. */
 static void write_encoded(sz_buf *out, sz_str text)
 {
-    for (apr_size_t i = 0; i < text.len; i++) {
-        unsigned char byte = (unsigned char)text.ptr[i];
-        int is_escape = byte == '%' && text.len - i > 2
-                        && apr_isxdigit(text.ptr[i + 1])
-                        && apr_isxdigit(text.ptr[i + 2]);
-
-        if (is_escape
-            || sz_ascii_is_made_of((sz_str){text.ptr + i, 1},
-                                   "-._~!$&'()*+,;=:@/")) {
-            sz_buf_putc(out, (char)byte);
-        }
-        else {
-            out->len += (apr_size_t)apr_snprintf(sz_buf_reserve(out, 4), 4,
-                                                 "%%%02X", byte);
-        }
-    }
+    sz_percent_encode(out, text, "!$&'()*+,;=:@/%");
 }
 
 const char *sz_route_encode(const char *text, apr_pool_t *pool)

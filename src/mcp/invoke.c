@@ -10,7 +10,7 @@ void sz_invoke(sz_answer *answer, const sz_invoker *invoker,
 
     /* Some clients fill every optional string with an empty one. */
     if (version.type && !sz_json_string_is(version, "")
-        && !sz_json_string_is(version, sz_describe_version(tool, pool))) {
+        && !sz_json_string_is(version, sz_describe_version(tool))) {
         sz_answer_fail(answer, SZ_TOOL_CHANGED,
                        "'%s' has changed since it was loaded, so the call was "
                        "not sent. Use load_tool again.",

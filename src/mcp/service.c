@@ -25,7 +25,7 @@ static const sz_card *make_cards(const sz_catalog *catalog, apr_pool_t *pool,
 
     for (apr_size_t id = 0; id < catalog->count; id++) {
         plain->len = escaped->len = 0;
-        sz_describe_card(plain, &catalog->tools[id], scratch_pool);
+        sz_describe_card(plain, &catalog->tools[id]);
         sz_json_write_escaped(escaped, sz_buf_str(plain));
         cards[id] = (sz_card){
             {sz_str_dup(pool, sz_buf_str(escaped)), escaped->len}, plain->len};

@@ -50,7 +50,7 @@ static void print_tool(const sz_tool *tool, apr_size_t budget, apr_pool_t *pool)
 
     sz_json_write_string(out, sz_str_of(tool->path));
     sz_buf_puts(out, ",\"card\":");
-    sz_describe_card(out, tool, pool);
+    sz_describe_card(out, tool);
     sz_buf_puts(out, "},\"definition\":");
     apr_size_t start = out->len;
     sz_describe_definition(out, tool, budget, pool);

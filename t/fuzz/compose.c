@@ -4,7 +4,7 @@
 #include "base/ascii.h"
 #include "call/compose.h"
 #include "call/headers.h"
-#include "call/percent.h"
+#include "base/percent.h"
 #include "support.h"
 
 #define MAX_ARGUMENTS 8

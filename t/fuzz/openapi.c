@@ -52,7 +52,7 @@ static void check_descriptions(const sz_tool *tool, apr_pool_t *pool)
     static const apr_size_t budgets[] = {4000, 100000};
     sz_buf *out = sz_buf_make(pool, 0);
 
-    sz_describe_card(out, tool, pool);
+    sz_describe_card(out, tool);
     check_closed(out, budgets[0]);
     for (apr_size_t i = 0; i < SZ_COUNT_OF(budgets); i++) {
         sz_describe_definition(out, tool, budgets[i], pool);

@@ -67,7 +67,7 @@ TEST(the_output_is_shortened_before_the_input)
     assert_int_equal(at(json, "inputSchema/properties/text/description").type,
                      SZ_JSON_STRING);
     assert_string_equal(text_at(json, "version"),
-                        sz_describe_version(tool("t"), pool));
+                        sz_describe_version(tool("t")));
 }
 
 TEST(what_is_used_often_is_defined_once_before_anything_is_lost)
@@ -301,8 +301,8 @@ TEST(the_version_changes_with_the_definition)
                                  without_version(loaded(after)))
                           != 0;
 
-            assert_int_equal(strcmp(sz_describe_version(&before[id], pool),
-                                    sz_describe_version(after, pool))
+            assert_int_equal(strcmp(sz_describe_version(&before[id]),
+                                    sz_describe_version(after))
                                  != 0,
                              differs);
             changes += differs;

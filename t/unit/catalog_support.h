@@ -198,7 +198,7 @@ static inline sz_json card(const char *name)
 {
     sz_buf *out = sz_buf_make(pool, 0);
 
-    sz_describe_card(out, tool(name), pool);
+    sz_describe_card(out, tool(name));
     return closed(out);
 }
 
@@ -258,7 +258,7 @@ static inline const char *everything(void)
     sz_buf *out = sz_buf_make(pool, 0);
 
     for (apr_size_t id = 0; id < catalog->count; id++) {
-        sz_describe_card(out, &catalog->tools[id], pool);
+        sz_describe_card(out, &catalog->tools[id]);
         sz_describe_definition(out, &catalog->tools[id], BUDGET, pool);
         sz_buf_puts(out, catalog->tools[id].path);
     }

@@ -1,6 +1,6 @@
 /* Percent-encoding. Safe from any thread. */
-#ifndef SZ_CALL_PERCENT_H
-#define SZ_CALL_PERCENT_H
+#ifndef SZ_BASE_PERCENT_H
+#define SZ_BASE_PERCENT_H
 
 #include "base/buf.h"
 

@@ -1,4 +1,4 @@
-#include "call/percent.h"
+#include "base/percent.h"
 
 #include "base/ascii.h"
 
