@@ -53,7 +53,8 @@ static void read_compat(sz_reader *reader, sz_section *section,
             section->access.compat_env ? section->access.compat_env : "");
         section->access.flags |= SZ_COMPAT_READS_ENV;
         if (guard && guard->kind == SZ_GUARD_CALLER) {
-            section->access.flags |= SZ_COMPAT_MAY_RUN | SZ_READS_WHOLE_CALLER;
+            section->access.flags |= SZ_COMPAT_MAY_RUN | SZ_READS_WHOLE_CALLER
+                                     | SZ_DEPENDS_ON_METHOD;
         }
     }
 }
@@ -109,6 +110,15 @@ static void read_verifier(sz_reader *reader, sz_section *section,
     }
 }
 
+static void read_token_place(sz_reader *reader, sz_section *section,
+                             const ap_directive_t *directive)
+{
+    if (sz_starts_with(sz_directive_word(directive, reader->scratch_pool),
+                       "environment")) {
+        add_doubt(reader, &section->access, directive, SZ_HIDES_USER);
+    }
+}
+
 static void read_tls_user(sz_reader *reader, sz_section *section,
                           const ap_directive_t *directive)
 {
@@ -118,14 +128,22 @@ static void read_tls_user(sz_reader *reader, sz_section *section,
 static void read_tls_options(sz_reader *reader, sz_section *section,
                              const ap_directive_t *directive)
 {
-    (void)reader;
-    if (ap_strcasestr(directive->args, "FakeBasicAuth")) {
-        apr_uint64_t *setting =
-            &section->access.settings[SZ_SETTING_OTHER_AUTHN];
+    sz_access *access = &section->access;
 
-        *setting = sz_digest_text(*setting, directive->args);
-        section->access.matters = 1;
-        section->access.flags |= SZ_HAS_SETTINGS | SZ_READS_CERTIFICATE;
+    for (const char *args = directive->args; *args;) {
+        const char *word = ap_getword_conf(reader->scratch_pool, &args);
+        int has_sign = *word == '+' || *word == '-';
+        int is_fake = ap_cstr_casecmp(word + has_sign, "FakeBasicAuth") == 0;
+
+        /* An option without a sign replaces all the others. */
+        if (is_fake || !has_sign) {
+            access->matters = 1;
+            access->flags &= ~(SZ_FAKES_LOGIN | SZ_ENDS_FAKE_LOGIN);
+            access->flags |= SZ_HAS_SETTINGS
+                             | (is_fake && *word != '-'
+                                    ? SZ_FAKES_LOGIN | SZ_READS_CERTIFICATE
+                                    : SZ_ENDS_FAKE_LOGIN);
+        }
     }
 }
 
@@ -186,7 +204,7 @@ static const known_line known_lines[] = {
     {"AuthGroupFile", 0, SZ_SETTING_GROUP_FILE, read_group_file},
     {"OAuth2TokenVerify", 0, SZ_SETTING_VERIFIERS, read_verifier},
     {"OAuth2AcceptTokenIn", SZ_READS_WHOLE_CALLER, SZ_SETTING_OTHER_AUTHN,
-     NULL},
+     read_token_place},
     {"OIDCOAuthAcceptTokenAs", SZ_READS_WHOLE_CALLER, SZ_SETTING_OTHER_AUTHN,
      NULL},
     {"AuthBasicUseDigestAlgorithm", SZ_HIDES_USER, NO_SETTING, NULL},

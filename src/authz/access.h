@@ -65,6 +65,10 @@ typedef enum {
 #define SZ_NEEDS_OF_SECTION                                                    \
     (SZ_DEPENDS_ON_METHOD | SZ_READS_WHOLE_CALLER | SZ_READS_CERTIFICATE)
 
+/* SSLOptions turns FakeBasicAuth on, or off. */
+#define SZ_FAKES_LOGIN (1U << 16)
+#define SZ_ENDS_FAKE_LOGIN (1U << 17)
+
 typedef struct {
     int matters;
     unsigned flags;

@@ -212,14 +212,19 @@ static int is_set_by_tool(const sz_tool *tool, const char *header)
     return 0;
 }
 
+int sz_shape_changes_header(const sz_request_shape *shape, const char *name)
+{
+    return apr_table_get(shape->edited_headers, name)
+           || (shape->tool && is_set_by_tool(shape->tool, name));
+}
+
 static int reads_changed_header(const sz_condition *condition,
                                 const sz_request_shape *shape)
 {
     for (int i = 0; i < condition->headers->nelts; i++) {
         const char *name = APR_ARRAY_IDX(condition->headers, i, const char *);
 
-        if (apr_table_get(shape->edited_headers, name)
-            || (shape->tool && is_set_by_tool(shape->tool, name))) {
+        if (sz_shape_changes_header(shape, name)) {
             return 1;
         }
     }

@@ -57,6 +57,9 @@ typedef struct {
     const apr_table_t *edited_headers;
 } sz_request_shape;
 
+/* Whether such a request may not have the header as the caller sent it. */
+int sz_shape_changes_header(const sz_request_shape *shape, const char *name);
+
 /* Makes each pinned condition once. One thread at a time. */
 typedef struct {
     apr_pool_t *pool; /* of the pinned conditions */

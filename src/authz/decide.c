@@ -65,12 +65,18 @@ static sz_answers judge_handler(const passage *way, const sz_world *route,
 {
     sz_viewer *viewer = way->viewer;
     sz_identity *identity = sz_viewer_first_identity(viewer, route);
+
+    viewer->has_read_user = 0;
+
     sz_answers first = judge_guard(way, route, identity, guard);
     const sz_world *own = sz_viewer_own_world(viewer);
     int is_routes = sz_world_authenticates(route) || !own;
     sz_world world = is_routes ? *route : *own;
 
-    if (!(first & SZ_NO_USER) || identity->state == SZ_IDENTITY_KNOWN) {
+    /* Unlike httpd, a handler knows the user before it tries any rule: one
+     * that admits nobody in particular may still shut this user out. */
+    if (!(viewer->has_read_user || (first & SZ_NO_USER))
+        || identity->state == SZ_IDENTITY_KNOWN) {
         return first;
     }
     if (route->group_file) {
@@ -81,7 +87,8 @@ static sz_answers judge_handler(const passage *way, const sz_world *route,
     identity = sz_world_authenticates(&world)
                    ? sz_viewer_identify(viewer, way->hop, &world)
                    : sz_viewer_first_identity(viewer, &world);
-    if (identity->state == SZ_IDENTITY_KNOWN) {
+    if (identity->state == SZ_IDENTITY_KNOWN
+        && !sz_identity_is_anonymous(identity)) {
         return judge_guard(way, &world, identity, guard);
     }
     if (viewer->r
@@ -160,7 +167,9 @@ static int is_identity_unclear(const passage *way, const sz_world *world)
                       != sz_world_digest(world, SZ_AUTHN_SETTING_COUNT));
 }
 
-static void pass_login(passage *way, sz_judge *judge)
+/* `is_only_way`: the rules cannot be met without a user. If they can, that way
+ * shows which handler guards lie ahead. */
+static void pass_login(passage *way, sz_judge *judge, int is_only_way)
 {
     const sz_world *world = judge->world;
     sz_identity unclear = {.state = SZ_IDENTITY_UNKNOWN};
@@ -182,9 +191,15 @@ static void pass_login(passage *way, sz_judge *judge)
         return;
     }
     if (identity->state == SZ_IDENTITY_BROKEN) {
-        lose_sight(way,
-                   "a rule asks for a user, but authentication is missing or "
-                   "fails with a server error");
+        const char *reason = "a rule asks for a user, but authentication is "
+                             "missing or fails with a server error";
+
+        if (is_only_way) {
+            lose_sight(way, reason);
+        }
+        else {
+            doubt(way, reason);
+        }
         return;
     }
 
@@ -195,7 +210,9 @@ static void pass_login(passage *way, sz_judge *judge)
     }
     if (answers & SZ_GRANTED) {
         way->login = identity == &unclear ? way->login : identity;
-        admit(way, world, MET_A_RULE | WAS_VOUCHED_FOR);
+        admit(way, world,
+              MET_A_RULE
+                  | (sz_identity_is_anonymous(identity) ? 0 : WAS_VOUCHED_FOR));
     }
     if (identity->state == SZ_IDENTITY_UNKNOWN) {
         way->viewer->doubt =
@@ -229,7 +246,7 @@ static void pass_rules(passage *way, const sz_world *world)
         refuse(way, NULL);
     }
     if (answers & SZ_NO_USER) {
-        pass_login(way, &judge);
+        pass_login(way, &judge, !(answers & SZ_GRANTED));
     }
     if (answers & SZ_GRANTED) {
         way->viewer->doubt = first_doubt;
@@ -256,7 +273,7 @@ static unsigned check_compat(passage *way, const sz_world *world)
 
     if (reads_env
         && (!(access->flags & SZ_COMPAT_MAY_RUN)
-            || sz_viewer_misses_env(viewer, access->compat_env))) {
+            || sz_viewer_misses_env(viewer, way->hop, access->compat_env))) {
         viewer->doubt = "Allow or Deny reads a variable; if SetEnvIf sets it "
                         "from the caller alone, say SezzleeGuard env caller";
         return PASSES | FAILS;

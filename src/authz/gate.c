@@ -215,6 +215,7 @@ sz_gates *sz_gates_build(const sz_gate_plan *plan, apr_pool_t *pool)
         .site = plan->site,
         .headers = apr_table_make(pool, 2),
         .tls_variables = apr_table_make(pool, 2),
+        .variables = sz_variables_make(pool),
         .disk = sz_disk_make(pool),
     };
     apr_table_setn(gates->headers, "Host", "");

@@ -10,6 +10,7 @@
 
 #include "authz/disk.h"
 #include "authz/site.h"
+#include "authz/variable.h"
 #include "catalog/catalog.h"
 
 /* The structs that are compared by their bytes have no padding. */
@@ -36,6 +37,8 @@ typedef struct {
     int pin_count;
     const sz_step *steps;
     const sz_pin *pins;
+    /* Those that SetEnvIf reads and a tool or module changes; or NULL. */
+    const apr_table_t *changed_headers;
     const char *uri; /* of one request that makes this hop */
 } sz_hop;
 
@@ -82,8 +85,7 @@ typedef struct {
     apr_table_t *tls_variables;
 
     int has_action; /* a handler may redirect, which a probe does not see */
-    /* Of const char *: lines that set variables from more than the caller. */
-    apr_array_header_t *env_setters;
+    sz_variables variables;
 
     sz_disk disk;
 } sz_gates;

@@ -34,10 +34,9 @@ void sz_builder_note_edits(sz_builder *builder, const sz_section *section)
     add_names(builder->edited_headers[1], section->routing.late_headers);
     builder->gates->has_action |= section->routing.unknown_handler != NULL;
     for (int i = 0; i < sz_list_count(section->routing.env_setters); i++) {
-        sz_list_add(
-            &builder->gates->env_setters,
-            APR_ARRAY_IDX(section->routing.env_setters, i, const char *),
-            builder->reader.pool);
+        sz_variables_note(&builder->gates->variables,
+                          APR_ARRAY_IDX(section->routing.env_setters, i,
+                                        const ap_directive_t *));
     }
     note_edits_of_all(builder, section->files);
     note_edits_of_all(builder, section->ifs);
@@ -98,8 +97,29 @@ static const void *copy_of(const apr_array_header_t *array, apr_pool_t *pool)
     return apr_pmemdup(pool, array->elts, bytes_of(array).len);
 }
 
+/* Each is added to the hop's key as well. */
+static apr_table_t *changed_sources(const sz_walk *walk, sz_buf *key)
+{
+    const apr_array_header_t *sources =
+        apr_table_elts(walk->builder->gates->variables.sources);
+    sz_request_shape shape = sz_walk_shape(walk);
+    apr_table_t *changed = apr_table_make(walk->pool, 1);
+
+    for (int i = 0; i < sources->nelts; i++) {
+        const char *name = APR_ARRAY_IDX(sources, i, apr_table_entry_t).key;
+
+        if (sz_shape_changes_header(&shape, name)) {
+            apr_table_setn(changed, name, "");
+            sz_buf_puts(key, name);
+            sz_buf_putc(key, ':');
+        }
+    }
+    return changed;
+}
+
 static const sz_hop *make_hop(sz_walk *walk, const char *method,
-                              const apr_array_header_t *pins)
+                              const apr_array_header_t *pins,
+                              const apr_table_t *changed)
 {
     apr_pool_t *pool = walk->builder->reader.pool;
     const apr_array_header_t *steps = walk->pass.steps;
@@ -113,6 +133,7 @@ static const sz_hop *make_hop(sz_walk *walk, const char *method,
         .pin_count = pins->nelts,
         .steps = copy_of(steps, pool),
         .pins = copy_of(pins, pool),
+        .changed_headers = changed ? apr_table_clone(pool, changed) : NULL,
         .uri = apr_pstrdup(pool, walk->pass.uri),
     };
     for (int i = 0; i < hop->step_count; i++) {
@@ -130,17 +151,21 @@ const sz_hop *sz_hop_of_pass(sz_walk *walk)
      * mod_auth_openidc admits OPTIONS without a token. */
     const char *method =
         strcmp(walk->pass.method, "OPTIONS") ? "GET" : "OPTIONS";
+    unsigned flags = 0;
 
     for (int i = 0; i < steps->nelts; i++) {
         const sz_section *section = APR_ARRAY_IDX(steps, i, sz_step).section;
 
         pin_conditions(walk, section, pins);
-        if (section->access.flags & SZ_DEPENDS_ON_METHOD) {
-            method = walk->pass.method;
-        }
+        flags |= section->access.flags;
+    }
+    if (flags & SZ_DEPENDS_ON_METHOD) {
+        method = walk->pass.method;
     }
 
     sz_buf *key = sz_buf_make(walk->pool, 256);
+    const apr_table_t *changed =
+        flags & SZ_READS_WHOLE_CALLER ? changed_sources(walk, key) : NULL;
 
     sz_buf_puts(key, method);
     sz_buf_putc(key, walk->edits_authorization ? '\t' : ' ');
@@ -153,7 +178,7 @@ const sz_hop *sz_hop_of_pass(sz_walk *walk)
         apr_hash_get(builder->hops, key->data, (apr_ssize_t)key->len);
 
     if (!hop) {
-        hop = make_hop(walk, method, pins);
+        hop = make_hop(walk, method, pins, changed);
         apr_hash_set(
             builder->hops,
             apr_pmemdup(builder->reader.scratch_pool, key->data, key->len),

@@ -42,7 +42,8 @@ sz_identity *sz_viewer_first_identity(sz_viewer *viewer, const sz_world *world)
 {
     request_rec *r = viewer->r;
 
-    if (!world->tls_user) {
+    /* mod_ssl ignores SSLUserName here under FakeBasicAuth. */
+    if (!world->tls_user || (world->flags & SZ_FAKES_LOGIN)) {
         return &viewer->nobody;
     }
 
@@ -171,6 +172,11 @@ sz_identity *sz_viewer_identify(sz_viewer *viewer, const sz_hop *hop,
         return identity;
     }
     identity = add(viewer, digest, world->auth_type, SZ_IDENTITY_UNKNOWN);
+    /* mod_oauth2 looks for a token in this variable by default. */
+    if (world->auth_type == SZ_AUTH_OAUTH2
+        && sz_variable_may_be_set(&viewer->gates->variables, "access_token")) {
+        return identity;
+    }
     if (!sz_world_authenticates(world)) {
         identity->state = world->flags & SZ_HIDES_USER ? SZ_IDENTITY_UNKNOWN
                                                        : SZ_IDENTITY_BROKEN;

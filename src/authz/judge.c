@@ -69,7 +69,7 @@ sz_answers sz_judge_guard(const sz_judge *judge, const sz_guard *guard)
     tally votes = start_tally(1);
     sz_answers admission = SZ_GRANTED;
 
-    if (judge->identity->state == SZ_IDENTITY_NONE
+    if (sz_identity_is_anonymous(judge->identity)
         && guard->anonymous != SZ_ANONYMOUS_YES) {
         admission = guard->anonymous == SZ_ANONYMOUS_NO
                         ? SZ_NO_USER
@@ -97,7 +97,7 @@ static int can_ask(const sz_judge *judge, const sz_leaf *leaf,
         return 0;
     }
     if ((leaf->traits & SZ_NEEDS_ENV)
-        && sz_viewer_misses_env(judge->viewer, leaf->args)) {
+        && sz_viewer_misses_env(judge->viewer, judge->hop, leaf->args)) {
         return 0;
     }
     return leaf->kind != SZ_LEAF_UNDECIDED
@@ -118,6 +118,9 @@ static sz_answers judge_provider(const sz_judge *judge, const sz_leaf *leaf)
     if (pretence == SZ_PRETEND_WORST) {
         return judge->is_negated ? SZ_GRANTED : SZ_DENIED;
     }
+    judge->viewer->has_read_user |=
+        (leaf->traits & SZ_NEEDS_USER)
+        || (condition && (condition->reads & SZ_READS_USER));
     if ((leaf->traits & SZ_NEEDS_USER)
         && judge->identity->state == SZ_IDENTITY_NONE) {
         return SZ_NO_USER;

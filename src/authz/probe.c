@@ -81,7 +81,7 @@ static int run_to_cut(request_rec *r, int is_lookup)
     if (probe->status != DECLINED) {
         return DONE;
     }
-    probe->has_user |= r->user != NULL;
+    probe->has_user |= r->user && *r->user;
     if (status == OK && r->handler && r->filename
         && strcmp(r->handler, "redirect-handler") == 0
         && strncmp(r->filename, "redirect:", 9) == 0) {

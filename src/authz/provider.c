@@ -177,8 +177,19 @@ static authz_status ask(const sz_judge *judge, const sz_world *world,
             return ask_group_file(judge, world, condition, r);
         }
     }
-    return judge->identity->is_endpoints ? run_beside(leaf, r, viewer->r)
-                                         : run(leaf, r);
+
+    apr_table_t *as_sent = r->headers_in;
+
+    if (leaf->traits & SZ_MAY_READ_METHOD) { /* and so any header too */
+        r->headers_in = sz_viewer_edited_headers(r);
+    }
+
+    authz_status status = judge->identity->is_endpoints
+                              ? run_beside(leaf, r, viewer->r)
+                              : run(leaf, r);
+
+    r->headers_in = as_sent;
+    return status;
 }
 
 static authz_status ask_once(const sz_judge *judge, const sz_world *world,

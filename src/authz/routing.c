@@ -6,6 +6,7 @@
 
 #include "authz/hook.h"
 #include "authz/section.h"
+#include "authz/variable.h"
 
 #define MAX_WORDS 4
 
@@ -179,20 +180,6 @@ static void read_fake_login(const line *in)
     in->routing->edits_authorization = 1;
 }
 
-static void note_env_setter(const line *in)
-{
-    const ap_directive_t *directive = in->directive;
-    const char *args = directive->args;
-
-    if (sz_directive_is(directive, "RewriteRule")
-            ? ap_strcasestr(args, "E=") || ap_strcasestr(args, "env=")
-            : sz_directive_is(directive, "SetEnvIfExpr")
-                  || (sz_directive_starts(directive, "SetEnvIf")
-                      && ap_strcasestr(args, "Request_URI"))) {
-        sz_list_add(&in->routing->env_setters, args, in->reader->pool);
-    }
-}
-
 static void read_address_header(const line *in)
 {
     sz_list_add(&in->routing->early_headers, in->words[0], in->reader->pool);
@@ -285,7 +272,9 @@ void sz_routing_read(sz_reader *reader, sz_section *section,
     if (ap_strstr_c(directive->args, "no-proxy")) {
         in.routing->matters = in.routing->may_skip_proxy = 1;
     }
-    note_env_setter(&in);
+    if (sz_sets_variables(directive)) {
+        sz_list_add(&in.routing->env_setters, directive, reader->pool);
+    }
     if (sz_directive_starts(directive, "Rewrite")) {
         read_rewrite(&in);
         return;

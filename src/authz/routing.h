@@ -45,10 +45,8 @@ typedef struct {
      * checked, and after. */
     apr_array_header_t *early_headers;
     apr_array_header_t *late_headers;
-    int edits_authorization; /* after */
-    /* The arguments of lines that may set a variable from more than the caller.
-     */
-    apr_array_header_t *env_setters;
+    int edits_authorization;         /* after */
+    apr_array_header_t *env_setters; /* of ap_directive_t * */
 } sz_routing;
 
 /* Take in one line of `section`. */

@@ -113,20 +113,25 @@ request_rec *sz_viewer_request(sz_viewer *viewer, sz_identity *identity,
     return identity->request;
 }
 
-int sz_viewer_misses_env(const sz_viewer *viewer, const char *names)
+int sz_viewer_misses_env(const sz_viewer *viewer, const sz_hop *hop,
+                         const char *names)
 {
-    const apr_array_header_t *setters = viewer->gates->env_setters;
+    return !sz_variables_are_known(&viewer->gates->variables, names,
+                                   hop->changed_headers, viewer->pool);
+}
 
-    while (setters && *names) {
-        const char *name = ap_getword_conf(viewer->pool, &names);
+apr_table_t *sz_viewer_edited_headers(request_rec *stand_in)
+{
+    sz_request_hook *edit =
+        sz_hook_of(ap_hook_get_post_read_request(), "mod_headers.c");
+    request_rec copy = *stand_in;
 
-        for (int i = 0; *name && i < setters->nelts; i++) {
-            if (ap_strcasestr(APR_ARRAY_IDX(setters, i, const char *), name)) {
-                return 1;
-            }
-        }
+    if (edit) {
+        copy.per_dir_config = copy.server->lookup_defaults;
+        copy.headers_in = apr_table_copy(copy.pool, copy.headers_in);
+        edit(&copy);
     }
-    return 0;
+    return copy.headers_in;
 }
 
 static request_rec *make_env_request(sz_viewer *viewer, const sz_hop *hop,

@@ -33,6 +33,13 @@ typedef struct sz_identity {
     struct sz_identity *next;
 } sz_identity;
 
+/* mod_auth_openidc lets anonymous callers pass as the empty user. */
+static inline int sz_identity_is_anonymous(const sz_identity *identity)
+{
+    return identity->state == SZ_IDENTITY_NONE
+           || (identity->state == SZ_IDENTITY_KNOWN && !*identity->user);
+}
+
 struct sz_viewer {
     request_rec *r;             /* NULL for a caller who is only pretended */
     const apr_table_t *headers; /* that a call would carry */
@@ -52,6 +59,7 @@ struct sz_viewer {
     const char *doubt;
     const char *refusal;
     const sz_section *partial; /* it covers only some requests */
+    int has_read_user;         /* a rule has, since this was last cleared */
 };
 
 void sz_viewer_register_filters(void);
@@ -74,7 +82,11 @@ request_rec *sz_viewer_env_request(sz_viewer *viewer, const sz_hop *hop,
                                    const sz_world *world);
 
 /* Whether one of these variables may be set where listing cannot see it. */
-int sz_viewer_misses_env(const sz_viewer *viewer, const char *names);
+int sz_viewer_misses_env(const sz_viewer *viewer, const sz_hop *hop,
+                         const char *names);
+
+/* A stand-in's headers as `RequestHeader ... early` leaves them. */
+apr_table_t *sz_viewer_edited_headers(request_rec *stand_in);
 
 /* httpd's configuration for a world, as far as providers read it. */
 ap_conf_vector_t *sz_viewer_vector(sz_viewer *viewer, const sz_world *world);

@@ -79,7 +79,10 @@ void sz_world_add_settings(sz_world *world, const sz_section *section,
     if (access->auth_type != SZ_AUTH_UNSET) {
         world->auth_type = access->auth_type;
     }
-    world->flags |= access->flags & SZ_NEEDS_OWN_LOGIN;
+    if (access->flags & SZ_ENDS_FAKE_LOGIN) {
+        world->flags &= ~SZ_FAKES_LOGIN;
+    }
+    world->flags |= access->flags & (SZ_NEEDS_OWN_LOGIN | SZ_FAKES_LOGIN);
     if (access->group_file) {
         world->group_file = access->group_file;
     }
@@ -89,7 +92,8 @@ void sz_world_add_settings(sz_world *world, const sz_section *section,
 apr_uint64_t sz_world_digest(const sz_world *world, int count)
 {
     apr_uint64_t digest =
-        world->flags & (SZ_HAS_REALM | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN);
+        world->flags
+        & (SZ_HAS_REALM | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN | SZ_FAKES_LOGIN);
 
     for (int i = 0; i < count; i++) {
         digest = mix(digest, world->settings[i]);
