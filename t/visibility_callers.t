@@ -213,6 +213,15 @@ subtest 'providers of users, and tokens' => sub {
     agrees $httpd->client(@{ $callers{$_} }), \%routes, '', $_ for sort keys %callers;
 };
 
+subtest 'a form login holds for its realm' => sub {
+    my $form = "${BASIC}AuthType form\nSession On\nSessionCookieName s path=/\nRequire valid-user\n";
+    my %routes = (same => $form, other => "${form}AuthName other");
+    my $httpd = site('', \%routes, modules => [qw(request session session_cookie auth_form)], endpoint => $form);
+    my $client = $httpd->client(headers => { Cookie => 's=test-user=bob&test-pw=bob-password' });
+    agrees $client, \%routes, 'other', "the endpoint's session";
+    is $client->invoke('other')->{status}, 401, '... does not open another';
+};
+
 subtest 'a token in a variable' => sub {
     my %names = (access_token => '', named => 'OAuth2AcceptTokenIn environment name=named');
     for my $name (sort keys %names) {

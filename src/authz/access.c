@@ -92,6 +92,13 @@ static void read_auth_type(sz_reader *reader, sz_section *section,
     }
 }
 
+static void read_realm(sz_reader *reader, sz_section *section,
+                       const ap_directive_t *directive)
+{
+    section->access.realm =
+        sz_digest_text(0, sz_directive_word(directive, reader->scratch_pool));
+}
+
 static void read_group_file(sz_reader *reader, sz_section *section,
                             const ap_directive_t *directive)
 {
@@ -197,7 +204,7 @@ static const known_line known_lines[] = {
     {"SezzleeHandlerGuard", 0, NO_SETTING, read_handler_guard},
 
     {"AuthType", 0, SZ_SETTING_TYPE, read_auth_type},
-    {"AuthName", SZ_HAS_REALM | SZ_HAS_SETTINGS, NO_SETTING, NULL},
+    {"AuthName", SZ_HAS_REALM | SZ_HAS_SETTINGS, NO_SETTING, read_realm},
     {"AuthBasicProvider", 0, SZ_SETTING_PROVIDERS, NULL},
     {"AuthBasicFake", 0, NO_SETTING, NULL},
     {"AuthUserFile", 0, SZ_SETTING_USER_FILE, NULL},

@@ -81,6 +81,7 @@ typedef struct {
     const char *methods_line;
 
     sz_auth_type auth_type;
+    apr_uint64_t realm; /* a digest of AuthName, or 0 */
     const char *group_file;
     const char *tls_user; /* the variable of SSLUserName */
     /* A digest of the lines for each; 0 where there are none. */

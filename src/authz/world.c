@@ -83,6 +83,7 @@ void sz_world_add_settings(sz_world *world, const sz_section *section,
         world->flags &= ~SZ_FAKES_LOGIN;
     }
     world->flags |= access->flags & (SZ_NEEDS_OWN_LOGIN | SZ_FAKES_LOGIN);
+    world->realm = access->realm ? access->realm : world->realm;
     if (access->group_file) {
         world->group_file = access->group_file;
     }
@@ -95,6 +96,10 @@ apr_uint64_t sz_world_digest(const sz_world *world, int count)
         world->flags
         & (SZ_HAS_REALM | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN | SZ_FAKES_LOGIN);
 
+    /* mod_auth_form keeps a login in the session under its realm. */
+    if (world->auth_type == SZ_AUTH_SESSION) {
+        digest = mix(digest, world->realm);
+    }
     for (int i = 0; i < count; i++) {
         digest = mix(digest, world->settings[i]);
     }
