@@ -292,4 +292,37 @@ subtest 'token verifiers that no endpoint can reach' => sub {
         'but not once they inherit one';
 };
 
+subtest 'directory sections that name files' => sub {
+    my %files = map { ("htdocs/$_" => 'x') }
+        qw(wild/7 wild/a named/a plain/a index/index.html match/index.html front/app.html);
+    my $config = <<~'CONF';
+        <Directory ${ROOT}/htdocs>
+            Require all granted
+        </Directory>
+        <Directory ${ROOT}/htdocs/plain>
+            Options SymLinksIfOwnerMatch
+        </Directory>
+        <Directory ${ROOT}/htdocs/front>
+            RewriteEngine On
+            RewriteRule ^near$ app.html
+            RewriteRule ^far$ /named/a
+        </Directory>
+        <DirectoryMatch "/(match|front)/[^/]+\.html">
+            Require all denied
+        </DirectoryMatch>
+        CONF
+    $config .= "<Directory \${ROOT}/htdocs/$_>\nRequire all denied\n</Directory>\n"
+        for qw(wild/* named/a plain/a index/*);
+    site_answers('a file is entered like a directory, under FollowSymLinks alone', $config, {
+        'GET /wild/a' => 'deny 403', 'GET /wild/{id}' => 'unknown 403',
+        'GET /wild/missing' => 'allow 404', 'GET /wild/a/more' => 'allow 404',
+        'GET /named/a' => 'deny 403', 'GET /plain/a' => 'allow 200',
+    }, files => \%files);
+    site_answers('a second look-up in one directory keeps the sections of the first', $config, {
+        'GET /index/' => 'allow 200', 'GET /index/index.html' => 'deny 403',
+        'GET /match/' => 'allow 200', 'GET /match/index.html' => 'deny 403',
+        'GET /front/near' => 'allow 200', 'GET /front/far' => 'deny 403',
+    }, files => \%files);
+};
+
 done_testing;

@@ -64,6 +64,14 @@ typedef struct {
     int starts_group;
 } sz_pass;
 
+/* httpd's last walk through the directories. A later pass that stays in
+ * `directory` keeps its sections, although they were chosen for `filename`. */
+typedef struct {
+    const char *directory;
+    const char *filename;
+    int enters_file; /* as though it were a directory */
+} sz_directory_walk;
+
 typedef struct {
     sz_builder *builder;
     const sz_tool *tool;
@@ -75,6 +83,7 @@ typedef struct {
     int edits_authorization;
     int pass_count; /* before this one */
     sz_pass pass;
+    sz_directory_walk directory_walk;
 
     /* The course so far. */
     apr_array_header_t *premises; /* of sz_premise */

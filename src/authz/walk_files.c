@@ -81,7 +81,7 @@ static void enter_directory_patterns(descent *down)
         const sz_section *section = APR_ARRAY_IDX(sections, i, sz_section *);
 
         if (section->pattern->regex
-            && sz_walk_try(walk, section, walk->pass.filename)) {
+            && sz_walk_try(walk, section, walk->directory_walk.filename)) {
             take_options(down, section);
         }
     }
@@ -322,6 +322,27 @@ static void descend(descent *down)
     pass->path_info = rest;
 }
 
+/* With no link to check, ap_directory_walk() takes each segment of a path that
+ * exists for a directory, the file's own name included. */
+static void note_directory_walk(sz_walk *walk)
+{
+    const sz_pass *pass = &walk->pass;
+    const char *last = walk->directory_walk.directory;
+    int is_file = pass->file_type == APR_REG && !*pass->path_info;
+    int is_directory = pass->file_type == APR_DIR;
+    const char *directory =
+        is_directory ? pass->filename
+                     : ap_make_dirstr_parent(walk->pool, pass->filename);
+
+    if (!last || !(is_file || is_directory) || strcmp(directory, last) != 0) {
+        walk->directory_walk = (sz_directory_walk){
+            directory, pass->filename,
+            is_file
+                && (pass->options & (OPT_SYM_LINKS | OPT_SYM_OWNER))
+                       == OPT_SYM_LINKS};
+    }
+}
+
 static void enter_files(sz_walk *walk)
 {
     sz_pass *pass = &walk->pass;
@@ -443,10 +464,17 @@ void sz_walk_files(sz_walk *walk)
         return;
     }
     if (pass->unknown_file) {
+        walk->directory_walk.directory = NULL;
         enter_unknown(walk);
         return;
     }
     pass->walked_file = pass->filename;
+    note_directory_walk(walk);
+    if (walk->directory_walk.enters_file) {
+        enter_directory_sections(
+            &down,
+            apr_pstrcat(walk->pool, walk->directory_walk.filename, "/", NULL));
+    }
     enter_directory_patterns(&down);
     enter_files(walk);
     if ((pass->options & OPT_MULTI) && pass->file_type == APR_NOFILE) {
