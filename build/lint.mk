@@ -1,6 +1,8 @@
 # `make lint` checks every file; `make lint FILES='src/call/*'` only some.
 
-LINT_PACKAGES = git clang-format clang-tidy $(UNIT_PACKAGES) shellcheck libperl-critic-perl flake8
+# clang-tidy needs the headers that the tests and the fuzz targets include.
+LINT_PACKAGES = git clang-format clang-tidy $(UNIT_PACKAGES) libclang-rt-dev \
+	shellcheck libperl-critic-perl flake8
 ESLINT := $(OUT)/eslint/node_modules/.bin/eslint
 
 .PHONY: lint lint-packages format

@@ -14,7 +14,9 @@ sub installed ($path) { return out_dir() . "/interop/$path" }
 
 # With the installed Node.js, and none of the user's settings or proxies.
 sub command (@words) {
-    return qw(env -i), "HOME=$HOME", 'PATH=' . installed('node_modules/.bin') . ":$ENV{PATH}",
+    # Debian's npm does not link this Node.js into .bin.
+    my @path = (glob(installed('node_modules/node-linux-*/bin')), installed('node_modules/.bin'), $ENV{PATH});
+    return qw(env -i), "HOME=$HOME", 'PATH=' . join(':', @path),
         'MCP_INSPECTOR_SECRET_STORE=memory', @words;
 }
 
