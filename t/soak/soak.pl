@@ -61,8 +61,10 @@ my $httpd = Sezzlee::Httpd->start(
     </Location>
     CONF
 
-# ThreadSanitizer defers the signal that stops a child which is still starting.
-$httpd->expect(qr/AH0004[56]/) if !$restarts;
+# When restarts follow each other closely on a busy machine, the event MPM can
+# fail to tell a child to stop, and kills it at the end. Every other test still
+# fails on a child that is slow to exit.
+$httpd->expect(qr/AH0004[56]/);
 
 # Shared memory is left out: the store fills up to its fixed size.
 sub usage (@pids) {
