@@ -1,7 +1,7 @@
 # SezzleeRateLimit on one node, with no store.
 use v5.36;
 
-use Sezzlee::Fixtures qw(basic_auth certificate htpasswd);
+use Sezzlee::Fixtures qw(basic_auth certificate htpasswd test_module);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
 use Sezzlee::Util qw(wait_until);
@@ -91,5 +91,16 @@ ok wait_until(sub { admitted('/brief', []) }, 5), 'and opens again, though the c
 
 $httpd->graceful;
 is $httpd->client->search->{error}, $LIMITED, 'a graceful restart frees nobody';
+
+# One killed child can leave the mutex to several dead threads in a row, and APR
+# takes each for a process that has gone.
+my $bereft = Sezzlee::Httpd->start(mpm => 'prefork', modules => [test_module('orphan')],
+    config => endpoint('/mcp', '1 3600') . "<Location /orphan>\nSetHandler orphan\n</Location>\n");
+my $version = $bereft->client->rpc('server/discover')->{json}{result}{_meta}{'io.modelcontextprotocol/serverInfo'}{version};
+is $bereft->client->get("/orphan?sezzlee-rate-limit/$version")->{status}, 204, 'an owner of the mutex dies' for 1, 2;
+my @children = $bereft->children;
+kill TERM => @children;
+ok wait_until(sub { !kill 0, @children }, 30), 'and then all children end';
+is_deeply [map { outcome($bereft->client->search) } 1, 2], ['ok', $LIMITED], 'their successors still count';
 
 done_testing;

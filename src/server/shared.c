@@ -98,15 +98,19 @@ static int declare_locks(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
     return OK;
 }
 
+/* Not in pchild, whose end would let go of them. APR destroys a pthread mutex
+ * when its count of users reaches 0, and takes one off for each dead owner; a
+ * killed child's threads can be many of those. */
 static void attach_locks(apr_pool_t *pchild, server_rec *server)
 {
+    (void)pchild;
     for (int i = 0; i < SZ_LOCK_COUNT; i++) {
         if (!locks[i]) {
             continue;
         }
 
         apr_status_t status = apr_global_mutex_child_init(
-            &locks[i], apr_global_mutex_lockfile(locks[i]), pchild);
+            &locks[i], apr_global_mutex_lockfile(locks[i]), ap_pglobal);
         if (status != APR_SUCCESS) {
             ap_log_error(APLOG_MARK, APLOG_CRIT, status, server,
                          SZ_LOGNO(0303) "cannot attach to the %s mutex",
