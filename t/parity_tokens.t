@@ -2,6 +2,7 @@
 use v5.36;
 
 use Sezzlee::Fixtures qw(bearer);
+use Sezzlee::Httpd ();
 use Sezzlee::Parity qw(compare_site each_mpm mirror);
 use Test::More;
 
@@ -75,6 +76,42 @@ each_mpm sub ($mpm) {
     compare_site($mpm, $oauth2, @cases,
         { name => 'another key on the target', request => 'GET /other.txt',
             for_audiences('mcp'), status => 401 });
+};
+
+subtest 'verifiers in .htaccess files' => sub {
+    my $verify = sub ($secret, $cache) { "OAuth2TokenVerify plain $secret verify.cache=$cache" };
+    my %lines = (
+        inherited => '',
+        repeated => $verify->($key, 'main'),
+        foreign => $verify->($other_key, 'main'),
+        nested => "<IfModule oauth2_module>\n<Files a>\n" . $verify->($other_key, 'main') . "\n</Files>\n</IfModule>",
+        writer => $verify->($key, 'spare'),
+        reader => $verify->($other_key, 'spare'),
+    );
+    my $tools = join "\n", map { qq{SezzleeTool $_ GET /$_/deep/a "A file"} } sort keys %lines;
+    my $httpd = Sezzlee::Httpd->start(modules => ['oauth2'], expect => [qr/SZ0203|\[oauth2:/],
+        files => { map { ("htdocs/$_/deep/a" => 'a', "htdocs/$_/deep/.htaccess" => "Require valid-user\n",
+            "htdocs/$_/.htaccess" => "AuthType oauth2\n$lines{$_}\n") } keys %lines },
+        config => <<~"CONF");
+        OAuth2Cache shm name=main
+        OAuth2Cache shm name=spare
+        <Directory \${ROOT}/htdocs>
+            AllowOverride All
+            @{[ $verify->($key, 'main') ]}
+        </Directory>
+        <Location /mcp>
+            SetHandler sezzlee
+            $tools
+        </Location>
+        CONF
+    my $client = $httpd->client(headers => { for_audiences('api') }->{headers});
+
+    is $client->invoke($_)->{status}, 200, "a call passes the $_ one" for qw(inherited repeated);
+    is $client->invoke($_)->{status}, 500, "and is kept from the $_ one" for qw(foreign nested writer reader);
+    like $httpd->error_log, qr{SZ0203: \S+/foreign/[.]htaccess:2: .*server configuration}, 'the log names the fix';
+    is_deeply $client->visible, { (map { $_ => 'unknown' } keys %lines), inherited => 'allow', repeated => 'allow' },
+        'a search agrees';
+    is $client->get('/reader/deep/a')->{status}, 401, 'and neither has warmed the cache that two files share';
 };
 
 done_testing;

@@ -85,5 +85,6 @@ void sz_authz_register_hooks(apr_pool_t *pool)
     ap_hook_child_init(start_child, NULL, NULL, APR_HOOK_MIDDLE);
     sz_policy_register(pool);
     sz_probe_register_hooks();
+    sz_token_cache_register_hooks();
     sz_viewer_register_filters();
 }

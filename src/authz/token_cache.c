@@ -1,9 +1,12 @@
 #include "authz/token_cache.h"
 
 #include "apr_cstr.h"
+#include "http_core.h"
+#include "http_request.h"
 
 #include "authz/section.h"
 #include "server/config.h"
+#include "server/dispatch.h"
 #include "server/log.h"
 
 #define CACHE_OPTION "verify.cache="
@@ -158,8 +161,7 @@ static const char *find_conflict(const survey *found)
                 "%s: OAuth2TokenVerify shares its token cache with the "
                 "different verifier at %s, so a token that passed there would "
                 "pass here. Give each verifier its own cache: \"OAuth2Cache "
-                "shm "
-                "name=NAME\", and the option " CACHE_OPTION "NAME",
+                "shm name=NAME\", and the option " CACHE_OPTION "NAME",
                 items[reader].origin, items[writer].origin);
         }
     }
@@ -174,6 +176,40 @@ const char *sz_token_cache_check(apr_pool_t *pconf)
     return find_conflict(&configured);
 }
 
+static int is_configured(const verifier *wanted)
+{
+    for (int i = 0; i < configured.verifiers->nelts; i++) {
+        const verifier *known =
+            &APR_ARRAY_IDX(configured.verifiers, i, verifier);
+
+        if (known->test == wanted->test
+            && strcmp(known->store, wanted->store) == 0) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Nobody knows all .htaccess files, so one may only repeat a verifier that was
+ * checked at start-up: any other could share its cache with another file's. */
+static const char *find_stranger(const survey *found)
+{
+    for (int i = configured.verifiers->nelts; i < found->verifiers->nelts;
+         i++) {
+        const verifier *added = &APR_ARRAY_IDX(found->verifiers, i, verifier);
+
+        if (!is_configured(added)) {
+            return apr_psprintf(
+                found->pool,
+                "%s: this OAuth2TokenVerify could share its token cache with "
+                "a different verifier, whose tokens would then pass here. "
+                "Move it to the server configuration, where that is checked",
+                added->origin);
+        }
+    }
+    return NULL;
+}
+
 int sz_token_cache_admits(const ap_directive_t *first, const server_rec *server,
                           apr_pool_t *pool)
 {
@@ -181,14 +217,71 @@ int sz_token_cache_admits(const ap_directive_t *first, const server_rec *server,
                     apr_array_copy(pool, configured.verifiers), 0};
 
     add_lines(&found, first, first);
-
-    const char *conflict = found.verifiers->nelts > configured.verifiers->nelts
-                               ? find_conflict(&found)
-                               : NULL;
-
-    if (conflict) {
-        ap_log_error(APLOG_MARK, APLOG_ERR, 0, server, SZ_LOGNO(0203) "%s",
-                     conflict);
+    if (found.verifiers->nelts == configured.verifiers->nelts) {
+        return 1;
     }
-    return !conflict;
+
+    const char *fault = find_stranger(&found);
+
+    fault = fault ? fault : find_conflict(&found);
+    if (fault) {
+        ap_log_error(APLOG_MARK, APLOG_ERR, 0, server, SZ_LOGNO(0203) "%s",
+                     fault);
+    }
+    return !fault;
+}
+
+/* httpd keeps no lines of a .htaccess file, so this reads them again. */
+static int admits_directory(request_rec *r, const char *directory)
+{
+    const core_server_config *core =
+        ap_get_core_module_config(r->server->module_config);
+    cmd_parms cmd = {.override = OR_ALL,
+                     .limited = -1,
+                     .pool = r->pool,
+                     .temp_pool = r->pool,
+                     .server = r->server,
+                     .path = apr_pstrdup(r->pool, directory)};
+
+    for (const char *names = core->access_name; *names;) {
+        ap_directive_t *tree = NULL;
+        const char *path;
+
+        if (ap_run_open_htaccess(r, directory, ap_getword_conf(r->pool, &names),
+                                 &cmd.config_file, &path)
+            == APR_SUCCESS) {
+            const char *error = ap_build_config(&cmd, r->pool, r->pool, &tree);
+
+            ap_cfg_closefile(cmd.config_file);
+            return !error && sz_token_cache_admits(tree, r->server, r->pool);
+        }
+    }
+    return 0;
+}
+
+/* What start-up does for the server configuration, for a call's .htaccess
+ * files: it ends the call before mod_oauth2 sees the token. */
+static int check_call(request_rec *r)
+{
+    const char *type = r->htaccess && sz_dispatch_call_of(r->connection)
+                           ? ap_auth_type(r)
+                           : NULL;
+
+    if (!type
+        || (ap_cstr_casecmp(type, "oauth2") != 0
+            && ap_cstr_casecmp(type, "auth-openidc") != 0)) {
+        return DECLINED;
+    }
+    for (const struct htaccess_result *at = r->htaccess; at; at = at->next) {
+        if (at->htaccess && !admits_directory(r, at->dir)) {
+            return HTTP_INTERNAL_SERVER_ERROR;
+        }
+    }
+    return DECLINED;
+}
+
+void sz_token_cache_register_hooks(void)
+{
+    ap_hook_check_authn(check_call, NULL, NULL, APR_HOOK_REALLY_FIRST,
+                        AP_AUTH_INTERNAL_PER_CONF);
 }

@@ -7,6 +7,8 @@
 #include "httpd.h"
 #include "http_config.h"
 
+void sz_token_cache_register_hooks(void);
+
 /* In check_config. Returns NULL, or why the configuration is unsafe. */
 const char *sz_token_cache_check(apr_pool_t *pconf);
 
