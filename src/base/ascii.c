@@ -4,11 +4,6 @@
 
 #define MAX_DIGITS 18
 
-static inline int is_space(char byte)
-{
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
 sz_str sz_str_cut(sz_str *rest, char separator)
 {
     sz_str part = *rest;
@@ -24,10 +19,10 @@ sz_str sz_str_cut(sz_str *rest, char separator)
 
 sz_str sz_str_trim(sz_str text)
 {
-    while (text.len && is_space(text.ptr[text.len - 1])) {
+    while (text.len && sz_ascii_is_space(text.ptr[text.len - 1])) {
         text.len--;
     }
-    while (text.len && is_space(*text.ptr)) {
+    while (text.len && sz_ascii_is_space(*text.ptr)) {
         text = sz_str_after(text, 1);
     }
     return text;
@@ -95,10 +90,15 @@ int sz_ascii_is_token(sz_str text)
     return text.len && sz_ascii_is_made_of(text, "-_.!#$%&'*+^`|~");
 }
 
+static int is_control(char byte)
+{
+    return (unsigned char)byte < 0x20 || byte == 0x7F;
+}
+
 int sz_ascii_has_control(sz_str text)
 {
     for (apr_size_t i = 0; i < text.len; i++) {
-        if ((unsigned char)text.ptr[i] < 0x20 || text.ptr[i] == 0x7F) {
+        if (is_control(text.ptr[i])) {
             return 1;
         }
     }
@@ -125,4 +125,21 @@ int sz_ascii_hex_value(char digit)
         return digit - '0';
     }
     return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
+}
+
+char *sz_ascii_lower(char *text)
+{
+    for (char *at = text; *at; at++) {
+        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at | 0x20 : *at);
+    }
+    return text;
+}
+
+void sz_ascii_mask_controls(char *text, apr_size_t len)
+{
+    for (apr_size_t i = 0; i < len; i++) {
+        if (is_control(text[i])) {
+            text[i] = '?';
+        }
+    }
 }

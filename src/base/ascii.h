@@ -11,6 +11,13 @@ static inline int sz_ascii_is_alnum(char byte)
            || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
 }
 
+/* As in JSON. */
+static inline int sz_ascii_is_space(char byte)
+{
+    return (unsigned char)byte <= ' '
+           && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
+}
+
 static inline sz_str sz_str_after(sz_str text, apr_size_t skipped)
 {
     return (sz_str){text.ptr + skipped, text.len - skipped};
@@ -52,5 +59,11 @@ int sz_ascii_to_number(sz_str text, apr_uint64_t *number);
 
 /* The value of a hex digit, else -1. */
 int sz_ascii_hex_value(char digit);
+
+/* Returns `text`. */
+char *sz_ascii_lower(char *text);
+
+/* Put a question mark in place of each control character. */
+void sz_ascii_mask_controls(char *text, apr_size_t len);
 
 #endif

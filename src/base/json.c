@@ -1,9 +1,9 @@
 #include "base/json.h"
 
-#include "apr_lib.h"
 #include "apr_general.h"
 #include <utf8proc.h>
 
+#include "base/ascii.h"
 #include "base/json_plain.h"
 #include "base/utf8.h"
 
@@ -24,12 +24,6 @@ typedef struct {
     sz_json_landmarks *landmarks;
 } scanner;
 
-static inline int is_space(char byte)
-{
-    return (unsigned char)byte <= ' '
-           && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
-}
-
 static inline int is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
@@ -37,7 +31,7 @@ static inline int is_digit(char byte)
 
 static inline const char *skip_space(const char *at, const char *end)
 {
-    while (at < end && is_space(*at)) {
+    while (at < end && sz_ascii_is_space(*at)) {
         at++;
     }
     return at;
@@ -52,11 +46,12 @@ static int read_hex4(const char *at, const char *end)
         return -1;
     }
     for (int i = 0; i < 4; i++) {
-        if (!apr_isxdigit(at[i])) {
+        int digit = sz_ascii_hex_value(at[i]);
+
+        if (digit < 0) {
             return -1;
         }
-        value = value * 16
-                + (is_digit(at[i]) ? at[i] - '0' : (at[i] | 0x20) - 'a' + 10);
+        value = value * 16 + digit;
     }
     return value;
 }
@@ -295,13 +290,7 @@ static sz_json_type type_of(sz_str text)
 
 sz_json sz_json_trusted(sz_str text)
 {
-    while (text.len && is_space(text.ptr[text.len - 1])) {
-        text.len--;
-    }
-    while (text.len && is_space(*text.ptr)) {
-        text.ptr++;
-        text.len--;
-    }
+    text = sz_str_trim(text);
     return (sz_json){type_of(text), text, NULL};
 }
 
@@ -353,14 +342,13 @@ static const char *skip_value(const sz_json_iter *iter, const char *at)
     }
     do {
         at++;
-    } while (at < iter->end && *at != ',' && !is_space(*at));
+    } while (at < iter->end && *at != ',' && !sz_ascii_is_space(*at));
     return at;
 }
 
 sz_json_iter sz_json_children(sz_json container)
 {
-    if (!(container.type & (SZ_JSON_ARRAY | SZ_JSON_OBJECT))
-        || container.text.len < 2) {
+    if (!(container.type & SZ_JSON_CONTAINER) || container.text.len < 2) {
         return (sz_json_iter){0};
     }
     const char *end = container.text.ptr + container.text.len - 1;
@@ -538,4 +526,21 @@ const char *sz_json_type_name(sz_json_type type)
         "null", "boolean", "integer", "number", "string", "array", "object"};
 
     return type ? names[__builtin_ctz(type)] : "absent";
+}
+
+sz_str sz_json_pointer_name(sz_str token, apr_pool_t *pool)
+{
+    char *name = apr_palloc(pool, token.len);
+    apr_size_t len = 0;
+
+    for (apr_size_t i = 0; i < token.len; i++) {
+        char byte = token.ptr[i];
+
+        if (byte == '~' && i + 1 < token.len
+            && (token.ptr[i + 1] == '0' || token.ptr[i + 1] == '1')) {
+            byte = token.ptr[++i] == '0' ? '~' : '/';
+        }
+        name[len++] = byte;
+    }
+    return (sz_str){name, len};
 }

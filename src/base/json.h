@@ -19,6 +19,7 @@ typedef enum {
     SZ_JSON_STRING = 1 << 4,
     SZ_JSON_ARRAY = 1 << 5,
     SZ_JSON_OBJECT = 1 << 6,
+    SZ_JSON_CONTAINER = SZ_JSON_ARRAY | SZ_JSON_OBJECT,
     SZ_JSON_ANY = (1 << 7) - 1
 } sz_json_type;
 
@@ -79,5 +80,8 @@ apr_int64_t sz_json_integer(sz_json integer);
 
 /* The JSON Schema name of one type. */
 const char *sz_json_type_name(sz_json_type type);
+
+/* The name that one token of a JSON Pointer stands for. */
+sz_str sz_json_pointer_name(sz_str token, apr_pool_t *pool);
 
 #endif

@@ -1,5 +1,8 @@
 #include "base/json_write.h"
 
+#include "apr_encode.h"
+
+#include "base/json.h"
 #include "base/json_plain.h"
 #include "base/utf8.h"
 
@@ -93,6 +96,32 @@ void sz_json_write_pointer_token(sz_buf *pointer, sz_str name)
         }
         else {
             sz_buf_putc(pointer, name.ptr[i]);
+        }
+    }
+}
+
+void sz_json_write_base64(sz_buf *out, sz_str bytes)
+{
+    apr_size_t len = 0;
+
+    sz_buf_putc(out, '"');
+    apr_encode_base64(sz_buf_reserve(out, sz_base64_len(bytes.len) + 1),
+                      bytes.ptr, (apr_ssize_t)bytes.len, APR_ENCODE_NONE, &len);
+    out->len += len;
+    sz_buf_putc(out, '"');
+}
+
+void sz_json_write_type_names(sz_buf *out, unsigned types,
+                              const char *separator)
+{
+    if (types & SZ_JSON_NUMBER) {
+        types &= ~(unsigned)SZ_JSON_INTEGER;
+    }
+    for (unsigned type = SZ_JSON_OBJECT; types; type >>= 1) {
+        if (types & type) {
+            types &= ~type;
+            sz_buf_puts(out, sz_json_type_name(type));
+            sz_buf_puts(out, types ? separator : "");
         }
     }
 }

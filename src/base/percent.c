@@ -1,5 +1,7 @@
 #include "base/percent.h"
 
+#include "apr_escape.h"
+
 #include "base/ascii.h"
 
 int sz_percent_value(sz_str text)
@@ -57,4 +59,46 @@ sz_str sz_percent_decode_form(sz_str text, apr_pool_t *pool)
         }
     }
     return (sz_str){decoded, len};
+}
+
+const char *sz_percent_decode(const char *text, apr_pool_t *pool)
+{
+    const char *decoded = apr_punescape_url(pool, text, NULL, NULL, 0);
+
+    return decoded ? decoded : text;
+}
+
+/* The byte at *at, decoded as often as it can be, since each proxy on the way
+ * may decode once: under NoDecode, mod_proxy passes %252F on as %2F. */
+static int take_decoded(sz_str text, apr_size_t *at)
+{
+    int byte = (unsigned char)text.ptr[*at];
+
+    while (byte == '%' && sz_percent_value(sz_str_after(text, *at + 1)) >= 0) {
+        byte = sz_percent_value(sz_str_after(text, *at + 1));
+        *at += 2;
+    }
+    return byte;
+}
+
+int sz_percent_has_dot_segment(sz_str text)
+{
+    apr_size_t len = 0;
+    apr_size_t dots = 0;
+
+    for (apr_size_t i = 0; i <= text.len; i++) {
+        int byte = i < text.len ? take_decoded(text, &i) : '/';
+
+        if (byte != '/' && byte != '\\' && byte != ';') {
+            len++;
+            dots += byte == '.';
+        }
+        else if (len == dots && (dots == 1 || dots == 2)) {
+            return 1;
+        }
+        else {
+            len = dots = 0;
+        }
+    }
+    return 0;
 }

@@ -14,4 +14,10 @@ void sz_percent_encode(sz_buf *out, sz_str text, const char *kept);
 /* The bytes of one name or value of a urlencoded form. */
 sz_str sz_percent_decode_form(sz_str text, apr_pool_t *pool);
 
+/* `text` as it is when it has a bad escape, or one for NUL. */
+const char *sz_percent_decode(const char *text, apr_pool_t *pool);
+
+/* Whether some backend could find the path segment "." or ".." in `text`. */
+int sz_percent_has_dot_segment(sz_str text);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include <utf8proc.h>
 
+#include "base/ascii.h"
+
 #define EXCERPT_BYTES 128
 
 apr_size_t sz_utf8_char_len(const char *at, const char *end)
@@ -42,10 +44,11 @@ const char *sz_utf8_excerpt(apr_pool_t *pool, sz_str text)
     sz_str kept = sz_utf8_prefix(text, EXCERPT_BYTES);
     char *copy = sz_str_dup(pool, kept);
 
-    for (apr_size_t i = 0; i < kept.len; i++) {
-        if ((unsigned char)copy[i] < 0x20 || copy[i] == 0x7F) {
-            copy[i] = '?';
-        }
-    }
+    sz_ascii_mask_controls(copy, kept.len);
     return kept.len < text.len ? apr_pstrcat(pool, copy, "...", NULL) : copy;
+}
+
+sz_str sz_utf8_without_bom(sz_str text)
+{
+    return sz_ascii_starts(text, "\xEF\xBB\xBF") ? sz_str_after(text, 3) : text;
 }

@@ -9,6 +9,8 @@ apr_size_t sz_utf8_char_len(const char *at, const char *end);
 
 int sz_utf8_is_valid(sz_str text);
 
+sz_str sz_utf8_without_bom(sz_str text);
+
 /* At most `max_len` leading bytes, not ending inside a character. */
 sz_str sz_utf8_prefix(sz_str text, apr_size_t max_len);
 

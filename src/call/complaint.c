@@ -188,7 +188,7 @@ static void add_step(reader *read, sz_json step)
     sz_str text = step.type == SZ_JSON_STRING ? sz_json_string(read->pool, step)
                                               : step.text;
 
-    if (step.type & (SZ_JSON_ARRAY | SZ_JSON_OBJECT)) {
+    if (step.type & SZ_JSON_CONTAINER) {
         for (int i = 0; i < MAX_DEPTH && sz_json_next(&steps, NULL, &step);
              i++) {
             /* FastAPI starts with the place. */
@@ -221,8 +221,8 @@ static int collect_entry(reader *read, sz_json entry)
     sz_json message = FIRST_MEMBER(entry, message_keys, SZ_JSON_STRING);
 
     if (message.type) {
-        sz_json name = FIRST_MEMBER(
-            entry, name_keys, SZ_JSON_STRING | SZ_JSON_ARRAY | SZ_JSON_OBJECT);
+        sz_json name =
+            FIRST_MEMBER(entry, name_keys, SZ_JSON_STRING | SZ_JSON_CONTAINER);
 
         if (name.type) {
             add_step(read, name);
@@ -311,8 +311,7 @@ static int is_all_arguments(reader *read, sz_json body)
 
 static void collect_fields(reader *read, sz_json body)
 {
-    sz_json list =
-        FIRST_MEMBER(body, list_keys, SZ_JSON_ARRAY | SZ_JSON_OBJECT);
+    sz_json list = FIRST_MEMBER(body, list_keys, SZ_JSON_CONTAINER);
     sz_json errors = sz_json_member(body, "errors");
     sz_json_iter items = sz_json_children(list);
     sz_json first = {0};
@@ -344,7 +343,7 @@ static sz_json find_message(sz_json value, int depth)
         sz_json_next(&items, NULL, &inner);
     }
     else {
-        inner = FIRST_MEMBER(value, inner_keys, SZ_JSON_ARRAY | SZ_JSON_OBJECT);
+        inner = FIRST_MEMBER(value, inner_keys, SZ_JSON_CONTAINER);
     }
     return inner.type && depth ? find_message(inner, depth - 1) : (sz_json){0};
 }

@@ -6,7 +6,6 @@
 #include "base/buf.h"
 #include "base/utf8.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define REPLACEMENT "\xEF\xBF\xBD"
 #define STEP_BYTES 4096
 
@@ -84,9 +83,7 @@ static void read_text(sz_content *content, apr_pool_t *pool)
         && !is_plainly_text(text)) {
         return;
     }
-    if (sz_ascii_starts(text, BYTE_ORDER_MARK)) {
-        text = sz_str_after(text, strlen(BYTE_ORDER_MARK));
-    }
+    text = sz_utf8_without_bom(text);
     sz_json json = content->media.kind == SZ_MEDIA_JSON
                        ? sz_json_parse(pool, text, NULL)
                        : (sz_json){0};

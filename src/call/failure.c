@@ -132,6 +132,15 @@ static void write_retry_after(sz_buf *out, const sz_response *response)
     sz_buf_put_number(out, seconds);
 }
 
+static void write_fields(sz_buf *out, sz_str fields)
+{
+    if (fields.len) {
+        sz_buf_puts(out, ",\"fields\":[");
+        sz_buf_add(out, fields);
+        sz_buf_putc(out, ']');
+    }
+}
+
 void sz_failure_write_status(sz_answer *answer, const sz_request *request,
                              const sz_response *response, apr_size_t budget,
                              apr_pool_t *pool)
@@ -154,11 +163,7 @@ void sz_failure_write_status(sz_answer *answer, const sz_request *request,
                          complaint.message ? complaint.message
                                            : own_message(outcome, request->tool,
                                                          response, pool));
-    if (complaint.fields.len) {
-        sz_buf_puts(answer->json, ",\"fields\":[");
-        sz_buf_add(answer->json, complaint.fields);
-        sz_buf_putc(answer->json, ']');
-    }
+    write_fields(answer->json, complaint.fields);
     write_retry_after(answer->json, response);
     /* httpd's refusal is the same for everyone, and needs no looking up. */
     if (!complaint.message && !complaint.fields.len
@@ -274,10 +279,6 @@ void sz_failure_write_too_large(sz_answer *answer, const sz_tool *tool,
                                       "is too large to return. %s",
                                       status, advice));
     sz_failure_write_payload(answer->json, size, budget);
-    if (fields.len) {
-        sz_buf_puts(answer->json, ",\"fields\":[");
-        sz_buf_add(answer->json, fields);
-        sz_buf_putc(answer->json, ']');
-    }
+    write_fields(answer->json, fields);
     sz_buf_putc(answer->json, '}');
 }

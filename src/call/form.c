@@ -83,7 +83,7 @@ static void write_declared(sz_wire *wire, const sz_binding *binding,
         sz_json value = binding->values[i];
 
         if (field->place == SZ_IN_BODY_FIELD && field->is_file == files
-            && value.type && !sz_style_is_unset(field, value)) {
+            && !sz_style_is_unset(field, value)) {
             write(wire, field, value);
         }
     }

@@ -286,7 +286,7 @@ void sz_head_write(sz_buf *out, sz_composer *composer,
         const sz_argument *argument = &binding->arguments.items[i];
         sz_json value = binding->values[i];
 
-        if (!value.type || sz_style_is_unset(argument, value)) {
+        if (sz_style_is_unset(argument, value)) {
             continue;
         }
         if (argument->place == SZ_IN_HEADER) {

@@ -29,7 +29,7 @@ static void offer(survey *parts, part offered)
 
     if (offered.depth > SZ_OUTLINE_MAX_DEPTH
         || offered.key.text.len > MAX_KEY_BYTES
-        || !((value.type & (SZ_JSON_ARRAY | SZ_JSON_OBJECT))
+        || !((value.type & SZ_JSON_CONTAINER)
              || (value.type == SZ_JSON_STRING
                  && value.text.len >= SHORTEST_LISTED_STRING))) {
         return;

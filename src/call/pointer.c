@@ -2,23 +2,6 @@
 
 #include "base/ascii.h"
 
-static sz_str unescape_token(sz_str token, apr_pool_t *pool)
-{
-    sz_buf *name = sz_buf_make(pool, token.len);
-
-    for (apr_size_t i = 0; i < token.len; i++) {
-        sz_str rest = sz_str_after(token, i);
-
-        if (sz_ascii_starts(rest, "~0") || sz_ascii_starts(rest, "~1")) {
-            sz_buf_putc(name, token.ptr[++i] == '0' ? '~' : '/');
-        }
-        else {
-            sz_buf_putc(name, token.ptr[i]);
-        }
-    }
-    return sz_buf_str(name);
-}
-
 static int is_closer(char byte)
 {
     return byte == ']' || byte == '}';
@@ -38,7 +21,7 @@ int sz_pointer_next(sz_json_iter *children, sz_json *key, sz_json *child)
     const char *at = child->text.ptr + child->text.len;
 
     /* A last number or word has run on into the closing brackets. */
-    if (!(child->type & (SZ_JSON_STRING | SZ_JSON_ARRAY | SZ_JSON_OBJECT))) {
+    if (!(child->type & (SZ_JSON_STRING | SZ_JSON_CONTAINER))) {
         sz_str text = {child->text.ptr, 0};
 
         while (text.len < child->text.len && !is_closer(text.ptr[text.len])) {
@@ -60,7 +43,7 @@ sz_json sz_pointer_child(sz_json parent, sz_str token, apr_pool_t *pool)
 {
     sz_json_iter children = sz_json_children(parent);
     int has_keys = children.in_object;
-    sz_str name = unescape_token(token, pool);
+    sz_str name = sz_json_pointer_name(token, pool);
     apr_uint64_t index = 0;
     sz_json child;
 

@@ -1,8 +1,5 @@
 #include "call/result.h"
 
-#include "apr_encode.h"
-#include "apr_lib.h"
-
 #include "base/ascii.h"
 #include "base/json_compact.h"
 #include "base/json_write.h"
@@ -37,11 +34,6 @@ apr_size_t sz_result_read_cap(const sz_result_limits *limits)
     return limits->keep && limits->budget < SZ_STORED_MAX_BYTES
                ? SZ_STORED_MAX_BYTES
                : limits->budget;
-}
-
-static apr_size_t base64_len(apr_size_t len)
-{
-    return (len + 2) / 3 * 4;
 }
 
 static void write_member(sz_buf *out, const char *opening, const char *value)
@@ -106,29 +98,6 @@ static void write_content_type(sz_buf *out, const sz_response *response,
     }
 }
 
-static void write_base64(sz_buf *out, sz_str bytes)
-{
-    apr_size_t len = 0;
-
-    sz_buf_putc(out, '"');
-    apr_encode_base64(sz_buf_reserve(out, base64_len(bytes.len) + 1), bytes.ptr,
-                      (apr_ssize_t)bytes.len, APR_ENCODE_NONE, &len);
-    out->len += len;
-    sz_buf_putc(out, '"');
-}
-
-static void attach_clip(sz_answer *answer, const sz_content *content,
-                        apr_pool_t *pool)
-{
-    char *media_type = sz_str_dup(pool, content->media.essence);
-
-    for (char *at = media_type; *at; at++) {
-        *at = (char)apr_tolower(*at);
-    }
-    answer->media_type = media_type;
-    answer->media = content->bytes;
-}
-
 /* Returns the size of the answer. */
 static apr_size_t write_inline(sz_answer *answer, const sz_tool *tool,
                                const sz_response *response,
@@ -138,7 +107,9 @@ static apr_size_t write_inline(sz_answer *answer, const sz_tool *tool,
 
     open_success(answer, response);
     if (content->kind == SZ_CONTENT_CLIP) {
-        attach_clip(answer, content, pool);
+        answer->media_type =
+            sz_ascii_lower(sz_str_dup(pool, content->media.essence));
+        answer->media = content->bytes;
     }
     else if (content->kind != SZ_CONTENT_NONE) {
         sz_buf_reserve(out, content->bytes.len + 256);
@@ -150,7 +121,7 @@ static apr_size_t write_inline(sz_answer *answer, const sz_tool *tool,
             sz_json_write_string(out, content->bytes);
         }
         else {
-            write_base64(out, content->bytes);
+            sz_json_write_base64(out, content->bytes);
         }
     }
     write_content_type(out, response, content);
@@ -159,7 +130,7 @@ static apr_size_t write_inline(sz_answer *answer, const sz_tool *tool,
     }
     write_headers(out, tool, response);
     sz_buf_putc(out, '}');
-    return out->len + base64_len(answer->media.len);
+    return out->len + sz_base64_len(answer->media.len);
 }
 
 /* Returns 0 when the content cannot be stored. */

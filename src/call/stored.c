@@ -245,7 +245,7 @@ static void read_json(page *read, sz_json value)
     const char *kind = sz_json_type_name(
         value.type == SZ_JSON_INTEGER ? SZ_JSON_NUMBER : value.type);
 
-    if (value.type & (SZ_JSON_ARRAY | SZ_JSON_OBJECT)) {
+    if (value.type & SZ_JSON_CONTAINER) {
         if (take_children(read, value)) {
             write_page(read, kind, 1);
         }

@@ -35,8 +35,9 @@ sz_str sz_style_scalar(sz_composer *composer, const sz_argument *argument,
 
 int sz_style_is_unset(const sz_argument *argument, sz_json value)
 {
-    return value.type == SZ_JSON_NULL && (argument->types & SZ_JSON_NULL)
-           && argument->types != SZ_JSON_ANY;
+    return !value.type
+           || (value.type == SZ_JSON_NULL && (argument->types & SZ_JSON_NULL)
+               && argument->types != SZ_JSON_ANY);
 }
 
 int sz_wire_is_sound(sz_wire *wire)

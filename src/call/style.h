@@ -30,7 +30,7 @@ struct sz_wire {
 sz_str sz_style_scalar(sz_composer *composer, const sz_argument *argument,
                        sz_json value);
 
-/* Whether `value` is a null that the schema allows in place of no value. */
+/* Whether `value` is absent, or a null that the schema allows in its place. */
 int sz_style_is_unset(const sz_argument *argument, sz_json value);
 
 /* Whether all is well so far, which includes staying within `max_len`. */

@@ -10,41 +10,6 @@
     "cannot be or contain the path segment '.' or '..'. Give the resource's "  \
     "own name."
 
-/* The byte at *at, decoded as often as it can be, since each proxy on the way
- * may decode once: under NoDecode, mod_proxy passes %252F on as %2F. */
-static int take_decoded(sz_str text, apr_size_t *at)
-{
-    int byte = (unsigned char)text.ptr[*at];
-
-    while (byte == '%' && sz_percent_value(sz_str_after(text, *at + 1)) >= 0) {
-        byte = sz_percent_value(sz_str_after(text, *at + 1));
-        *at += 2;
-    }
-    return byte;
-}
-
-static int has_dot_segment(sz_str text)
-{
-    apr_size_t len = 0;
-    apr_size_t dots = 0;
-
-    for (apr_size_t i = 0; i <= text.len; i++) {
-        int byte = i < text.len ? take_decoded(text, &i) : '/';
-
-        if (byte != '/' && byte != '\\' && byte != ';') {
-            len++;
-            dots += byte == '.';
-        }
-        else if (len == dots && (dots == 1 || dots == 2)) {
-            return 1;
-        }
-        else {
-            len = dots = 0;
-        }
-    }
-    return 0;
-}
-
 static void refuse_segment(sz_wire *wire, const char *problem)
 {
     sz_refuse_value(wire->composer, wire->argument, SZ_INVALID_PATH_TYPE,
@@ -56,7 +21,7 @@ static void put_segment(sz_wire *wire, sz_str text)
     if (!text.len) {
         refuse_segment(wire, "is part of the path and cannot be empty.");
     }
-    else if (has_dot_segment(text)) {
+    else if (sz_percent_has_dot_segment(text)) {
         refuse_segment(wire, NO_DOT_SEGMENT);
     }
     else if (wire->composer->caller->decodes_slashes
@@ -126,7 +91,7 @@ static void write_path(sz_buf *out, sz_composer *composer,
     }
     /* Harmless values can still spell one with the text around them. */
     if (wire.argument
-        && has_dot_segment(sz_str_after(sz_buf_str(out), start))) {
+        && sz_percent_has_dot_segment(sz_str_after(sz_buf_str(out), start))) {
         refuse_segment(&wire, NO_DOT_SEGMENT);
     }
 }
@@ -164,7 +129,7 @@ static void write_query(sz_buf *out, sz_composer *composer,
         const sz_argument *argument = &binding->arguments.items[i];
         sz_json value = binding->values[i];
 
-        if (!value.type || sz_style_is_unset(argument, value)) {
+        if (sz_style_is_unset(argument, value)) {
             continue;
         }
         if (argument->place == SZ_IN_QUERY) {

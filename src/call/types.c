@@ -1,5 +1,6 @@
 #include "call/types.h"
 
+#include "base/json_write.h"
 #include "base/media.h"
 
 #define SPELLED (SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
@@ -46,18 +47,9 @@ static void refuse_type(sz_composer *composer, const sz_argument *argument,
                         const char *demand, unsigned types, sz_json value)
 {
     sz_buf *problem = sz_buf_make(composer->pool, 128);
-    const char *separator = demand;
 
-    if (types & SZ_JSON_NUMBER) {
-        types &= ~(unsigned)SZ_JSON_INTEGER;
-    }
-    for (unsigned type = SZ_JSON_OBJECT; type; type >>= 1) {
-        if (types & type) {
-            sz_buf_puts(problem, separator);
-            sz_buf_puts(problem, sz_json_type_name(type));
-            separator = " or ";
-        }
-    }
+    sz_buf_puts(problem, demand);
+    sz_json_write_type_names(problem, types, " or ");
     sz_buf_puts(problem, ", not ");
     sz_buf_puts(problem, sz_json_type_name(value.type));
     sz_buf_puts(problem, ". Correct it and call again.");

@@ -4,8 +4,6 @@
 
 #include "call/composer.h"
 
-#define SZ_JSON_CONTAINER (SZ_JSON_ARRAY | SZ_JSON_OBJECT)
-
 /* The type of the number or boolean that `text` spells, else absent. */
 sz_json_type sz_type_spelled_by(sz_str text, apr_pool_t *pool);
 

@@ -95,8 +95,7 @@ static int is_nested(const sz_argument *field)
         (field->types & SZ_JSON_ARRAY) && field->item_types != SZ_JSON_ANY;
 
     return (field->types != SZ_JSON_ANY && (field->types & SZ_JSON_OBJECT))
-           || (has_known_items
-               && (field->item_types & (SZ_JSON_OBJECT | SZ_JSON_ARRAY)));
+           || (has_known_items && (field->item_types & SZ_JSON_CONTAINER));
 }
 
 static void encode_field(const body *of, sz_input *field)

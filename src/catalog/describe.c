@@ -44,25 +44,15 @@ static void write_brief(sz_buf *out, sz_str text)
 static void write_type_names(sz_buf *out, const sz_argument *argument)
 {
     unsigned types = argument->types & ~(unsigned)SZ_JSON_NULL;
-    const char *separator = "";
 
     if (argument->is_file) {
         sz_buf_puts(out, types & SZ_JSON_ARRAY ? "array" : "file");
-        return;
     }
-    if (!types || (types | SZ_JSON_NULL) == SZ_JSON_ANY) {
+    else if (!types || (types | SZ_JSON_NULL) == SZ_JSON_ANY) {
         sz_buf_puts(out, types ? "any" : "null");
-        return;
     }
-    if (types & SZ_JSON_NUMBER) {
-        types &= ~(unsigned)SZ_JSON_INTEGER;
-    }
-    for (unsigned type = SZ_JSON_OBJECT; type; type >>= 1) {
-        if (types & type) {
-            sz_buf_puts(out, separator);
-            sz_buf_puts(out, sz_json_type_name(type));
-            separator = "|";
-        }
+    else {
+        sz_json_write_type_names(out, types, "|");
     }
 }
 

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "apr_escape.h"
 #include "apr_file_io.h"
 #include "apr_fnmatch.h"
 #include "apr_lib.h"
 
 #include "base/ascii.h"
+#include "base/percent.h"
 #include "base/utf8.h"
 #include "catalog/yaml.h"
 
@@ -47,11 +47,6 @@ static apr_status_t read_bytes(sz_document *document, const char *path,
                         : APR_SUCCESS;
     apr_file_close(file);
     return status;
-}
-
-static sz_str without_bom(sz_str text)
-{
-    return sz_ascii_starts(text, "\xEF\xBB\xBF") ? sz_str_after(text, 3) : text;
 }
 
 /* YAML would read most broken JSON as something else. It also reads UTF-16. */
@@ -155,7 +150,7 @@ static sz_tree *read_tree(sz_document *document, const char *path,
                        apr_strerror(status, cause, sizeof(cause)));
         return NULL;
     }
-    sz_json json = parse(document, path, without_bom(bytes));
+    sz_json json = parse(document, path, sz_utf8_without_bom(bytes));
     return json.type ? add_tree(document, path, real_path, json) : NULL;
 }
 
@@ -221,13 +216,6 @@ static int is_inside(const char *path, const char *directory)
     return strncmp(path, directory, len) == 0 && (len == 1 || path[len] == '/');
 }
 
-static const char *percent_decode(const char *text, apr_pool_t *pool)
-{
-    const char *decoded = apr_punescape_url(pool, text, NULL, NULL, 0);
-
-    return decoded ? decoded : text;
-}
-
 static sz_node *open_part(sz_document *document, const sz_tree *from,
                           const char *address, const char **cause)
 {
@@ -238,7 +226,8 @@ static sz_node *open_part(sz_document *document, const sz_tree *from,
                  "document, and refer to it by its path)";
         return NULL;
     }
-    const char *path = beside(from->path, percent_decode(address, pool), pool);
+    const char *path =
+        beside(from->path, sz_percent_decode(address, pool), pool);
     const char *real_path = real_path_of(path, pool);
     if (!real_path || !document->directory) {
         char reason[128];
@@ -265,36 +254,27 @@ static sz_node *open_part(sz_document *document, const sz_tree *from,
     return tree ? tree->root : NULL;
 }
 
-static sz_node *step_into(sz_node *node, char *token)
+static sz_node *step_into(sz_node *node, sz_str token)
 {
-    apr_size_t len = 0;
+    sz_nodes items = sz_node_items(node);
+    apr_uint64_t index;
 
-    if (sz_node_is(node, SZ_JSON_ARRAY)) {
-        sz_nodes items = sz_node_items(node);
-        char *end;
-        apr_int64_t index = apr_strtoi64(token, &end, 10);
-
-        return apr_isdigit(*token) && !*end && (apr_uint64_t)index < items.count
-                   ? &items.items[index]
-                   : NULL;
+    if (!items.count) {
+        return sz_node_find(node,
+                            sz_json_pointer_name(token, node->tree->pool));
     }
-    for (const char *at = token; *at; at++) {
-        if (at[0] == '~' && (at[1] == '0' || at[1] == '1')) {
-            token[len++] = *++at == '0' ? '~' : '/';
-        }
-        else {
-            token[len++] = *at;
-        }
-    }
-    return sz_node_find(node, (sz_str){token, len});
+    return sz_ascii_to_number(token, &index) && index < items.count
+               ? &items.items[index]
+               : NULL;
 }
 
 static sz_node *walk_pointer(sz_node *node, const char *pointer)
 {
-    char *rest = *pointer ? apr_pstrdup(node->tree->pool, pointer + 1) : NULL;
+    while (node && *pointer) {
+        sz_str token = {pointer + 1, strcspn(pointer + 1, "/")};
 
-    while (node && rest) {
-        node = step_into(node, strsep(&rest, "/"));
+        node = step_into(node, token);
+        pointer = token.ptr + token.len;
     }
     return node;
 }
@@ -357,7 +337,7 @@ static sz_node *find_target(sz_document *document, sz_node *ref,
     apr_pool_t *pool = document->loader->scratch_pool;
     char *fragment = sz_str_dup(pool, sz_node_str(ref));
     const char *address = strsep(&fragment, "#");
-    const char *pointer = fragment ? percent_decode(fragment, pool) : "";
+    const char *pointer = fragment ? sz_percent_decode(fragment, pool) : "";
     const char *anchor = *pointer && *pointer != '/'
                              ? apr_pstrcat(pool, "#", pointer, NULL)
                              : NULL;
@@ -433,14 +413,8 @@ void sz_document_spend(sz_document *document, apr_size_t steps)
 
 sz_text *sz_document_text(sz_document *document, const sz_node *node)
 {
-    sz_str text = sz_node_str(node);
+    sz_str text = sz_str_trim(sz_node_str(node));
 
-    while (text.len && apr_isspace(text.ptr[text.len - 1])) {
-        text.len--;
-    }
-    while (text.len && apr_isspace(*text.ptr)) {
-        text = (sz_str){text.ptr + 1, text.len - 1};
-    }
     return text.len ? sz_texts_add(document->loader->texts, text) : NULL;
 }
 

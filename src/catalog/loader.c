@@ -1,5 +1,6 @@
 #include "catalog/loader.h"
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 
 #define LONGEST_MESSAGE 2000
@@ -23,11 +24,7 @@ one_line(sz_loader *loader, const char *format, va_list arguments)
     char *line = apr_pvsprintf(loader->scratch_pool, format, arguments);
     sz_str kept = sz_utf8_prefix(sz_str_of(line), LONGEST_MESSAGE);
 
-    for (apr_size_t i = 0; i < kept.len; i++) {
-        if ((unsigned char)line[i] < ' ' || line[i] == 0x7F) {
-            line[i] = '?';
-        }
-    }
+    sz_ascii_mask_controls(line, kept.len);
     return sz_texts_add(loader->texts, kept)->bytes;
 }
 

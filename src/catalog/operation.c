@@ -86,7 +86,7 @@ static const char *sample_of(const sz_operation *operation,
     while (!(value.type & ~SZ_JSON_NULL)
            && sz_json_next(&values, NULL, &value)) {
     }
-    if (value.type & ~(SZ_JSON_NULL | SZ_JSON_ARRAY | SZ_JSON_OBJECT)) {
+    if (value.type & ~(SZ_JSON_NULL | SZ_JSON_CONTAINER)) {
         return sz_texts_add(operation->loader->texts,
                             value.type == SZ_JSON_STRING
                                 ? sz_json_string(operation->pool, value)

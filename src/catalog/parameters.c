@@ -136,10 +136,7 @@ static const char *slot_of(const declarations *all, sz_place place, sz_str name)
     char *slot = apr_pstrcat(all->operation->pool, place_names[place], " ",
                              sz_str_dup(all->operation->pool, name), NULL);
 
-    for (char *at = slot; place == SZ_IN_HEADER && *at; at++) {
-        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at | 0x20 : *at);
-    }
-    return slot;
+    return place == SZ_IN_HEADER ? sz_ascii_lower(slot) : slot;
 }
 
 static declaration *find(const declarations *all, sz_place place, sz_str name)

@@ -69,27 +69,19 @@ static inline void write_key(sz_buf *out, const sz_text *name)
 
 static void write_types(sz_buf *out, unsigned types)
 {
-    if (types & SZ_JSON_NUMBER) {
-        types &= ~(unsigned)SZ_JSON_INTEGER;
+    unsigned named =
+        types & SZ_JSON_NUMBER ? types & ~(unsigned)SZ_JSON_INTEGER : types;
+
+    if (named & (named - 1)) {
+        sz_buf_puts(out, "\"type\":[\"");
+        sz_json_write_type_names(out, types, "\",\"");
+        sz_buf_puts(out, "\"],");
     }
-    if (!(types & (types - 1))) {
-        if (types) {
-            sz_buf_puts(out, "\"type\":\"");
-            sz_buf_puts(out, sz_json_type_name(types));
-            sz_buf_puts(out, "\",");
-        }
-        return;
+    else if (named) {
+        sz_buf_puts(out, "\"type\":\"");
+        sz_buf_puts(out, sz_json_type_name(named));
+        sz_buf_puts(out, "\",");
     }
-    sz_buf_puts(out, "\"type\":[");
-    for (unsigned type = SZ_JSON_OBJECT; type; type >>= 1) {
-        if (types & type) {
-            sz_buf_putc(out, '"');
-            sz_buf_puts(out, sz_json_type_name(type));
-            sz_buf_puts(out, "\",");
-        }
-    }
-    close_with(out, ']');
-    sz_buf_putc(out, ',');
 }
 
 static void write_type_alone(sz_buf *out, const sz_schema *schema)

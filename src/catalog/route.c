@@ -20,21 +20,6 @@ const char *sz_route_encode(const char *text, apr_pool_t *pool)
     return sz_buf_cstr(out);
 }
 
-static int has_dot_segment(const char *path)
-{
-    for (const char *at = path; (at = strchr(at, '/'));) {
-        int dots = 0;
-
-        for (at++; *at == '.' || !strncasecmp(at, "%2e", 3); dots++) {
-            at += *at == '.' ? 1 : 3;
-        }
-        if ((dots == 1 || dots == 2) && (!*at || *at == '/')) {
-            return 1;
-        }
-    }
-    return 0;
-}
-
 const char *sz_route_base(const char *path, const char **fault,
                           apr_pool_t *pool)
 {
@@ -46,8 +31,9 @@ const char *sz_route_base(const char *path, const char **fault,
         out->len--;
     }
     *fault = strpbrk(path, "{}") ? "has a variable with no value"
-             : has_dot_segment(sz_buf_cstr(out)) ? "has a . or .. segment"
-                                                 : NULL;
+             : sz_percent_has_dot_segment(sz_buf_str(out))
+                 ? "has a . or .. segment"
+                 : NULL;
     return *fault ? NULL : sz_buf_cstr(out);
 }
 
@@ -261,7 +247,7 @@ void sz_route_read(sz_operation *operation)
     sz_buf_puts(path, base_of(operation, pool));
     apr_size_t base_len = path->len;
     write_template(operation, path, template);
-    if (has_dot_segment(sz_buf_cstr(path))) {
+    if (sz_percent_has_dot_segment(sz_buf_str(path))) {
         sz_operation_fail(operation, "its path has a . or .. segment");
     }
     sz_document_spend(operation->api->document, path->len / SZ_BYTES_PER_STEP);

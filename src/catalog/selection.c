@@ -1,9 +1,9 @@
 #include "catalog/selection.h"
 
-#include "apr_escape.h"
 #include "apr_fnmatch.h"
 
 #include "base/ascii.h"
+#include "base/percent.h"
 #include "catalog/catalog.h"
 
 static int fits(const char *glob, const char *text, int flags)
@@ -26,10 +26,10 @@ static int path_fits(const char *glob, const sz_operation *operation)
 {
     const char *path = operation->tool.path;
     const char *decoded =
-        apr_punescape_url(operation->loader->scratch_pool, path, NULL, NULL, 0);
+        sz_percent_decode(path, operation->loader->scratch_pool);
 
     return fits(glob, path, 0) || fits(glob, operation->own_path, 0)
-           || (decoded && decoded != path
+           || (decoded != path
                && (fits(glob, decoded, 0)
                    || fits(glob,
                            sz_str_dup(operation->loader->scratch_pool,

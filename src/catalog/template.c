@@ -1,10 +1,10 @@
 #include "catalog/template.h"
 
-#include "apr_escape.h"
 #include "apr_lib.h"
 
 #include "base/ascii.h"
 #include "base/json_write.h"
+#include "base/percent.h"
 #include "base/utf8.h"
 #include "catalog/openapi.h"
 
@@ -111,9 +111,7 @@ static void read_query_argument(reader *in, char *pair)
         return;
     }
     *equals = *last = '\0';
-    const char *decoded =
-        apr_punescape_url(in->loader->scratch_pool, pair, NULL, NULL, 0);
-    const char *key = decoded ? decoded : pair;
+    const char *key = sz_percent_decode(pair, in->loader->scratch_pool);
     const char *name = add_parameter(in, equals + 2, key);
 
     if (strcmp(name, key) != 0) {

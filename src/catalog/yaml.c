@@ -289,7 +289,7 @@ static int read_member(reader *in, int depth)
         return 0;
     }
     sz_json key = sz_json_trusted(written_since(in, start));
-    if (key.type & (SZ_JSON_ARRAY | SZ_JSON_OBJECT)) {
+    if (key.type & SZ_JSON_CONTAINER) {
         return fail(in, "a key is a mapping or a list; put it in quotes");
     }
     if (key.type != SZ_JSON_STRING) {

@@ -81,7 +81,7 @@ static void describe_server(sz_exchange *exchange)
     }
     else {
         sz_buf_puts(out, "\"protocolVersion\":\"");
-        sz_buf_puts(out, sz_message_agree_revision(message));
+        sz_buf_puts(out, sz_message_agree_revision(message, exchange->pool));
         sz_buf_puts(out, "\",\"serverInfo\":");
         sz_buf_puts(out, sz_reply_server_info());
     }

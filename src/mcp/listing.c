@@ -7,6 +7,12 @@
 #define UNCERTAIN_END ",\"authUncertain\":true}"
 #define UNCERTAIN_END_ESCAPED ",\\\"authUncertain\\\":true}"
 
+typedef struct {
+    sz_view view;
+    sz_hit hits[SZ_SEARCH_MAX_LIMIT];
+    apr_size_t count;
+} findings;
+
 int sz_listing_settle(sz_hit *hit, sz_verdict verdict,
                       const sz_service *service, const sz_lister *lister,
                       int *probes_left)
@@ -20,7 +26,7 @@ int sz_listing_settle(sz_hit *hit, sz_verdict verdict,
            || (hit->is_uncertain && !service->hides_unknown);
 }
 
-static int is_found(const sz_found *found, const sz_tool *tool)
+static int is_found(const findings *found, const sz_tool *tool)
 {
     for (apr_size_t i = 0; i < found->count; i++) {
         if (found->hits[i].tool == tool) {
@@ -30,7 +36,7 @@ static int is_found(const sz_found *found, const sz_tool *tool)
     return 0;
 }
 
-static void add_hits(sz_found *found, const sz_service *service,
+static void add_hits(findings *found, const sz_service *service,
                      const sz_lister *lister, const sz_query *query,
                      int probes_left, apr_pool_t *pool)
 {
@@ -54,9 +60,9 @@ static void add_hits(sz_found *found, const sz_service *service,
     }
 }
 
-void sz_listing_find(sz_found *found, const sz_service *service,
-                     const sz_lister *lister, const sz_query *query,
-                     apr_pool_t *pool)
+static void find_tools(findings *found, const sz_service *service,
+                       const sz_lister *lister, const sz_query *query,
+                       apr_pool_t *pool)
 {
     found->count = 0;
     lister->view(lister->baton, &found->view);
@@ -170,12 +176,12 @@ void sz_listing_search(sz_answer *answer, const sz_service *service,
     int wants_schemas = sz_json_string_is(arguments->detail, "schema");
     sz_buf *out = answer->json;
     sz_query query;
-    sz_found found;
+    findings found;
 
     if (read_query(&query, arguments, answer, pool) != SZ_OK) {
         return;
     }
-    sz_listing_find(&found, service, lister, &query, pool);
+    find_tools(&found, service, lister, &query, pool);
 
     sz_buf *piece = sz_buf_make(pool, 1024);
     write_search_opening(piece, service, &found.view);

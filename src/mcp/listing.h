@@ -26,21 +26,10 @@ typedef struct {
     int is_uncertain;
 } sz_hit;
 
-typedef struct {
-    sz_view view;
-    sz_hit hits[SZ_SEARCH_MAX_LIMIT];
-    apr_size_t count;
-} sz_found;
-
 /* Whether to show hit->tool, spending one of *probes_left on a doubt. */
 int sz_listing_settle(sz_hit *hit, sz_verdict verdict,
                       const sz_service *service, const sz_lister *lister,
                       int *probes_left);
-
-/* What search_tools finds. query->limit is at most SZ_SEARCH_MAX_LIMIT. */
-void sz_listing_find(sz_found *found, const sz_service *service,
-                     const sz_lister *lister, const sz_query *query,
-                     apr_pool_t *pool);
 
 void sz_listing_search(sz_answer *answer, const sz_service *service,
                        const sz_lister *lister,

@@ -19,16 +19,13 @@ static const char *find_legacy_revision(sz_str name)
     return NULL;
 }
 
-const char *sz_message_agree_revision(const sz_message *initialize)
+const char *sz_message_agree_revision(const sz_message *initialize,
+                                      apr_pool_t *pool)
 {
-    sz_json wanted = sz_json_member(initialize->params, "protocolVersion");
+    const char *wanted = find_legacy_revision(sz_json_string(
+        pool, sz_json_member(initialize->params, "protocolVersion")));
 
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(legacy_revisions); i++) {
-        if (sz_json_string_is(wanted, legacy_revisions[i])) {
-            return legacy_revisions[i];
-        }
-    }
-    return legacy_revisions[0];
+    return wanted ? wanted : legacy_revisions[0];
 }
 
 static void refuse(sz_message *message, sz_rpc_code code, const char *why)

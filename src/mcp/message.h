@@ -41,6 +41,7 @@ sz_message sz_message_read(sz_json value, const sz_mcp_headers *headers,
                            apr_pool_t *pool);
 
 /* The revision that answers an `initialize`. */
-const char *sz_message_agree_revision(const sz_message *initialize);
+const char *sz_message_agree_revision(const sz_message *initialize,
+                                      apr_pool_t *pool);
 
 #endif

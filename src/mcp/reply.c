@@ -1,7 +1,5 @@
 #include "mcp/reply.h"
 
-#include "apr_encode.h"
-
 #include "base/json_write.h"
 #include "mcp/service.h"
 
@@ -51,15 +49,11 @@ void sz_reply_write_cache_fields(sz_buf *out, const sz_message *message,
 static void write_media_block(sz_buf *out, const sz_answer *answer)
 {
     int is_audio = strncmp(answer->media_type, "audio/", strlen("audio/")) == 0;
-    apr_size_t len = 0;
 
-    sz_buf_puts(out, is_audio ? ",{\"type\":\"audio\",\"data\":\""
-                              : ",{\"type\":\"image\",\"data\":\"");
-    apr_encode_base64(sz_buf_reserve(out, answer->media.len / 3 * 4 + 5),
-                      answer->media.ptr, (apr_ssize_t)answer->media.len,
-                      APR_ENCODE_NONE, &len);
-    out->len += len;
-    sz_buf_puts(out, "\",\"mimeType\":");
+    sz_buf_puts(out, is_audio ? ",{\"type\":\"audio\",\"data\":"
+                              : ",{\"type\":\"image\",\"data\":");
+    sz_json_write_base64(out, answer->media);
+    sz_buf_puts(out, ",\"mimeType\":");
     sz_json_write_string(out, sz_str_of(answer->media_type));
     sz_buf_putc(out, '}');
 }

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "apr_cstr.h"
-#include "apr_escape.h"
 #include "apr_lib.h"
 
+#include "base/percent.h"
 #include "search/phrase.h"
 #include "search/weights.h"
 
@@ -311,9 +311,7 @@ static sz_token *read_segment(sz_profiler *profiler, sz_str text)
 /* The last fixed segment names the resource, and those before it its owners. */
 static route_shape read_route(sz_profiler *profiler, const char *encoded)
 {
-    const char *decoded =
-        apr_punescape_url(profiler->tallies->pool, encoded, NULL, NULL, 0);
-    const char *path = decoded ? decoded : encoded; /* NULL for %00 */
+    const char *path = sz_percent_decode(encoded, profiler->tallies->pool);
     route_shape shape = {0};
     sz_token *head = NULL;
 

@@ -12,6 +12,14 @@ typedef enum {
     SZ_VERDICT_COUNT
 } sz_verdict;
 
+static inline const char *sz_verdict_name(sz_verdict verdict)
+{
+    static const char *const names[SZ_VERDICT_COUNT] = {
+        [SZ_DENY] = "deny", [SZ_UNKNOWN] = "unknown", [SZ_ALLOW] = "allow"};
+
+    return names[verdict];
+}
+
 typedef struct {
     const apr_uint32_t *gate_of;         /* by tool id */
     const unsigned char *verdicts;       /* an sz_verdict, by gate */

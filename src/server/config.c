@@ -15,16 +15,22 @@ void *sz_config_create_server(apr_pool_t *pool, server_rec *server)
     return config;
 }
 
+int sz_config_is_same_path(const char *path, const char *given)
+{
+    apr_size_t len = strlen(path);
+
+    return !strncmp(path, given, len)
+           && (!given[len] || !strcmp(given + len, "/"));
+}
+
 static sz_location *find_location(const sz_server_config *config,
                                   const char *path)
 {
     for (int i = 0; i < config->locations->nelts; i++) {
         sz_location *location =
             &APR_ARRAY_IDX(config->locations, i, sz_location);
-        apr_size_t len = strlen(location->path);
 
-        if (!strncmp(path, location->path, len)
-            && (!path[len] || !strcmp(path + len, "/"))) {
+        if (sz_config_is_same_path(location->path, path)) {
             return location;
         }
     }

@@ -75,6 +75,9 @@ sz_config_locations(const server_rec *server)
     return sz_config_of(server)->locations;
 }
 
+/* Whether `given` is `path`, with or without a trailing slash. */
+int sz_config_is_same_path(const char *path, const char *given);
+
 /* The entry for `path`, with or without a trailing slash; else NULL. */
 const sz_location *sz_config_find(const server_rec *server, const char *path);
 

@@ -113,14 +113,6 @@ const char *sz_oauth_resource_path(const char *resource)
     return host + strcspn(host, "/");
 }
 
-static int is_same_path(const char *path, const char *given)
-{
-    apr_size_t len = strlen(path);
-
-    return !strncmp(path, given, len)
-           && (!given[len] || !strcmp(given + len, "/"));
-}
-
 /* `path` follows SZ_OAUTH_METADATA_PATH. Clients fall back on an empty one,
  * which can stand for a host's only resource. */
 static const sz_endpoint *find_described(const server_rec *server,
@@ -138,7 +130,8 @@ static const sz_endpoint *find_described(const server_rec *server,
         if (!endpoint || !endpoint->resource) {
             continue;
         }
-        if (is_same_path(sz_oauth_resource_path(endpoint->resource), path)) {
+        if (sz_config_is_same_path(sz_oauth_resource_path(endpoint->resource),
+                                   path)) {
             return endpoint;
         }
         last = endpoint;
@@ -148,7 +141,7 @@ static const sz_endpoint *find_described(const server_rec *server,
         && behind_proxy->endpoint->resource) {
         return behind_proxy->endpoint;
     }
-    return resources == 1 && is_same_path("", path) ? last : NULL;
+    return resources == 1 && sz_config_is_same_path("", path) ? last : NULL;
 }
 
 static void write_strings(sz_buf *out, const char *name,

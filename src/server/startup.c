@@ -2,6 +2,7 @@
 
 #include "server/config.h"
 #include "server/log.h"
+#include "server/shared.h"
 
 #include "http_core.h"
 
@@ -97,7 +98,7 @@ static int report_to_log(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
     (void)plog;
     (void)ptemp;
     (void)server;
-    if (ap_state_query(AP_SQ_MAIN_STATE) != AP_SQ_MS_CREATE_PRE_CONFIG) {
+    if (!sz_shared_is_rehearsal()) {
         report_catalogs(0);
     }
     return OK;

@@ -8,14 +8,6 @@
 #define CATALOG_ROWS 100
 #define SUMMARY_BYTES 160
 
-const char *sz_status_verdict_name(sz_verdict verdict)
-{
-    static const char *const names[SZ_VERDICT_COUNT] = {
-        [SZ_DENY] = "deny", [SZ_UNKNOWN] = "unknown", [SZ_ALLOW] = "allow"};
-
-    return names[verdict];
-}
-
 /* The answer's text, from the very function behind search_tools. */
 static sz_str search(const sz_page *page, const char *query)
 {
@@ -126,7 +118,7 @@ static void write_filter(const sz_page *page)
               "<option value=\"\">any decision",
               NULL);
     for (int verdict = SZ_VERDICT_COUNT - 1; verdict >= 0; verdict--) {
-        const char *name = sz_status_verdict_name(verdict);
+        const char *name = sz_verdict_name(verdict);
 
         ap_rprintf(page->r, "<option%s>%s",
                    strcmp(name, chosen) ? "" : " selected", name);
@@ -149,7 +141,7 @@ static apr_array_header_t *filter_tools(const sz_page *page,
         const sz_tool *tool = &catalog->tools[id];
         sz_verdict verdict = sz_view_verdict(view, tool->id);
 
-        if ((!*decision || !strcmp(decision, sz_status_verdict_name(verdict)))
+        if ((!*decision || !strcmp(decision, sz_verdict_name(verdict)))
             && (ap_strcasestr(tool->name, part)
                 || ap_strcasestr(tool->path, part))) {
             APR_ARRAY_PUSH(kept, const sz_tool *) = tool;
@@ -185,7 +177,7 @@ static void write_tool(const sz_page *page, const sz_tool *tool)
 {
     request_rec *r = page->r;
     sz_explanation why = sz_visibility_explain(r, page->endpoint, tool);
-    const char *verdict = sz_status_verdict_name(why.verdict);
+    const char *verdict = sz_verdict_name(why.verdict);
 
     ap_rprintf(r,
                "<tr><td><code title=\"%s\">%s</code><small>%s</small>"

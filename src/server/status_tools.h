@@ -5,9 +5,6 @@
 #include "search/view.h"
 #include "server/status_html.h"
 
-/* "allow", "unknown" or "deny". */
-const char *sz_status_verdict_name(sz_verdict verdict);
-
 /* The search box, and search_tools' answer to it. */
 void sz_status_write_search(const sz_page *page);
 
