@@ -7,6 +7,7 @@
 #include "apr_tables.h"
 #include <yaml.h>
 
+#include "base/ascii.h"
 #include "base/json.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
@@ -17,6 +18,13 @@
 
 #define DIGITS "0123456789"
 
+/* A value that JSON spells otherwise, such as True or .5. */
+typedef struct {
+    apr_size_t start; /* in the JSON */
+    apr_size_t end;
+    sz_str text;
+} respelling;
+
 typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
@@ -25,6 +33,7 @@ typedef struct {
     apr_pool_t *pool;
     apr_hash_t *anchors; /* name -> sz_str of JSON */
     apr_size_t alias_allowance;
+    apr_array_header_t *respellings; /* in the mappings that are open */
     const char *cause;
     apr_size_t line;
 } reader;
@@ -176,11 +185,44 @@ static int may_be_code(const char *text)
 static void write_scalar(reader *in, int is_key)
 {
     sz_str text = scalar_text(&in->event);
+    apr_size_t start = in->out->len;
 
     if (is_key || !is_typed_by_its_text(&in->event) || may_be_code(text.ptr)
         || !sz_yaml_write_typed(in->out, text.ptr)) {
         sz_json_write_string(in->out, text);
     }
+    else if (!sz_str_equals(written_since(in, start), text)
+             && !sz_str_is(written_since(in, start), "null")) {
+        APR_ARRAY_PUSH(in->respellings, respelling) = (respelling){
+            start, in->out->len, sz_str_of(sz_str_dup(in->pool, text))};
+    }
+}
+
+/* In a mapping with "type: string", those from `first` on were meant as text:
+ * an API that takes True may refuse true. */
+static void restore_spellings(reader *in, apr_size_t start, int first)
+{
+    const respelling *all = (const respelling *)in->respellings->elts;
+    int end = in->respellings->nelts;
+
+    in->respellings->nelts = first;
+    if (first == end
+        || !sz_json_string_is(
+            sz_json_member(sz_json_trusted(written_since(in, start)), "type"),
+            "string")) {
+        return;
+    }
+
+    sz_str rest = copy_since(in, start);
+
+    in->out->len = start;
+    for (int i = first; i < end; i++) {
+        sz_buf_add(in->out, (sz_str){rest.ptr, all[i].start - start});
+        sz_json_write_string(in->out, all[i].text);
+        rest = sz_str_after(rest, all[i].end - start);
+        start = all[i].end;
+    }
+    sz_buf_add(in->out, rest);
 }
 
 /* Aliases and merge keys. */
@@ -312,12 +354,14 @@ static int read_mapping(reader *in, int depth)
 {
     apr_size_t start = in->out->len;
     apr_array_header_t *merged = NULL;
+    int first_respelling = in->respellings->nelts;
     int is_good = 1;
 
     sz_buf_putc(in->out, '{');
     while (is_good && advance(in)) {
         if (in->event.type == YAML_MAPPING_END_EVENT) {
             sz_buf_putc(in->out, '}');
+            restore_spellings(in, start, first_respelling);
             return !merged || merge(in, start, merged);
         }
         if (is_merge_key(&in->event)) {
@@ -434,6 +478,7 @@ const char *sz_yaml_to_json(sz_buf *json, sz_str yaml, apr_size_t *line,
                  .out = json,
                  .pool = pool,
                  .anchors = apr_hash_make(pool),
+                 .respellings = apr_array_make(pool, 0, sizeof(respelling)),
                  .alias_allowance = ((apr_size_t)ALIAS_FLOOR_MIB << 20)
                                     + ALIAS_FACTOR * yaml.len};
 
