@@ -4,7 +4,7 @@
 
 #define A_FILE .is_file = 1, .types = SZ_JSON_OBJECT
 
-static void writes_json_fields(void **state)
+TEST(writes_json_fields)
 {
     const sz_argument arguments[] = {
         PATH("id"),
@@ -15,7 +15,6 @@ static void writes_json_fields(void **state)
          .place = SZ_IN_BODY_FIELD}};
     sz_tool tool = tool_of("/{id}", LIST_OF(arguments), SZ_BODY_JSON);
 
-    (void)state;
     assert_body(
         "{`lines`:[19.990,`\\ud800`],`id`:1,`qty`:18446744073709551615}",
         "{`qty`:18446744073709551615,`Line \\`s\\``:[19.990,`\\ud800`]}");
@@ -35,14 +34,13 @@ static void writes_json_fields(void **state)
     assert_body("{`id`:1,`Line \\`s\\``:1}", "unknown_argument");
 }
 
-static void borrows_a_body_that_needs_no_change(void **state)
+TEST(borrows_a_body_that_needs_no_change)
 {
     const sz_argument flat[] = {FIELD("n", .types = SZ_JSON_INTEGER)};
     const sz_argument whole[] = {BODY()};
     sz_tool tool = tool_of("/", LIST_OF(flat), SZ_BODY_JSON);
     sz_json arguments = json_of("{`n`: 1}");
 
-    (void)state;
     assert_body("{`n`: 1.0}", "{`n`:1}");
     sz_compose(&request, &tool, arguments, &caller, &answer, pool);
     assert_ptr_equal(request.body.ptr, arguments.text.ptr);
@@ -53,7 +51,7 @@ static void borrows_a_body_that_needs_no_change(void **state)
     assert_ptr_equal(request.body.ptr, strchr(arguments.text.ptr + 1, '{'));
 }
 
-static void writes_a_whole_json_body(void **state)
+TEST(writes_a_whole_json_body)
 {
     const sz_argument fields[] = {
         {.name = "title", .wire_name = "t", .place = SZ_IN_BODY_FIELD}};
@@ -61,7 +59,6 @@ static void writes_a_whole_json_body(void **state)
                                      BODY(.fields = LIST_OF(fields))};
     sz_tool tool = tool_of("/{id}", LIST_OF(arguments), SZ_BODY_JSON);
 
-    (void)state;
     assert_body("{`id`:1,`body`:{`id`:2,`title`:`x`}}", "{`t`:`x`,`id`:2}");
     assert_string_equal(request.target, "/1");
     assert_body("{`id`:1,`body`:[1,2]}", "[1,2]");
@@ -71,7 +68,7 @@ static void writes_a_whole_json_body(void **state)
     assert_header("{`id`:1}", "Content-Type", "(none)");
 }
 
-static void writes_forms(void **state)
+TEST(writes_forms)
 {
     const sz_argument flat[] = {
         FIELD("name"), FIELD("tags"), FIELD("key", A_FILE),
@@ -79,7 +76,6 @@ static void writes_forms(void **state)
     const sz_argument whole[] = {BODY()};
     sz_tool tool = tool_of("/", LIST_OF(flat), SZ_BODY_FORM);
 
-    (void)state;
     assert_body("{`name`:`a b&é`,`tags`:[1,2],`card`:{`n`:[4]}}",
                 "name=a%20b%26%C3%A9&tags=1&tags=2&card%5Bn%5D%5B0%5D=4");
     assert_string_equal(sent_header("Content-Type"),
@@ -127,7 +123,7 @@ static const char *parts_of(const sz_tool *tool, const char *arguments)
 #define assert_parts(arguments, expected)                                      \
     assert_string_equal(parts_of(&tool, (arguments)), quoted(expected))
 
-static void writes_multipart(void **state)
+TEST(writes_multipart)
 {
     const sz_argument arguments[] = {
         PART("n"),
@@ -139,7 +135,6 @@ static void writes_multipart(void **state)
              .media_type = "*/*")};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_MULTIPART);
 
-    (void)state;
     assert_parts(
         "{`n`:[1.50,`a b`],`meta`:{`a`:1}}",
         "|`n`: 1.50|`n`: a b|`meta` as application/json: {`a`:1}|--\r\n");
@@ -161,12 +156,11 @@ static void writes_multipart(void **state)
     assert_parts("{`a\\r\\nb`:1}", "unknown_argument");
 }
 
-static void writes_text(void **state)
+TEST(writes_text)
 {
     const sz_argument text[] = {BODY(.types = SZ_JSON_STRING)};
     sz_tool tool = tool_of("/", LIST_OF(text), SZ_BODY_TEXT);
 
-    (void)state;
     assert_body("{`body`:`<a b=\\`c\\`/>\\n`}", "<a b=`c`/>\n");
     assert_string_equal(sent_header("Content-Type"), "text/plain");
     tool.body_media_type = "text/xml; charset=iso-8859-1";
@@ -174,7 +168,7 @@ static void writes_text(void **state)
     assert_body("{`body`:{`a`:1}}", "invalid_type");
 }
 
-static void writes_raw_bytes(void **state)
+TEST(writes_raw_bytes)
 {
     static const char *const refused[] = {
         "`aGk=`",
@@ -198,7 +192,6 @@ static void writes_raw_bytes(void **state)
     const sz_argument raw[] = {BODY(A_FILE)};
     sz_tool tool = tool_of("/", LIST_OF(raw), SZ_BODY_RAW);
 
-    (void)state;
     assert_header("{`body`:{`base64`:`AP8A\\r\\n-_8=`}}", "Content-Type",
                   "application/octet-stream");
     assert_int_equal(request.body.len, 5);
@@ -212,37 +205,23 @@ static void writes_raw_bytes(void **state)
     }
 }
 
-static char *repeated(const char *text, apr_size_t count)
-{
-    sz_buf *out = sz_buf_make(pool, strlen(text) * count + 1);
-
-    while (count--) {
-        sz_buf_puts(out, text);
-    }
-    sz_buf_cstr(out);
-    return out->data;
-}
-
-static void refuses_what_is_too_large(void **state)
+TEST(refuses_what_is_too_large)
 {
     const sz_argument raw[] = {BODY(A_FILE)};
     const sz_argument whole[] = {BODY(), QUERY("q")};
     sz_tool tool = tool_of("/", LIST_OF(raw), SZ_BODY_RAW);
 
-    (void)state;
     assert_body(
-        apr_pstrcat(pool, "{`body`:{`text`:`!",
-                    repeated(repeated("a", 1024), SZ_FILE_MAX_BYTES / 1024),
-                    "`}}", NULL),
+        CAT("{`body`:{`text`:`!", repeat("a", SZ_FILE_MAX_BYTES), "`}}"),
         "file_too_large");
 
     /* 100 KB of arguments that would make 1 GB. */
-    const char *bomb = apr_pstrcat(pool, "{`", repeated("k", 50000), "`:[",
-                                   repeated("1,", 20000), "1]}}", NULL);
+    const char *bomb =
+        CAT("{`", repeat("k", 50000), "`:[", repeat("1,", 20000), "1]}}");
     for (sz_body_kind kind = SZ_BODY_FORM; kind <= SZ_BODY_MULTIPART; kind++) {
         tool = tool_of("/", LIST_OF(whole), kind);
-        assert_body(apr_pstrcat(pool, "{`body`:", bomb, NULL), "invalid_type");
-        assert_body(apr_pstrcat(pool, "{`q`:", bomb, NULL), "invalid_type");
+        assert_body(CAT("{`body`:", bomb), "invalid_type");
+        assert_body(CAT("{`q`:", bomb), "invalid_type");
     }
 }
 

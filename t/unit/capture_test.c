@@ -2,7 +2,6 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/buf.h"
 #include "call/capture.h"
 #include "support.h"
 
@@ -25,7 +24,7 @@ static const sz_response *read_bytes(const char *method, sz_str bytes)
     return sz_capture_finish(capture, 0);
 }
 
-static void reads_each_framing_in_any_pieces(void **state)
+TEST(reads_each_framing_in_any_pieces)
 {
     static const struct {
         const char *bytes;
@@ -55,7 +54,6 @@ static void reads_each_framing_in_any_pieces(void **state)
         {"<html>\r\n\r\n", SZ_RESPONSE_MISSING, ""},
     };
 
-    (void)state;
     for (apr_size_t i = 0; i < 20 * SZ_COUNT_OF(cases); i++) {
         apr_size_t at = i % SZ_COUNT_OF(cases);
         const sz_response *response =
@@ -66,13 +64,12 @@ static void reads_each_framing_in_any_pieces(void **state)
     }
 }
 
-static void reads_headers(void **state)
+TEST(reads_headers)
 {
     const sz_response *response = read_bytes(
         "HEAD", sz_str_of("HTTP/1.1 201 Made\r\nLink:  <a:b> \r\nEmpty:\r\n"
                           "link: <c>\r\nContent-Length: 99999\r\n\r\n"));
 
-    (void)state;
     assert_int_equal(response->state, SZ_RESPONSE_WHOLE);
     assert_int_equal(response->status, 201);
     assert_string_equal(apr_table_getm(pool, response->headers, "Link"),
@@ -80,11 +77,10 @@ static void reads_headers(void **state)
     assert_string_equal(apr_table_get(response->headers, "Empty"), "");
 }
 
-static void stops_at_the_cap(void **state)
+TEST(stops_at_the_cap)
 {
     sz_capture *capture = sz_capture_make("GET", 4, pool);
 
-    (void)state;
     assert_true(sz_capture_feed(capture, sz_str_of(OK "\r\n1234")));
     assert_false(sz_capture_feed(capture, sz_str_of("5")));
     assert_int_equal(sz_capture_finish(capture, 1)->state,
@@ -99,11 +95,10 @@ static void stops_at_the_cap(void **state)
     }
 }
 
-static void believes_the_servers_report_of_a_fault(void **state)
+TEST(believes_the_servers_report_of_a_fault)
 {
     sz_capture *capture = sz_capture_make("GET", CAP, pool);
 
-    (void)state;
     sz_capture_feed(capture, sz_str_of(OK "Content-Length: 2\r\n\r\nhi"));
     assert_int_equal(sz_capture_finish(capture, 1)->state,
                      SZ_RESPONSE_CUT_SHORT);
@@ -134,13 +129,12 @@ static const sz_response *unpacked(const sz_buf *bytes)
     return read_bytes("GET", sz_buf_str(bytes));
 }
 
-static void inflates_within_the_cap(void **state)
+TEST(inflates_within_the_cap)
 {
     sz_str hi = sz_str_of("hi");
     sz_str zeros = {apr_pcalloc(pool, 500000), CAP};
     sz_buf *cut = packed("gzip", 31, hi, 1);
 
-    (void)state;
     assert_str_is(unpacked(packed("GZIP", 31, hi, 2))->body, "hihi");
     assert_str_is(unpacked(packed("deflate", 15, hi, 1))->body, "hi");
     assert_str_is(unpacked(packed("deflate", -15, hi, 1))->body, "hi");

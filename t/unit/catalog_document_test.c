@@ -83,6 +83,34 @@ TEST(other_spellings_give_the_same_tools)
     }
 }
 
+TEST(any_script_may_be_written_plainly_or_escaped)
+{
+    static const char *const text = "Заказ 注文 طلب 😀";
+    static const char *const basic = "\\u0417\\u0430\\u043a\\u0430\\u0437 "
+                                     "\\u6ce8\\u6587 \\u0637\\u0644\\u0628 ";
+    static const char *const json =
+        "{'openapi':'3.0.3','paths':{'/a':{'get':{'summary':'%s',"
+        "'parameters':[{'in':'query','name':'%s'}]}}}}";
+    static const char *const yaml = V3 "paths: {/a: {get: {summary: %s, "
+                                       "parameters: [{in: query, name: %s}]}}}";
+    const char *const spellings[][2] = {
+        {requoted(json), text},
+        {requoted(json), CAT(basic, "\\ud83d\\ude00")},
+        {yaml, text},
+        {yaml, CAT("\"", basic, "\\U0001F600\"")}};
+    const char *first = NULL;
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(spellings); i++) {
+        const char *written = spellings[i][1];
+
+        load(apr_psprintf(pool, spellings[i][0], written, written));
+        first = first ? first : everything();
+        assert_string_equal(everything(), first);
+        assert_string_equal(text_at(card("get_a"), "description"), text);
+        assert_string_equal(catalog->tools->arguments.items->wire_name, text);
+    }
+}
+
 TEST(yaml_scalars_follow_the_core_schema)
 {
     load(taking("{enum: [~, Null, TRUE, no, 0, -1, -.5, +1.5, 2., 1e3, "
@@ -343,6 +371,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_spellings_give_the_same_tools),
+        cmocka_unit_test(any_script_may_be_written_plainly_or_escaped),
         cmocka_unit_test(yaml_scalars_follow_the_core_schema),
         cmocka_unit_test(an_unreadable_document_names_file_line_and_cause),
         cmocka_unit_test(a_bad_operation_costs_only_itself),

@@ -239,12 +239,7 @@ static inline const char *sorted(sz_json json)
 
 static inline char *requoted(const char *json)
 {
-    char *copy = apr_pstrdup(pool, json);
-
-    for (char *quote = copy; (quote = strchr(quote, '\''));) {
-        *quote = '"';
-    }
-    return copy;
+    return with_double_quotes(json, '\'');
 }
 
 /* "" expects an absent value. */
@@ -265,26 +260,6 @@ static inline const char *everything(void)
     return sz_buf_cstr(out);
 }
 
-/* `count` copies of `format`, with its number for "@" and the next for "^". */
-static inline const char *repeat(const char *format, int count)
-{
-    sz_buf *out = sz_buf_make(pool, 0);
-
-    for (int i = 0; i < count; i++) {
-        for (const char *next = format; *next; next++) {
-            if (*next == '@' || *next == '^') {
-                sz_buf_put_number(out, (apr_uint64_t)i + (*next == '^'));
-            }
-            else {
-                sz_buf_putc(out, *next);
-            }
-        }
-    }
-    return sz_buf_cstr(out);
-}
-
-#define CAT(...) apr_pstrcat(pool, __VA_ARGS__, NULL)
-
 /* A document whose tool "t" takes the argument "v" of `schema`, in a body. The
  * schemas of `others` are at #/s/NAME. */
 static inline const char *taking(const char *schema, const char *others)
@@ -293,7 +268,5 @@ static inline const char *taking(const char *schema, const char *others)
                   "{application/json: {schema: {properties: {v: ",
                schema, "}}}}}}}}\ns: {", others, "}\n");
 }
-
-#define TEST(name) static void name(void **state __attribute__((unused)))
 
 #endif

@@ -32,14 +32,13 @@ static void assert_closed(const sz_tool *tool, const char *format)
         "ok");
 }
 
-static void closes_a_name_in_every_place(void **state)
+TEST(closes_a_name_in_every_place)
 {
     static const sz_place places[] = {SZ_IN_QUERY, SZ_IN_BODY_FIELD,
                                       SZ_IN_COOKIE};
     static const sz_source sources[] = {SZ_FROM_FILL, SZ_FROM_CONSTANT,
                                         SZ_FROM_NOWHERE};
 
-    (void)state;
     for (apr_size_t i = 0; i < 9; i++) {
         const sz_argument arguments[] = {
             FORM("tenant_kind", places[i % 3], .source = sources[i / 3],
@@ -63,14 +62,13 @@ static void closes_a_name_in_every_place(void **state)
     }
 }
 
-static void closes_a_member_of_a_whole_body(void **state)
+TEST(closes_a_member_of_a_whole_body)
 {
     const sz_argument fields[] = {FIELD("tenant_kind", FILLED("a\"&b")),
                                   FIELD("n")};
     sz_argument body[] = {BODY(.fields = LIST_OF(fields))};
     sz_tool tool;
 
-    (void)state;
     for (sz_body_kind kind = SZ_BODY_JSON; kind <= SZ_BODY_MULTIPART; kind++) {
         tool = tool_of("/", LIST_OF(body), kind);
         assert_closed(&tool, "{`body`:{`n`:1,`%s`:1}}");
@@ -89,13 +87,12 @@ static void closes_a_member_of_a_whole_body(void **state)
     assert_body("{`body`:{`n`:1}}", "tenant_kind=a%22%26b&n=1");
 }
 
-static void closes_a_name_inside_text(void **state)
+TEST(closes_a_name_inside_text)
 {
     sz_argument arguments[] = {BODY(), QUERY("tenant", FILLED("acme")),
                                QUERY("q", .allow_reserved = 1)};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_FORM);
 
-    (void)state;
     assert_target("{`q`:`1&tenant=x;tenant=y`}",
                   "/?tenant=acme&q=1%26tenant%3Dx%3Btenant%3Dy");
     assert_body("{`body`:`a=1&%74enant=x`}", "unknown_argument");
@@ -109,14 +106,13 @@ static void closes_a_name_inside_text(void **state)
                 "invalid_file_argument");
 }
 
-static void closes_a_level_of_a_deep_object(void **state)
+TEST(closes_a_level_of_a_deep_object)
 {
     const sz_argument arguments[] = {
         QUERY("filter[tenant]", FILLED("acme")), QUERY("rest"),
         ARGUMENT("filter", SZ_IN_QUERY, .style = SZ_STYLE_DEEP_OBJECT)};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_NONE);
 
-    (void)state;
     assert_target("{`filter`:{`state`:1}}",
                   "/?filter%5Btenant%5D=acme&filter%5Bstate%5D=1");
     assert_target("{`filter`:{`Tenant`:1}}", "unknown_argument");
@@ -127,11 +123,10 @@ static void closes_a_level_of_a_deep_object(void **state)
     assert_target("{`rest`:{`filter.tenant`:1}}", "unknown_argument");
 }
 
-static void closes_method_overrides_and_the_fixed_query(void **state)
+TEST(closes_method_overrides_and_the_fixed_query)
 {
     const sz_argument arguments[] = {QUERY("filter"), BODY()};
 
-    (void)state;
     for (sz_body_kind kind = SZ_BODY_JSON; kind <= SZ_BODY_MULTIPART; kind++) {
         sz_tool tool = tool_of("/", LIST_OF(arguments), kind);
 
@@ -143,14 +138,13 @@ static void closes_method_overrides_and_the_fixed_query(void **state)
     }
 }
 
-static void leaves_a_credentials_name_open_in_json(void **state)
+TEST(leaves_a_credentials_name_open_in_json)
 {
     const sz_argument arguments[] = {
         QUERY("key", .source = SZ_FROM_NOWHERE, .is_credential = 1),
         QUERY("filter"), BODY()};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_JSON);
 
-    (void)state;
     assert_body("{`body`:{`key`:1}}", "{`key`:1}");
     assert_target("{`key`:1}", "unknown_argument");
     assert_target("{`filter`:{`Key`:1}}", "unknown_argument");
@@ -164,14 +158,13 @@ static void leaves_a_credentials_name_open_in_json(void **state)
     }
 }
 
-static void displaces_the_callers_own_header_and_cookie(void **state)
+TEST(displaces_the_callers_own_header_and_cookie)
 {
     const sz_argument arguments[] = {HEADER("X-Tenant", FILLED("acme")),
                                      COOKIE("tenant", FILLED("acme"))};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_NONE);
     apr_table_t *headers = new_caller();
 
-    (void)state;
     apr_table_add(headers, "X-Tenant", "other");
     apr_table_add(headers, "x_tenant", "other");
     apr_table_add(headers, "Cookie", "%74enant=other; s=1");
@@ -183,7 +176,7 @@ static void displaces_the_callers_own_header_and_cookie(void **state)
     assert_null(strstr(sz_str_dup(pool, request.head), "other"));
 }
 
-static void gives_a_fill_the_declared_type(void **state)
+TEST(gives_a_fill_the_declared_type)
 {
     const sz_argument arguments[] = {
         FIELD("a", FILLED("7"), .types = SZ_JSON_INTEGER),
@@ -193,16 +186,14 @@ static void gives_a_fill_the_declared_type(void **state)
         FIELD("e", FILLED("x"), .types = SZ_JSON_ARRAY)};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_JSON);
 
-    (void)state;
     assert_body("{}",
                 "{`a`:7,`b`:`7`,`c`:`1,\\`admin\\`:true`,`d`:`{}`,`e`:[`x`]}");
 }
 
-static void refuses_a_call_whose_fill_is_unusable(void **state)
+TEST(refuses_a_call_whose_fill_is_unusable)
 {
     static const char *const fills[] = {NULL, "", "..", "\xE9"};
 
-    (void)state;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(fills); i++) {
         const sz_argument arguments[] = {PATH("tenant", FILLED(fills[i]))};
         sz_tool tool = tool_of("/{tenant}", LIST_OF(arguments), SZ_BODY_NONE);

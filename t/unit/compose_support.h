@@ -66,12 +66,7 @@ static inline sz_tool tool_of(const char *path, sz_arguments arguments,
 /* JSON that is written with ` for ". */
 static inline char *quoted(const char *text)
 {
-    char *copy = apr_pstrdup(pool, text);
-
-    for (char *at = copy; (at = strchr(at, '`'));) {
-        *at = '"';
-    }
-    return copy;
+    return with_double_quotes(text, '`');
 }
 
 static inline sz_json json_of(const char *text)

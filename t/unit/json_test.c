@@ -1,3 +1,4 @@
+/* JSON spans and strings, against jansson. */
 #include "support.h"
 
 #include <jansson.h>
@@ -11,9 +12,8 @@ static sz_json parse(const char *text)
     return sz_json_parse(pool, sz_str_of(text), NULL);
 }
 
-static void numbers_keep_their_text(void **state)
+TEST(numbers_keep_their_text)
 {
-    (void)state;
     sz_json object =
         parse(" {\"a\" : 19.99 , \"b\":18446744073709551615,\"c\":-1e3}\n");
 
@@ -31,9 +31,8 @@ static void numbers_keep_their_text(void **state)
     assert_str_is(sz_json_whole(parse("5.10")).text, "5.10");
 }
 
-static void faults_have_a_cause_and_a_place(void **state)
+TEST(faults_have_a_cause_and_a_place)
 {
-    (void)state;
     static const struct {
         const char *text;
         apr_size_t offset;
@@ -61,9 +60,8 @@ static void faults_have_a_cause_and_a_place(void **state)
     }
 }
 
-static void nesting_has_a_limit(void **state)
+TEST(nesting_has_a_limit)
 {
-    (void)state;
     for (apr_size_t extra = 0; extra < 2; extra++) {
         apr_size_t depth = SZ_JSON_MAX_DEPTH + extra;
         char *text = apr_pcalloc(pool, 2 * depth + 1);
@@ -74,9 +72,8 @@ static void nesting_has_a_limit(void **state)
     }
 }
 
-static void strings_decode(void **state)
+TEST(strings_decode)
 {
-    (void)state;
     sz_json string = parse("\"\\u0061\\n\\ud83d\\ude00\\ud83d\\/\"");
     const char *decoded = "a\n\xF0\x9F\x98\x80\xEF\xBF\xBD/";
 
@@ -146,9 +143,8 @@ static void assert_spans_match(sz_json span, const json_t *expected)
                      json_array_size(expected) + json_object_size(expected));
 }
 
-static void spans_agree_with_jansson(void **state)
+TEST(spans_agree_with_jansson)
 {
-    (void)state;
     static const size_t layouts[] = {JSON_COMPACT, JSON_INDENT(2),
                                      JSON_ENSURE_ASCII};
 
@@ -162,9 +158,8 @@ static void spans_agree_with_jansson(void **state)
     }
 }
 
-static void any_bytes_become_a_valid_string(void **state)
+TEST(any_bytes_become_a_valid_string)
 {
-    (void)state;
     for (int round = 0; round < 2000; round++) {
         sz_buf *bytes = sz_buf_make(pool, 0);
         sz_buf *json = sz_buf_make(pool, 0);

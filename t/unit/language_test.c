@@ -1,3 +1,4 @@
+/* Whether a regular expression matches all, some or none of a route. */
 #include "support.h"
 
 #include <regex.h>
@@ -14,7 +15,7 @@ static sz_match match(const char *regex, const char *template)
     return sz_language_match(sz_language_of_regex(pool, regex, 0), template);
 }
 
-static void usual_patterns_are_settled(void **state)
+TEST(usual_patterns_are_settled)
 {
     static const struct {
         const char *regex;
@@ -44,7 +45,6 @@ static void usual_patterns_are_settled(void **state)
         {"^/a++a", "/aa/" SEGMENT, SZ_MAYBE},
     };
 
-    (void)state;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         if (match(cases[i].regex, cases[i].template) != cases[i].match) {
             fail_msg("%s against %s", cases[i].regex, cases[i].template);
@@ -84,14 +84,13 @@ static const char *random_value(const char *firsts, const char *others)
     return value;
 }
 
-static void answers_agree_with_libc(void **state)
+TEST(answers_agree_with_libc)
 {
     static const char *const starts[] = {"", "^", "^/", "(^|/)"};
     static const char *const ends[] = {"", "$", "(/|$)", "|^/b"};
     static const char *const middles[] = {"/", "/a/", ".", "/b7/"};
     int counts[3] = {0};
 
-    (void)state;
     for (int round = 0; round < 3000; round++) {
         const char *start = RANDOM_OF(starts);
         const char *end = RANDOM_OF(ends);

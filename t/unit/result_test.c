@@ -23,13 +23,11 @@ static sz_tool tool;
 static sz_result_limits limits;
 static sz_stored kept;
 
-static int reset(void **state)
+static void reset(void)
 {
-    (void)state;
     tool = tool_of("/", LIST_OF(arguments), SZ_BODY_JSON);
     limits = (sz_result_limits){.budget = BUDGET};
     request = (sz_request){.tool = &tool, .caller_headers = caller.headers};
-    return 0;
 }
 
 static sz_response *response_of(int status, const char *headers, sz_str body)
@@ -80,9 +78,9 @@ static char *filler(char byte, apr_size_t len)
     return memset(apr_pcalloc(pool, len + 1), byte, len);
 }
 
-static void embeds_json_with_its_values_unchanged(void **state)
+TEST(embeds_json_with_its_values_unchanged)
 {
-    reset(state);
+    reset();
     assert_result(
         200, JSON, "{`n`:9007199254740993, `p`:0.10,`x`:null}",
         "{`status`:200,`body`:{`n`:9007199254740993, `p`:0.10,`x`:null}}");
@@ -97,7 +95,7 @@ static void embeds_json_with_its_values_unchanged(void **state)
                   "`contentType`:`application/json`}");
 }
 
-static void converts_text(void **state)
+TEST(converts_text)
 {
     static const char *const cases[][3] = {
         {"text/plain", "caf\xC3\xA9\n", "`café\\n`"},
@@ -115,7 +113,7 @@ static void converts_text(void **state)
         {"application/octet-stream", "hi", "`aGk=`"},
     };
 
-    reset(state);
+    reset();
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         result_of(200, apr_psprintf(pool, "Content-Type: %s\r\n", cases[i][0]),
                   cases[i][1]);
@@ -129,9 +127,9 @@ static void converts_text(void **state)
         "`bodyEncoding`:`base64`,`headers`:{`Content-Encoding`:`br`}}");
 }
 
-static void attaches_images_and_audio(void **state)
+TEST(attaches_images_and_audio)
 {
-    reset(state);
+    reset();
     assert_result(200, "Content-Type: Image/PNG; x=1\r\n", "\x89PNG",
                   "{`status`:200,`contentType`:`Image/PNG; x=1`}");
     assert_string_equal(answer.media_type, "image/png");
@@ -142,12 +140,12 @@ static void attaches_images_and_audio(void **state)
     assert_null(answer.media_type);
 }
 
-static void shows_only_some_headers(void **state)
+TEST(shows_only_some_headers)
 {
     static const char *const declared[] = {"X-Total", "etag", "Set-Cookie",
                                            "WWW-Authenticate", "X-Absent"};
 
-    reset(state);
+    reset();
     tool.response_headers = (sz_names){declared, SZ_COUNT_OF(declared)};
     assert_result(302,
                   "Location: /b\r\nlink: <1>\r\nLink: <2>\r\nETag: \"e\"\r\n"
@@ -158,7 +156,7 @@ static void shows_only_some_headers(void **state)
                   "`ETag`:`\\`e\\``,`X-Total`:`9`}}");
 }
 
-static void names_each_status(void **state)
+TEST(names_each_status)
 {
     static const struct {
         const char *error;
@@ -173,7 +171,7 @@ static void names_each_status(void **state)
                  {"`backend_unavailable`", "true", {408, 502, 503, 504}},
                  {"`backend_error`", "false", {500, 501, 599}}};
 
-    reset(state);
+    reset();
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         for (const int *status = cases[i].statuses; *status; status++) {
             result_of(*status, "", "");
@@ -194,11 +192,11 @@ static void names_each_status(void **state)
     assert_member("status", "401");
 }
 
-static void says_when_to_retry(void **state)
+TEST(says_when_to_retry)
 {
     char date[APR_RFC822_DATE_LEN];
 
-    reset(state);
+    reset();
     result_of(429, "Retry-After: 30\r\n", "");
     assert_member("retryAfterSeconds", "30");
     apr_rfc822_date(date, apr_time_now() + apr_time_from_sec(1000));
@@ -208,7 +206,7 @@ static void says_when_to_retry(void **state)
     assert_member("retryAfterSeconds", "");
 }
 
-static void passes_on_a_harmless_message(void **state)
+TEST(passes_on_a_harmless_message)
 {
     static const char *const bodies[] = {
         "{`title`:`Conflict`,`detail`:`Sold out`,`status`:409}",
@@ -219,7 +217,7 @@ static void passes_on_a_harmless_message(void **state)
         "{`Message`:`Sold out`}",
         "`Sold out`"};
 
-    reset(state);
+    reset();
     for (apr_size_t i = 0; i < SZ_COUNT_OF(bodies); i++) {
         result_of(409, JSON, bodies[i]);
         assert_member("message", "`Sold out`");
@@ -231,7 +229,7 @@ static void passes_on_a_harmless_message(void **state)
     assert_int_equal(strlen(member("message")), 1002);
 }
 
-static void withholds_other_bodies(void **state)
+TEST(withholds_other_bodies)
 {
     const struct {
         int status;
@@ -246,7 +244,7 @@ static void withholds_other_bodies(void **state)
                  {400, TEXT, "{`message`:`zzz \\/var\\/www\\/x`}"},
                  {400, TEXT, filler('z', 1001)}};
 
-    reset(state);
+    reset();
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         result_of(cases[i].status, cases[i].headers, cases[i].body);
         assert_answer_lacks("zzz");
@@ -256,7 +254,7 @@ static void withholds_other_bodies(void **state)
     assert_member("reference", "`req-1`");
 }
 
-static void finds_leaks(void **state)
+TEST(finds_leaks)
 {
     static const char *const leaks[] = {"   at Shop.Orders.Find(Int32 id)",
                                         "at find (orders.js:10:5)",
@@ -298,7 +296,6 @@ static void finds_leaks(void **state)
         "Цена должна быть больше нуля"};
     apr_table_t *headers = new_caller();
 
-    (void)state;
     apr_table_set(headers, "X-Api-Key", "opaque-opaque");
     apr_table_set(headers, "Cookie", "a=1; s=cookie-value");
     for (apr_size_t i = 0; i < SZ_COUNT_OF(leaks); i++) {
@@ -313,7 +310,7 @@ static void finds_leaks(void **state)
     }
 }
 
-static void reads_field_errors(void **state)
+TEST(reads_field_errors)
 {
     static const char *const cases[][2] = {
         /* problem+json */
@@ -357,7 +354,7 @@ static void reads_field_errors(void **state)
          "{`name`:`id`,`message`:`This value was refused.`}]"},
     };
 
-    reset(state);
+    reset();
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         result_of(i % 2 ? 400 : 422, JSON, cases[i][0]);
         assert_member("fields", cases[i][1]);
@@ -375,9 +372,9 @@ static void reads_field_errors(void **state)
     assert_member("fields", "[{`name`:`body.email`,`message`:`m`}]");
 }
 
-static void reports_a_body_cut_short(void **state)
+TEST(reports_a_body_cut_short)
 {
-    reset(state);
+    reset();
     result_of(201, JSON "Content-Length: 9\r\n", "[1]");
     assert_member("error", "`backend_error`");
     assert_answer_has("may have taken effect");
@@ -387,11 +384,11 @@ static void reports_a_body_cut_short(void **state)
     assert_member("body", "");
 }
 
-static void refuses_what_is_over_the_budget(void **state)
+TEST(refuses_what_is_over_the_budget)
 {
     const apr_size_t frame = strlen("{'status':200,'body':}");
 
-    reset(state);
+    reset();
     assert_int_equal(strlen(result_of(200, JSON, filler('1', BUDGET - frame))),
                      BUDGET);
     result_of(201, JSON, filler('1', BUDGET - frame + 1));
@@ -414,7 +411,7 @@ static const char *keep(void *handle, const sz_stored *stored)
     return handle;
 }
 
-static void stores_what_is_over_the_budget(void **state)
+TEST(stores_what_is_over_the_budget)
 {
     const char *body = apr_psprintf(
         pool,
@@ -422,7 +419,7 @@ static void stores_what_is_over_the_budget(void **state)
         "b`:[{`id`:`%s`,`tags`:[[`x`]]},2],`meta`:{`k`:{`l`:{`m`:{}}}}}",
         filler('v', BUDGET));
 
-    reset(state);
+    reset();
     limits = (sz_result_limits){BUDGET, keep, "HANDLE"};
     result_of(200, JSON "Link: <2>\r\n", body);
     assert_member(
@@ -451,11 +448,11 @@ static void stores_what_is_over_the_budget(void **state)
     assert_member("error", "`response_too_large`");
 }
 
-static void outlines_the_largest_parts_within_the_budget(void **state)
+TEST(outlines_the_largest_parts_within_the_budget)
 {
     sz_buf *body = sz_buf_make(pool, 0);
 
-    reset(state);
+    reset();
     limits = (sz_result_limits){BUDGET, keep, "HANDLE"};
     for (int i = 0; i < 100; i++) {
         sz_buf_puts(body, apr_psprintf(pool, "%c`%s%d`:[]", i ? ',' : '{',

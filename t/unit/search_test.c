@@ -1,3 +1,4 @@
+/* Words, ranking, tags, and that hidden means absent. */
 #include "support.h"
 
 #include <stdlib.h>
@@ -86,7 +87,7 @@ static const char *tags_of(const fixture *f)
     return sz_buf_cstr(out);
 }
 
-static void splits_and_folds_words(void **state)
+TEST(splits_and_folds_words)
 {
     static const char *const cases[][2] = {
         {"readXMLFeed", "read xml feed"},
@@ -106,7 +107,6 @@ static void splits_and_folds_words(void **state)
         {" \xCC\x81 -- ", ""},
     };
 
-    (void)state;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         sz_word_reader reader = sz_words_of(sz_str_of(cases[i][0]));
         sz_buf *words = sz_buf_make(pool, 0);
@@ -151,7 +151,7 @@ static const sz_tool shop[] = {
     TOOL("op_v", "POST", "/warehouses", ""),
 };
 
-static void understands_how_agents_write(void **state)
+TEST(understands_how_agents_write)
 {
     static const char *const cases[][2] = {
         {"orders", "op_a"},
@@ -193,7 +193,6 @@ static void understands_how_agents_write(void **state)
     };
     const fixture *f = INDEX_OF(shop);
 
-    (void)state;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         assert_string_equal(
             apr_psprintf(pool, "%s: %s", cases[i][0], top(f, 1, cases[i][0])),
@@ -201,12 +200,11 @@ static void understands_how_agents_write(void **state)
     }
 }
 
-static void forgives_one_typo_anywhere(void **state)
+TEST(forgives_one_typo_anywhere)
 {
     const fixture *f = INDEX_OF(shop);
     const char *right = "requisition";
 
-    (void)state;
     for (int at = 0; right[at + 1]; at++) {
         const char *rest = right + at;
         const char *endings[] = {
@@ -224,7 +222,7 @@ static void forgives_one_typo_anywhere(void **state)
     assert_string_equal(top(f, 1, "delte order"), "op_e");
 }
 
-static void searches_any_script(void **state)
+TEST(searches_any_script)
 {
     const sz_tool tools[] = {
         {.name = "zh_list", .summary = "查询订单列表"},
@@ -239,7 +237,6 @@ static void searches_any_script(void **state)
     };
     const fixture *f = INDEX_OF(tools);
 
-    (void)state;
     assert_string_equal(top(f, 9, "订单"), "zh_cancel zh_list");
     assert_string_equal(top(f, 1, "订单列表"), "zh_list");
     assert_string_equal(top(f, 1, "请帮我取消这个订单"), "zh_cancel");
@@ -255,7 +252,7 @@ static void searches_any_script(void **state)
     assert_string_equal(top(f, 9, "siparis iptal"), "tr");
 }
 
-static void puts_an_exact_name_first(void **state)
+TEST(puts_an_exact_name_first)
 {
     const sz_tool tools[] = {
         TOOL("get_order", "DELETE", "/x", "Something else"),
@@ -264,7 +261,6 @@ static void puts_an_exact_name_first(void **state)
     };
     fixture *f = INDEX_OF(tools);
 
-    (void)state;
     assert_string_equal(top(f, 2, "get_order"), "get_order get_order_2");
     assert_string_equal(top(f, 1, " getOrder "), "get_order");
     assert_string_equal(top(f, 1, "get_the__it"), "get_the__it");
@@ -272,7 +268,7 @@ static void puts_an_exact_name_first(void **state)
     assert_string_equal(top(f, 1, "get_order"), "get_order_2");
 }
 
-static void offers_a_search_second_for_a_proper_noun(void **state)
+TEST(offers_a_search_second_for_a_proper_noun)
 {
     const sz_tool tools[] = {
         TOOL("a", "GET", "/movies/{id}/reviews", "List reviews"),
@@ -280,20 +276,18 @@ static void offers_a_search_second_for_a_proper_noun(void **state)
     };
     const fixture *f = INDEX_OF(tools);
 
-    (void)state;
     assert_string_equal(top(f, 9, "reviews of Alien"), "a b");
     assert_string_equal(top(f, 9, "reviews"), "a");
     assert_string_equal(top(f, 9, "an Alien"), "");
 }
 
-static void lists_and_breaks_ties_by_name(void **state)
+TEST(lists_and_breaks_ties_by_name)
 {
     const sz_tool tools[] = {{.name = "z", .summary = "Kiwi"},
                              {.name = "x", .summary = "Kiwi"},
                              {.name = "y", .summary = "Kiwi"}};
     fixture *f = INDEX_OF(tools);
 
-    (void)state;
     assert_string_equal(top(f, 9, "kiwi"), "x y z");
     assert_string_equal(top(f, 2, " "), "x y");
     assert_string_equal(top(f, 0, "kiwi"), "");
@@ -304,7 +298,7 @@ static void lists_and_breaks_ties_by_name(void **state)
     assert_string_equal(top(index_of(tools, 0), 9, "kiwi"), "");
 }
 
-static void reads_every_field_but_closed_arguments(void **state)
+TEST(reads_every_field_but_closed_arguments)
 {
     const sz_argument fields[] = {{.name = "mango"},
                                   {.name = "onion", .source = SZ_FROM_FILL}};
@@ -326,14 +320,13 @@ static void reads_every_field_but_closed_arguments(void **state)
                            "lemon", "mango",  "erase zebra"};
     const fixture *f = INDEX_OF(tools);
 
-    (void)state;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(found); i++) {
         assert_string_equal(top(f, 9, found[i]), "apple");
     }
     assert_string_equal(top(f, 9, "onion garlic turnip celery radish"), "");
 }
 
-static void filters_by_whole_folded_tags(void **state)
+TEST(filters_by_whole_folded_tags)
 {
     const sz_tool tools[] = {
         {.name = "a", .summary = "Kiwi", .tags = NAMES("Café", "CAFE", "x\"y")},
@@ -344,7 +337,6 @@ static void filters_by_whole_folded_tags(void **state)
     fixture *f = INDEX_OF(tools);
     sz_str none = sz_str_of("");
 
-    (void)state;
     assert_string_equal(answer(f, (sz_query){none, tags, 2, 9}), "a b");
     assert_string_equal(answer(f, (sz_query){none, tags, 3, 9}), "b");
     assert_string_equal(answer(f, (sz_query){none, tags + 3, 1, 9}), "");
@@ -357,11 +349,10 @@ static void filters_by_whole_folded_tags(void **state)
     assert_string_equal(tags_of(f), "");
 }
 
-static void lists_at_most_200_tags(void **state)
+TEST(lists_at_most_200_tags)
 {
     sz_tool tools[201] = {0};
 
-    (void)state;
     for (int i = 0; i < 201; i++) {
         tools[i].name = apr_itoa(pool, i);
         tools[i].tags = (sz_names){&tools[i].name, 1};
@@ -453,11 +444,10 @@ static void compare_with_smaller_catalog(void)
     }
 }
 
-static void hidden_means_absent(void **state)
+TEST(hidden_means_absent)
 {
     apr_pool_t *outer = pool;
 
-    (void)state;
     for (int round = 0; round < 300; round++) {
         apr_pool_create(&pool, outer);
         compare_with_smaller_catalog();
@@ -466,7 +456,7 @@ static void hidden_means_absent(void **state)
     pool = outer;
 }
 
-static void takes_any_bytes(void **state)
+TEST(takes_any_bytes)
 {
     static const char *const pieces[] = {
         "a",    "Z",        " ", "s",  "订",           "\xE8\xAE",
@@ -474,7 +464,6 @@ static void takes_any_bytes(void **state)
         "{",    "}",        "/", "Ⅷ"};
     sz_tool tools[8] = {0};
 
-    (void)state;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(tools); i++) {
         sz_buf *text = sz_buf_make(pool, 0);
 

@@ -33,9 +33,8 @@ static void store_json(const char *text)
     stored = (sz_stored){.is_json = 1, .body = json_of(text).text};
 }
 
-static void selects_and_pages_json(void **state)
+TEST(selects_and_pages_json)
 {
-    (void)state;
     store_json("{`items`: [{`id`:1,`p`:0.10}, {`p`:2,`i\\u0064`:[ ]} , 3],"
                "`a/~b`:{``:18446744073709551615},`s`:`é\\n😀z`,`e`:[ ]}");
     assert_page("{`path`:`/items`,`limit`:2,`select`:[`id`]}",
@@ -65,7 +64,7 @@ static void selects_and_pages_json(void **state)
         "`value`:`\\n😀`}");
 }
 
-static void finds_where_a_nested_container_ends(void **state)
+TEST(finds_where_a_nested_container_ends)
 {
     static const char *const values[] = {
         "[1]", "[1,true]", "[[1]]", "[`]`]", "{`a`:null}", "{`a`:{}}", "{}"};
@@ -73,7 +72,6 @@ static void finds_where_a_nested_container_ends(void **state)
                                             {"{`p`:[", ",2],`q`:3}"},
                                             {"{ `p` : [ ", " ] , `q`:[4]}"}};
 
-    (void)state;
     for (apr_size_t i = 0; i < 3 * SZ_COUNT_OF(values); i++) {
         store_json(apr_pstrcat(pool, frames[i % 3][0], values[i / 3],
                                frames[i % 3][1], NULL));
@@ -85,7 +83,7 @@ static void finds_where_a_nested_container_ends(void **state)
     }
 }
 
-static void refuses_a_wrong_selection(void **state)
+TEST(refuses_a_wrong_selection)
 {
     static const char *const wrong[] = {"{`path`:`items`}",
                                         "{`path`:`/item`}",
@@ -97,7 +95,6 @@ static void refuses_a_wrong_selection(void **state)
                                         "{`limit`:0}",
                                         "{`path`:`/n`,`select`:[`a`]}"};
 
-    (void)state;
     store_json("{`items`:[1],`e`:[],`n`:1}");
     for (apr_size_t i = 0; i < SZ_COUNT_OF(wrong); i++) {
         assert_refused(wrong[i], SZ_INVALID_SELECTION);
@@ -106,9 +103,8 @@ static void refuses_a_wrong_selection(void **state)
     assert_refused("{`path`:`/items`}", SZ_INVALID_SELECTION);
 }
 
-static void never_cuts_an_item(void **state)
+TEST(never_cuts_an_item)
 {
-    (void)state;
     store_json(apr_psprintf(pool, "[1,{`a`:1,`b`:`%*s`}]", BUDGET, ""));
     assert_page("{}", "{`path`:``,`kind`:`array`,`total`:2,`offset`:0,"
                       "`nextOffset`:1,`value`:[1]}");
@@ -142,14 +138,13 @@ static sz_str read_all(const char *path)
     return sz_buf_str(all);
 }
 
-static void pages_add_up_to_the_whole(void **state)
+TEST(pages_add_up_to_the_whole)
 {
     static const char *const characters[] = {"a", "é",  "😀", "\"", "\\",
                                              "]", "\1", ",", "{"};
     static const char *const frames[][2] = {
         {"", ""}, {"[1,", "]"}, {"{\"k\":[[],", "]}"}};
 
-    (void)state;
     for (int round = 0; round < 30; round++) {
         sz_buf *text = sz_buf_make(pool, 0);
         sz_buf *items = sz_buf_make(pool, 0);

@@ -125,13 +125,12 @@ static const struct {
      {NULL, NULL, "blue\tblack\tbrown", NULL}},
 };
 
-static void writes_each_cell_of_the_style_table(void **state)
+TEST(writes_each_cell_of_the_style_table)
 {
     static const char *const values[] = {"{`color`:``}", "{`color`:`blue`}",
                                          "{`color`:[`blue`,`black`,`brown`]}",
                                          "{`color`:{`R`:100,`G`:200,`B`:150}}"};
 
-    (void)state;
     for (apr_size_t row = 0; row < SZ_COUNT_OF(table); row++) {
         sz_place place = table[row].place;
         const sz_argument color[] = {ARGUMENT("color", place,
@@ -154,7 +153,7 @@ static void writes_each_cell_of_the_style_table(void **state)
     }
 }
 
-static void keeps_a_path_value_in_its_segment(void **state)
+TEST(keeps_a_path_value_in_its_segment)
 {
     static const char *const refused[] = {
         "``",        "`.`",      "`..`",     "`../other`", "`a/./b`",
@@ -163,7 +162,6 @@ static void keeps_a_path_value_in_its_segment(void **state)
     const sz_argument id[] = {PATH("id")};
     sz_tool tool = tool_of("/a/{id}/b", LIST_OF(id), SZ_BODY_NONE);
 
-    (void)state;
     assert_target("{`id`:42}", "/a/42/b");
     assert_target("{`id`:`x/y?z#w %;é`}", "/a/x%2Fy%3Fz%23w%20%25%3B%C3%A9/b");
     assert_target("{`id`:`...`}", "/a/.../b");
@@ -191,14 +189,13 @@ static void keeps_a_path_value_in_its_segment(void **state)
     assert_answer_has("AllowEncodedSlashes");
 }
 
-static void keeps_the_text_of_numbers(void **state)
+TEST(keeps_the_text_of_numbers)
 {
     const sz_argument arguments[] = {
         PATH("id", INTEGER),
         QUERY("price", .types = SZ_JSON_NUMBER | SZ_JSON_INTEGER)};
     sz_tool tool = tool_of("/{id}", LIST_OF(arguments), SZ_BODY_NONE);
 
-    (void)state;
     assert_target("{`id`:9007199254740993}", "/9007199254740993");
     assert_target("{`id`:21000000,`price`:19.990}", "/21000000?price=19.990");
     assert_target("{`id`:18446744073709551615,`price`:1e+2}",
@@ -206,7 +203,7 @@ static void keeps_the_text_of_numbers(void **state)
     assert_target("{`id`:5.0,`price`:5.0}", "/5?price=5.0");
 }
 
-static void checks_names_and_types(void **state)
+TEST(checks_names_and_types)
 {
     const sz_argument arguments[] = {
         PATH("id", INTEGER), QUERY("q", STRING),
@@ -215,7 +212,6 @@ static void checks_names_and_types(void **state)
         QUERY("maybe", .types = SZ_JSON_STRING | SZ_JSON_NULL)};
     sz_tool tool = tool_of("/{id}", LIST_OF(arguments), SZ_BODY_NONE);
 
-    (void)state;
     assert_target("{`ids`:[`1`,2.0],`on`:`true`,`q`:7,`id`:`7`}",
                   "/7?q=7&on=true&ids=1&ids=2");
     assert_target("{`i\\u0064`:7,`maybe`:null,`ids`:[]}", "/7");
@@ -234,7 +230,7 @@ static void checks_names_and_types(void **state)
     assert_target("{`id`:7,``:1}", "unknown_argument");
 }
 
-static void writes_queries(void **state)
+TEST(writes_queries)
 {
     const sz_argument arguments[] = {
         QUERY("$filter"),
@@ -247,7 +243,6 @@ static void writes_queries(void **state)
                  .media_type = "application/json")};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_NONE);
 
-    (void)state;
     assert_target("{`$filter`:`a b&c=d+e\\u0000`}",
                   "/?$filter=a%20b%26c%3Dd%2Be%00");
     assert_target("{`url`:`/a:b?c&d=e#f;g+%20%`}",
@@ -268,27 +263,25 @@ static void writes_queries(void **state)
     assert_target("{`csv`:1}", "/?action=list&csv=1");
 }
 
-static void writes_a_whole_query_string(void **state)
+TEST(writes_a_whole_query_string)
 {
     sz_argument whole[] = {
         ARGUMENT("q", SZ_IN_QUERYSTRING, .style = SZ_STYLE_CONTENT,
                  .media_type = "application/x-www-form-urlencoded")};
     sz_tool tool = tool_of("/", LIST_OF(whole), SZ_BODY_NONE);
 
-    (void)state;
     assert_target("{`q`:{`a`:`b c`,`d`:[1,2]}}", "/?a=b%20c&d=1&d=2");
     assert_target("{`q`:`a=b+c&d=%23#`}", "/?a=b%20c&d=%23%23");
     whole[0].media_type = "application/json";
     assert_target("{`q`:{`a`:1}}", "/?%7B%22a%22%3A1%7D");
 }
 
-static void writes_the_whole_head(void **state)
+TEST(writes_the_whole_head)
 {
     const sz_argument arguments[] = {QUERY("dry"), FIELD("n")};
     sz_tool tool = tool_of("/a", LIST_OF(arguments), SZ_BODY_JSON);
     apr_table_t *headers = new_caller();
 
-    (void)state;
     tool.accept = "application/json";
     apr_table_set(headers, "Authorization", "Bearer abc");
     assert_body("{`n`:1,`dry`:true}", "{`n`:1}");
@@ -314,14 +307,13 @@ static void writes_the_whole_head(void **state)
     assert_target("{}", "internal_error");
 }
 
-static void protects_the_callers_headers(void **state)
+TEST(protects_the_callers_headers)
 {
     const sz_argument arguments[] = {HEADER("X-Note"), HEADER("X_User"),
                                      HEADER("User-Agent")};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_NONE);
     apr_table_t *headers = new_caller();
 
-    (void)state;
     apr_table_set(headers, "x-user", "alice");
     apr_table_set(headers, "User-Agent", "client");
     assert_header("{`X-Note`:`a\\r\\nB: c`}", "X-Note", "header_injection");
@@ -334,14 +326,13 @@ static void protects_the_callers_headers(void **state)
     assert_header("{}", "User-Agent", "client");
 }
 
-static void protects_the_callers_cookies(void **state)
+TEST(protects_the_callers_cookies)
 {
     const sz_argument arguments[] = {
         COOKIE("theme"), COOKIE("session_id"),
         ARGUMENT("raw", SZ_IN_COOKIE, .style = SZ_STYLE_COOKIE)};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_NONE);
 
-    (void)state;
     apr_table_set(new_caller(), "Cookie", "session.id=s; b=2");
     assert_header("{}", "Cookie", "session.id=s; b=2");
     assert_header("{`theme`:`a b,%==`}", "Cookie",
@@ -354,7 +345,7 @@ static void protects_the_callers_cookies(void **state)
     assert_header("{`theme`:{`B`:1}}", "Cookie", "cookie_carrier_collision");
 }
 
-static void forwards_only_what_describes_the_caller(void **state)
+TEST(forwards_only_what_describes_the_caller)
 {
     static const char *const dropped[] = {
         "content-type",   "Content-Length",
@@ -368,7 +359,6 @@ static void forwards_only_what_describes_the_caller(void **state)
         "Tenant", "Accept-Language", "Iffy"};
     apr_table_t *received = apr_table_make(pool, 32);
 
-    (void)state;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(dropped); i++) {
         apr_table_set(received, dropped[i], "1");
     }

@@ -1,4 +1,4 @@
-/* What every unit test needs: cmocka, a pool and seeded random numbers. */
+/* What every unit test needs: cmocka, a pool, random numbers and texts. */
 #ifndef SZ_TEST_SUPPORT_H
 #define SZ_TEST_SUPPORT_H
 
@@ -11,7 +11,10 @@
 
 #include "apr_general.h"
 
+#include "base/buf.h"
 #include "base/str.h"
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
 
 static apr_pool_t *pool;
 
@@ -38,6 +41,37 @@ static inline apr_size_t random_below(apr_size_t bound)
 }
 
 #define RANDOM_OF(array) ((array)[random_below(SZ_COUNT_OF(array))])
+
+/* `count` copies of `format`, with its number for "@" and the next for "^". */
+static inline const char *repeat(const char *format, int count)
+{
+    sz_buf *out = sz_buf_make(pool, 0);
+
+    for (int i = 0; i < count; i++) {
+        for (const char *next = format; *next; next++) {
+            if (*next == '@' || *next == '^') {
+                sz_buf_put_number(out, (apr_uint64_t)i + (*next == '^'));
+            }
+            else {
+                sz_buf_putc(out, *next);
+            }
+        }
+    }
+    return sz_buf_cstr(out);
+}
+
+#define CAT(...) apr_pstrcat(pool, __VA_ARGS__, NULL)
+
+/* A copy of `text` with a double quote for each `mark`. */
+static inline char *with_double_quotes(const char *text, char mark)
+{
+    char *copy = apr_pstrdup(pool, text);
+
+    for (char *at = copy; (at = strchr(at, mark));) {
+        *at = '"';
+    }
+    return copy;
+}
 
 #define assert_str_is(str, text)                                               \
     assert_string_equal(sz_str_dup(pool, (str)), (text))
