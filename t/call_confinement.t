@@ -3,15 +3,14 @@
 use v5.36;
 
 use Sezzlee::Backend ();
+use Sezzlee::Fixtures qw(openapi);
 use Sezzlee::Httpd ();
 use Sezzlee::Services qw(php_fpm);
-use Sezzlee::Util qw(to_json);
+use Sezzlee::Util qw(pick to_json);
 use Test::More;
 
 my $ROUNDS = $ENV{SEZZLEE_ROUNDS} // 400;
 srand 4;
-
-sub pick (@choices) { return $choices[rand @choices] }
 
 my @PIECES = ('a', 'b7', '.', '..', '/', '\\', ';', '?', '#', '&', '=', ',', '%', '+', ' ',
     '@', ':', '"', '{id}', '%2e', '%2F', '%5c', '%00', '%0d%0a', "\t", "\r", "\n", "\0",
@@ -27,10 +26,6 @@ sub value () {
 sub parameter ($name, $in, @more) {
     return { name => $name, in => $in, required => $in eq 'path' ? \1 : \0,
         schema => {}, @more };
-}
-
-sub document (%paths) {
-    return { openapi => '3.1.0', info => { title => 'T', version => '1' }, paths => \%paths };
 }
 
 sub route_document () {
@@ -50,7 +45,7 @@ sub route_document () {
             };
         }
     }
-    return document(%paths);
+    return openapi(%paths);
 }
 
 # What is wrong with the request that reached the backend, if anything.
@@ -138,7 +133,7 @@ my $httpd = Sezzlee::Httpd->start(
     files => {
         'htdocs/a.php' => '<?php header("Content-Type: application/json");'
             . ' echo json_encode(array_merge($_GET, $_POST, $_COOKIE)["tenant_id"] ?? null);',
-        'api.json' => document(
+        'api.json' => openapi(
             '/a.php/form' => { post => php_operation(form => 'application/x-www-form-urlencoded') },
             '/a.php/parts' => { post => php_operation(parts => 'multipart/form-data') }),
     },

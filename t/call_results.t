@@ -6,7 +6,7 @@ use List::Util qw(max);
 use MIME::Base64 qw(decode_base64);
 use Sezzlee::Backend ();
 use Sezzlee::Httpd ();
-use Sezzlee::Util qw(read_file to_json);
+use Sezzlee::Util qw(to_json);
 use Test::More;
 
 my $PNG = "\x89PNG\r\n\x1A\n" . join '', map { chr } 0 .. 255;
@@ -130,10 +130,7 @@ is_deeply [@{$refusal}{qw(error payload)}, map { $_->{name} } @{ $refusal->{fiel
 like $client->invoke(post => { name => 'rows' })->{message}, qr/already been applied/,
     '... or that a write was applied';
 
-sub peak_memory () {
-    return 1024 * max map { read_file("/proc/$_/status") =~ /^VmHWM:\s*(\d+)/m }
-        $httpd->pid, $httpd->children;
-}
+sub peak_memory () { return 1024 * max $httpd->kilobytes('VmHWM') }
 
 # The slack is for an allocator that holds freed memory, as sanitizers do.
 sub costs_only_the_cap ($cap) {

@@ -1,6 +1,7 @@
 # A wrong configuration stops httpd -t with its file, line and cause.
 use v5.36;
 
+use Sezzlee::Fixtures qw(endpoint);
 use Sezzlee::Httpd ();
 use Test::More;
 
@@ -13,13 +14,15 @@ sub refused ($config, $line, $cause) {
             && index($check->{output}, $cause) >= 0, $cause) || diag $check->{output};
 }
 
-sub endpoint (@lines) { return join "\n", '<Location /mcp>', 'SetHandler sezzlee', $TOOL, @lines, "</Location>\n" }
+sub mcp_with (@lines) { return endpoint('/mcp', $TOOL, @lines) }
 
 my @wrong = (
     'SezzleeOpenAPI missing.json'               => 'missing.json',
     'SezzleeOpenAPI https://example.com/a.json' => 'no URL is fetched',
     'SezzleeOpenAPI'                            => 'SezzleeOpenAPI takes an OpenAPI file',
     'SezzleeTool get_b GET /b Fetch b'          => 'a description in quotes',
+    'SezzleeTool get_b GET http://b.test/b "B"' => 'does not start with a slash',
+    'SezzleeTool get_b GET b "B"'               => 'does not start with a slash',
     $TOOL                                       => 'get_a',
     'SezzleeExclude name=nothing'               => 'name=nothing',
     'SezzleeArgument get_a id hide'             => q('hide' is not as=NEW, fill=EXPR or omit),
@@ -44,18 +47,18 @@ my @wrong = (
     'Require sezzlee-policy Missing'            => 'Missing',
 );
 while (my ($line, $cause) = splice @wrong, 0, 2) {
-    refused endpoint($line), 4, $cause;
+    refused mcp_with($line), 4, $cause;
 }
 
 refused "$TOOL\n", 1, 'not allowed here';
 refused "<$_->[0] $_->[1]>\nSetHandler sezzlee\n</$_->[0]>\n", 2, 'directly in a <Location> with a plain path'
     for [LocationMatch => '/mcp'], [Location => '~ /mcp'], [Location => '/*/mcp'], [Directory => '/srv'];
-refused endpoint('<If "true">', 'SezzleeTimeout 5', '</If>'), 5, 'directly in a <Location>';
+refused mcp_with('<If "true">', 'SezzleeTimeout 5', '</If>'), 5, 'directly in a <Location>';
 refused "\n<Location /mcp>\n$TOOL\n</Location>\n", 2, 'no SetHandler sezzlee';
-refused "<Location /mcp>\nSetHandler sezzlee\n</Location>\n", 1, 'has no tools';
-refused endpoint('SezzleeTool read_result GET /r "Read"', 'SezzleeListMode direct'), 4, 'the name read_result is taken';
+refused endpoint('/mcp'), 1, 'has no tools';
+refused mcp_with('SezzleeTool read_result GET /r "Read"', 'SezzleeListMode direct'), 4, 'the name read_result is taken';
 
-my $check = $httpd->configure(endpoint('<IfModule sezzlee_module>', 'sezzleelistmode Direct', '</IfModule>',
+my $check = $httpd->configure(mcp_with('<IfModule sezzlee_module>', 'sezzleelistmode Direct', '</IfModule>',
         'SezzleeTool get_b GET /b/{id} "Fetch b"', 'SezzleeArgument get_b id fill="%{REMOTE_USER}"')
         . "<Location \"/mcp/\">\nSezzleeTimeout 500ms\nSezzleeAllowOrigin HTTPS://App.example:443/\n</Location>\n")->check;
 ok $check->{ok}, 'a configuration as people type it' or diag $check->{output};

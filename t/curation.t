@@ -2,7 +2,7 @@
 use v5.36;
 
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Fixtures qw(basic_auth endpoint htpasswd);
 use Sezzlee::Httpd ();
 use Sezzlee::Util qw(from_json);
 use Test::More;
@@ -126,7 +126,7 @@ my $anyone = $httpd->client(endpoint => '/open');
 my $tools = $anyone->rpc('tools/list')->{json}{result}{tools};
 is_deeply [grep { $_ ne 'read_result' } map { $_->{name} } @$tools], ['list_orders'],
     'another endpoint has its own selection';
-ok $anyone->call(list_orders => {})->{is_error}, 'an empty fill refuses the call';
+is $anyone->call(list_orders => {})->{answer}{error}, 'internal_error', 'an empty fill refuses the call';
 is scalar(() = $backend->requests), $sent, 'no refused call was sent';
 
 for my $case (
@@ -139,13 +139,7 @@ for my $case (
 {
     my ($line, $cause) = @$case;
     my $check = Sezzlee::Httpd->new(files => { 'api.yaml' => $document },
-        config => <<~"CONF")->check;
-        <Location /mcp>
-            SetHandler sezzlee
-            SezzleeOpenAPI api.yaml
-            $line
-        </Location>
-        CONF
+        config => endpoint('/mcp', 'SezzleeOpenAPI api.yaml', $line))->check;
     ok !$check->{ok}, "httpd -t refuses $line";
     like $check->{output}, qr/test\.conf:4: .*$cause/, '... with its line and cause';
 }

@@ -2,8 +2,9 @@
 # before then can only be the deadline's.
 use v5.36;
 
+use List::Util qw(any);
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(certificate test_module);
+use Sezzlee::Fixtures qw(certificate endpoint test_module tool_call);
 use Sezzlee::Httpd ();
 use Sezzlee::Services qw(php_fpm);
 use Sezzlee::Util qw(from_json wait_until);
@@ -13,7 +14,7 @@ use Time::HiRes qw(sleep time);
 my $TIMEOUT = 0.3;
 my $backend = Sezzlee::Backend->start(
     '/stall' => sub ($request, $) {
-        wait_until(sub { -e $request->{query} });
+        wait_until(sub { -e $request->{query} }, 600);
         return [200, {}, 'late'];
     },
     '/drip' => sub ($, $socket) {
@@ -33,7 +34,8 @@ sub start ($mpm) {
         mpm     => $mpm,
         modules => [qw(proxy proxy_http proxy_fcgi ssl), $stall, $is_prefork ? qw(cgi php) : qw(cgid http2)],
         ports   => ['tls'],
-        define  => { BACKEND => $backend->url, FPM => $fpm->port, CERT => $tls->{cert} },
+        define  => { BACKEND => $backend->url, FPM => $fpm->port, CERT => $tls->{cert},
+            TIMEOUT => $TIMEOUT * 1000 . 'ms' },
         expect  => [qr/SZ0142/, qr/AH01906|AH01909/],
         files   => {
             'htdocs/quick'     => 'quick',
@@ -41,9 +43,7 @@ sub start ($mpm) {
             map { ("htdocs/$_.php" => '<?php while (!file_exists(__DIR__ . "/../tmp/release")) usleep(20000); echo "late";') }
                 qw(fpm embedded),
         },
-        config => <<~"CONF" . <<~'CONF');
-        Define TIMEOUT @{[ $TIMEOUT * 1000 ]}ms
-        CONF
+        config => <<~'CONF');
         Protocols h2 h2c http/1.1
         <IfModule mpm_prefork_module>
             StartServers 20
@@ -85,26 +85,21 @@ sub start ($mpm) {
         CONF
 }
 
-sub batch_call ($id, $tool) {
-    return { jsonrpc => '2.0', id => $id, method => 'tools/call',
-        params => { name => 'invoke_tool', arguments => { name => $tool } } };
+sub timed_call ($client, $tool) {
+    my $began = time;
+    my $answer = $client->invoke($tool);
+    return $answer, time - $began;
 }
 
-my $pools = Sezzlee::Httpd->start(modules => [test_module('pools')], config => <<~'CONF');
-    <Location /pools>
-        SetHandler pools
-    </Location>
-    <Location /mcp>
-        SetHandler sezzlee
-        SezzleeTool pools GET /pools "Pools"
-    </Location>
-    CONF
+my $pools = Sezzlee::Httpd->start(modules => [test_module('pools')],
+    config => "<Location /pools>\nSetHandler pools\n</Location>\n"
+        . endpoint('/mcp', 'SezzleeTool pools GET /pools "Pools"'));
 is $pools->client->invoke('pools')->{body}, 'foreign:', 'a call shares no pool with the thread that may answer for it';
 $pools->stop;
 
 for my $mpm (qw(event worker prefork)) {
     my $httpd = start($mpm);
-    my $plain = $httpd->client(timeout => 20);
+    my $plain = $httpd->client;
     my $secure = $plain->with(port => $httpd->port('tls'), host => undef, tls => { ca => $tls->{ca} });
     my @cases = map { [$plain, $_, $_] } qw(proxied dripping fastcgi cgi handler), $mpm eq 'prefork' ? 'mod_php' : ();
     push @cases, [$secure, 'handler', 'over TLS'];
@@ -114,19 +109,19 @@ for my $mpm (qw(event worker prefork)) {
     is $plain->with(endpoint => '/patient')->invoke('quick')->{body}, 'quick', "$mpm: a quick call";
     for my $case (@cases) {
         my ($client, $tool, $name) = @{$case};
-        my $began = time;
-        my $answer = $client->invoke($tool);
-        my $took = time - $began;
+        my ($answer, $took) = timed_call($client, $tool);
         is_deeply [$answer->{error}, !!$answer->{retryable}, $took >= $TIMEOUT], ['invoke_timeout', 1, 1],
             sprintf '%s: %s (%.0f ms)', $mpm, $name, $took * 1000;
         like $answer->{message}, qr/may have taken effect/, '... and says so';
         is $client->with(endpoint => '/patient')->invoke('quick')->{body}, 'quick', '... and the server goes on';
     }
+    # A busy machine can only add time, so one punctual answer shows the timer's own.
+    ok +(any { (timed_call($plain, 'handler'))[1] <= 1.1 * $TIMEOUT } 1 .. 100), "$mpm: within 10% of the timeout";
     like $plain->call(invoke_tool => { name => 'handler' })->{http}{headers}{connection}, qr/\bclose\b/,
         "$mpm: the busy connection is not reused";
 
-    my $replies = $plain->request(POST => '/mcp', json => [
-        { jsonrpc => '2.0', id => 1, method => 'ping' }, batch_call(2, 'handler'), batch_call(3, 'proxied')])->{json};
+    my $replies = $plain->request(POST => '/mcp', json => [{ jsonrpc => '2.0', id => 1, method => 'ping' },
+        tool_call(2, invoke_tool => name => 'handler'), tool_call(3, invoke_tool => name => 'proxied')])->{json};
     is_deeply [$replies->[0]{result}, from_json($replies->[1]{result}{content}[0]{text})->{error}, $replies->[2]{error}{code}],
         [{}, 'invoke_timeout', -32_603], "$mpm: a batch is answered whole";
     is scalar $httpd->access_log(qr/ dripping /, 1), 1, "$mpm: a target that writes is stopped";
@@ -135,6 +130,7 @@ for my $mpm (qw(event worker prefork)) {
     is scalar $httpd->access_log(qr/" 200 \S+ $_ /, 1), 1, "$mpm: $_ ran to its end, once" for qw(proxied fastcgi cgi);
     my $root = $httpd->path;
     is scalar(grep { $_->{target} =~ /\Q$root\E/ } $backend->requests), 1, "$mpm: the backend saw one request";
+    unlike $httpd->error_log, qr/release/, "$mpm: the log of a timeout leaves out the query";
 }
 
 done_testing;

@@ -2,7 +2,7 @@
 use v5.36;
 
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Fixtures qw(basic_auth endpoint htpasswd);
 use Sezzlee::Httpd ();
 use Test::More;
 
@@ -12,10 +12,8 @@ my @open = map {qq{SezzleeTool t$_ GET /api/open/$_/{id} "Tool $_, which anyone 
     grep { $_ % 3 } @numbers;
 my @closed = map {qq{SezzleeTool t$_ GET /api/closed/$_ "Tool $_"}} grep { $_ % 3 == 0 } @numbers;
 my $doubtful = 'SezzleeTool doubtful GET /unruled "No rule applies"';
-
-sub endpoint ($path, @lines) {
-    return join "\n", "<Location $path>", 'SetHandler sezzlee', 'SezzleeMaxResponseBytes 4096', @lines, "</Location>\n";
-}
+my $BUDGET = 'SezzleeMaxResponseBytes 4096';
+my @DIRECT = ('SezzleeListMode direct', $BUDGET);
 
 my $httpd = Sezzlee::Httpd->start(
     modules => [qw(proxy proxy_http auth_basic authn_file socache_shmcb)],
@@ -34,10 +32,10 @@ my $httpd = Sezzlee::Httpd->start(
         Require user alice
     </Location>
     CONF
-        . endpoint('/mcp', 'SezzleeListMode direct', @open, @closed, $doubtful)
-        . endpoint('/small', 'SezzleeListMode direct', @open, $doubtful)
-        . endpoint('/sure', 'SezzleeListMode direct', 'SezzleeOnUnknown hide', $doubtful)
-        . endpoint('/search', @open));
+        . endpoint('/mcp', @DIRECT, @open, @closed, $doubtful)
+        . endpoint('/small', @DIRECT, @open, $doubtful)
+        . endpoint('/sure', @DIRECT, 'SezzleeOnUnknown hide', $doubtful)
+        . endpoint('/search', $BUDGET, @open));
 my $alice = $httpd->client(headers => { basic_auth('alice') });
 my $bob = $httpd->client(headers => { basic_auth('bob') });
 

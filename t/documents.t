@@ -1,10 +1,11 @@
 # Several documents on one endpoint, and a changed one under a graceful restart.
 use v5.36;
 
-use POSIX ();
 use Sezzlee::Backend ();
+use Sezzlee::Fixtures qw(endpoint openapi);
 use Sezzlee::Httpd ();
-use Sezzlee::Util qw(wait_until write_file);
+use Sezzlee::Load qw(in_background tally);
+use Sezzlee::Util qw(to_json wait_until write_file);
 use Test::More;
 use Time::HiRes qw(sleep);
 
@@ -26,7 +27,7 @@ sub orders ($revision) {
 
 my $backend = Sezzlee::Backend->start(
     '/slow' => sub ($request, $) {
-        wait_until(sub { -e $request->{headers}{'x-until'} });
+        wait_until(sub { -e $request->{headers}{'x-until'} }, 600);
         return [200, {}, { done => 1 }];
     });
 my $httpd = Sezzlee::Httpd->start(
@@ -69,56 +70,57 @@ ok !$check->{ok}, 'httpd -t catches a broken document';
 like $check->{output}, qr/test\.conf:4: \S*orders\.yaml:4: did not find expected/,
     '... with file, line and cause';
 
-# Returns the pid of a process that ends well when `work` returns true.
-sub in_background ($work) {
-    my $pid = fork // die "fork: $!";
-    POSIX::_exit(eval { $work->() } ? 0 : 1) if !$pid;
-    return $pid;
-}
-
 my $version = $httpd->client->load('get_order')->{version};
 my $pet_version = $httpd->client->load('add_pet')->{version};
 my $stop = $httpd->path('tmp/stop');
 
 sub call_until_stopped ($caller) {
-    my $calls = 0;
-    until (-e $stop) {
-        my $id = $caller . ++$calls;
-        my $answer = $httpd->client->invoke(get_order => { id => $id });
-        return 0 if $answer->{body}{path} ne "/orders/$id";
+    for (my $call = 1; !-e $stop; $call++) {
+        my $answer = $httpd->client->invoke(get_order => { id => "$caller-$call" });
+        return to_json($answer) if ($answer->{body}{path} // '') ne "/orders/$caller-$call";
         sleep 0.005;
     }
-    return $calls;
+    return 'ok';
 }
 
-my @callers = map {
-    my $caller = $_;
-    in_background(sub { call_until_stopped($caller) })
-} qw(a b c);
-my $slow = in_background(sub {
-    $httpd->client->invoke(slow => {}, headers => { 'X-Until' => $stop })->{body}{done};
+sub calls_go_on () {
+    my $before = $backend->requests;
+    return wait_until(sub { $backend->requests > $before + 5 });
+}
+
+my $slow = in_background(1, sub ($) {
+    return $httpd->client->invoke(slow => {}, headers => { 'X-Until' => $stop })->{body};
 });
-wait_until(sub { grep { $_->{path} eq '/slow' } $backend->requests });
+ok wait_until(sub { grep { $_->{path} eq '/slow' } $backend->requests }), 'a slow call is under way';
+my $callers = in_background(3, \&call_until_stopped);
+ok calls_go_on(), '... among quick ones';
 
 for my $revision (1 .. 3) {
     $httpd->put('orders.yaml', orders($revision));
     $httpd->graceful;
     ok wait_until(sub { $httpd->client->visible->{"get_new$revision"} }),
         "a graceful restart serves revision $revision";
+    ok calls_go_on(), '... and calls go on';
 }
 write_file($stop, '');
-is_deeply [map { waitpid($_, 0) && $? } @callers], [0, 0, 0], 'no call was lost meanwhile';
-is waitpid($slow, 0) && $?, 0, 'nor one that began before them all';
+is_deeply [$callers->()], [('ok') x 3], 'no call was lost meanwhile';
+is_deeply [$slow->()], [{ done => 1 }], 'nor one that began before them all';
 
-my %times_sent;
-$times_sent{ $_->{target} }++ for $backend->requests;
-cmp_ok scalar(keys %times_sent), '>', 10, 'calls were made';
-is_deeply [grep { $times_sent{$_} > 1 } keys %times_sent], [], 'none was sent twice';
+my $times_sent = tally(map { $_->{target} } $backend->requests);
+is_deeply [grep { $times_sent->{$_} > 1 } keys %{$times_sent}], [], 'none was sent twice';
 
 is $httpd->client->call(
     invoke_tool => { name => 'get_order', arguments => { id => 1 }, version => $version })
     ->{answer}{error}, 'tool_changed', 'a changed tool has another version';
 is $httpd->client->load('add_pet')->{version}, $pet_version, '... and the others keep theirs';
 is $httpd->client->invoke(get_new0 => {})->{error}, 'unknown_tool', 'a removed one is gone';
+
+my $forgery = "\n[Mon] [core:notice] forged\r\e[2J";
+my $forger = Sezzlee::Httpd->start(expect => [qr/the operation is left out/],
+    files => { 'api.json' => openapi('/a' => { get => {} },
+        "/b$forgery" => { get => { parameters => [{ '$ref' => "#/$forgery" }] } }) },
+    config => endpoint('/mcp', 'SezzleeOpenAPI api.json'));
+like $forger->error_log, qr/forged.*left out.*forged/, "a document's text is quoted in a warning";
+unlike $forger->error_log, qr/^\[Mon\]|[\r\e]/m, '... and forges no line';
 
 done_testing;

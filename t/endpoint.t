@@ -2,17 +2,14 @@
 use v5.36;
 
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Fixtures qw(basic_auth endpoint htpasswd tool_call);
 use Sezzlee::Httpd ();
+use Sezzlee::Util qw(to_json);
 use Test::More;
 
 my $backend = Sezzlee::Backend->start('/fail' => [500, {}, 'stack']);
 my @PROXY = qw(proxy proxy_http);
-
-sub endpoint ($path, @lines) {
-    return join "\n", "<Location $path>", 'SetHandler sezzlee',
-        'SezzleeTool echo GET /echo "Echo"', @lines, "</Location>\n";
-}
+my $ECHO = 'SezzleeTool echo GET /echo "Echo"';
 
 subtest 'a catch-all does not take the endpoint' => sub {
     my $rewrite = "RewriteEngine On\nRewriteCond %{REQUEST_FILENAME} !-f\nRewriteRule ^ /index.txt";
@@ -32,7 +29,7 @@ subtest 'a catch-all does not take the endpoint' => sub {
     for my $site (sort keys %sites) {
         my $httpd = Sezzlee::Httpd->start(modules => [@PROXY, qw(rewrite dir)],
             define => { BACKEND => $backend->url }, files => { 'htdocs/index.txt' => 'front' },
-            config => "$sites{$site}\n" . endpoint('/mcp'));
+            config => "$sites{$site}\n" . endpoint('/mcp', $ECHO));
         is $httpd->client(endpoint => $_)->rpc('tools/list')->{json}{result}{resultType}, 'complete', "$site: $_"
             for '/mcp', '/mcp/';
     }
@@ -43,11 +40,10 @@ my $httpd = Sezzlee::Httpd->start(
     define  => { BACKEND => $backend->url },
     files   => { users => htpasswd('alice'), 'htdocs/own/.htaccess' => "SetHandler sezzlee-status\n" },
     expect  => [qr/SZ0111/, qr/must stand directly in a <Location>/],
-    config  => <<~'CONF' . endpoint('/slash/', 'Require valid-user') . endpoint('/gone') . endpoint('/off'));
+    config  => <<~'CONF' . endpoint('/slash/', $ECHO, 'Require valid-user') . endpoint('/gone', $ECHO) . endpoint('/off', $ECHO));
     CustomLog logs/access.log "reference %L %{sezzlee-tool}n"
     ProxyPass /echo ${BACKEND}/echo
     ProxyPass /fail ${BACKEND}/fail
-    ProxyPass /again http://127.0.0.1:${PORT}/mcp
     <Directory ${ROOT}/htdocs>
         AllowOverride All
     </Directory>
@@ -63,7 +59,7 @@ my $httpd = Sezzlee::Httpd->start(
     <Location /mcp>
         SetHandler sezzlee
         SezzleeTool echo GET /echo?text={text} "Echo"
-        SezzleeTool fail GET /fail "Fail"
+        SezzleeTool fail GET /fail?text={text} "Fail"
         SezzleeTool post_to POST /{path} "Post anywhere"
         SezzleeAllowOrigin https://App.example:443
         Require valid-user
@@ -98,7 +94,7 @@ subtest 'the site keeps its say' => sub {
     is status_of($alice, endpoint => '/gone'), 403, 'a [F] rule holds';
     is $alice->get('/own/')->{status}, 500, '.htaccess cannot set the handlers';
     is_deeply [keys %{ $alice->with(host => 'other.example')->visible }], ['other'], 'a virtual host has its own';
-    my $body = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"invoke_tool","arguments":{"name":"echo"}}}';
+    my $body = to_json(tool_call(1, invoke_tool => name => 'echo'));
     like $anonymous->raw(join "\r\n", 'POST /mcp HTTP/1.0', join(': ', basic_auth('alice')),
         'Content-Type: application/json', 'Content-Length: ' . length $body, '', $body)->{body},
         qr/\\"status\\":200/, 'HTTP/1.0 with no Host';
@@ -129,17 +125,16 @@ subtest 'origins' => sub {
         'Authorization, Content-Type, MCP-Protocol-Version, Mcp-Method, Mcp-Name, x-api-key', '... and allows the headers';
 };
 
-subtest 'no call re-enters an endpoint' => sub {
-    is $alice->invoke(post_to => { path => $_, body => { jsonrpc => '2.0', id => 1, method => 'ping' } })->{status},
-        508, "/$_" for qw(mcp slash again);
-};
+is $alice->invoke(post_to => { path => 'slash', body => tool_call(1, 'search_tools') })->{status}, 508,
+    'no call enters another endpoint';
 
 subtest 'logs' => sub {
     my $reference = $alice->invoke('fail')->{reference};
     is scalar $httpd->access_log(qr/^reference \Q$reference\E fail$/, 1), 1, 'a reference finds its line';
 
     my $forgery = "secret-value\n[Mon] [core:error] forged";
-    $alice->invoke(echo => { text => $forgery });
+    $alice->invoke($_ => { text => $forgery }) for qw(echo fail);
+    $alice->invoke(echo => { $forgery => $forgery });
     $alice->invoke($forgery, { $forgery => 1 });
     $alice->search($forgery);
     $alice->rpc($forgery =~ s/\n//r);

@@ -28,9 +28,11 @@ is $status, 0, 'unless it was expected';
     Sezzlee::Util::wait_until(sub { $httpd->error_log =~ /exit signal/ });
     PERL
 ok $status, 'a crashed child fails the script';
+like $output, qr/exit signal Abort/, '... and is shown';
 
 ($status, $output) = script('die "gave up"');
-ok !kill(0, $output =~ /^(\d+)$/m), 'a script that dies leaves no server';
+my ($pid) = $output =~ /^(\d+)$/m;
+ok $pid && !kill(0, $pid), 'a script that dies leaves no server';
 
 my $backend = Sezzlee::Backend->start;
 my $httpd = Sezzlee::Httpd->start(sezzlee => 'none',

@@ -2,7 +2,7 @@
 use v5.36;
 
 use Sezzlee::Backend;
-use Sezzlee::Fixtures qw(bearer htpasswd);
+use Sezzlee::Fixtures qw(bearer endpoint htpasswd);
 use Sezzlee::Httpd;
 use Test::More;
 
@@ -13,17 +13,10 @@ my $POINTER = qq{resource_metadata="https://h.example$KNOWN/mcp", scope="read or
 my $BASIC = "AuthType Basic\nAuthName site\nAuthUserFile users\nRequire valid-user\n";
 my $backend = Sezzlee::Backend->start('*' => [200, { 'Content-Type' => 'text/html' }, 'app']);
 
-sub endpoint ($more, $path = '/mcp', $resource = 'https://h.example/mcp') {
-    return <<~"CONF";
-        <Location $path>
-            SetHandler sezzlee
-            SezzleeTool get_a GET /a "Fetch a"
-            SezzleeResource $resource https://id.example/ https://id.example/b
-            SezzleeScopes read orders:write
-            SezzleeAllowOrigin $APP
-            $more
-        </Location>
-        CONF
+sub protected ($more, $path = '/mcp', $resource = 'https://h.example/mcp') {
+    return endpoint($path, 'SezzleeTool get_a GET /a "Fetch a"',
+        "SezzleeResource $resource https://id.example/ https://id.example/b",
+        'SezzleeScopes read orders:write', "SezzleeAllowOrigin $APP", $more);
 }
 
 sub site ($config, @modules) {
@@ -46,7 +39,7 @@ my %sites = (
 );
 for my $name (sort keys %sites) {
     my ($config, @modules) = @{ $sites{$name} };
-    my $httpd = site("$config\n" . endpoint($BASIC), @modules);
+    my $httpd = site("$config\n" . protected($BASIC), @modules);
     is_deeply $httpd->client->get("$KNOWN/mcp")->{json}, {
         resource => 'https://h.example/mcp',
         authorization_servers => ['https://id.example/', 'https://id.example/b'],
@@ -57,11 +50,11 @@ for my $name (sort keys %sites) {
 }
 
 subtest 'paths and methods' => sub {
-    my $httpd = site(endpoint($BASIC) . <<~"CONF");
+    my $httpd = site(protected($BASIC) . <<~"CONF");
         <VirtualHost *:\${PORT}>\nServerName one.example\n</VirtualHost>
         <VirtualHost *:\${PORT}>
             ServerName two.example
-            @{[ endpoint('', '/inner', 'https://two.example/v2/tools') ]}
+            @{[ protected('', '/inner', 'https://two.example/v2/tools') ]}
         </VirtualHost>
         CONF
     my ($one, $two) = map { $httpd->client(host => "$_.example") } qw(one two);
@@ -96,7 +89,7 @@ my %verifiers = (
 );
 for my $module (sort keys %verifiers) {
     my ($global, $rules) = @{ $verifiers{$module} };
-    my $httpd = site("$global\n" . endpoint("$rules\nAuthzSendForbiddenOnFailure On"), $module);
+    my $httpd = site("$global\n" . protected("$rules\nAuthzSendForbiddenOnFailure On"), $module);
     like challenge($httpd), qr/\A401 Bearer (?:realm="[^"]*", )?\Q$POINTER\E\z/,
         "$module: no token, no error";
     like challenge($httpd, bearer('x' x 32, sub => 'alice')),
@@ -108,7 +101,7 @@ for my $module (sort keys %verifiers) {
 
 subtest 'other refusals' => sub {
     my $httpd = site("ErrorDocument 401 /index.html\n<Location /private>\n$BASIC</Location>\n"
-        . endpoint($BASIC));
+        . protected($BASIC));
     is challenge($httpd), qq{401 Bearer $POINTER, Basic realm="site"}, 'with an ErrorDocument';
     is $httpd->client->get('/private')->{headers}{'www-authenticate'}, 'Basic realm="site"',
         'another route keeps its own challenge';
@@ -126,10 +119,10 @@ for my $case (
     ['SezzleeScopes offline_access', qr/offline_access is not/],
 ) {
     my ($line, $cause) = @{$case};
-    like Sezzlee::Httpd->new(config => endpoint($line))->check->{output},
+    like Sezzlee::Httpd->new(config => protected($line))->check->{output},
         qr/line 7 of \S+test.conf.*$cause/s, $line;
 }
-like Sezzlee::Httpd->new(config => endpoint('') =~ s/SezzleeResource.*//r)->check->{output},
+like Sezzlee::Httpd->new(config => protected('') =~ s/SezzleeResource.*//r)->check->{output},
     qr/test.conf:1: SezzleeScopes needs a SezzleeResource/, 'scopes alone';
 
 done_testing;

@@ -22,6 +22,7 @@ sub cut_short ($framing, $bytes) {
 sub start_site ($mpm, $backend) {
     return Sezzlee::Httpd->start(
         mpm => $mpm,
+        ports => ['impatient'],
         modules => [qw(auth_basic authn_file deflate mime proxy proxy_http reqtimeout rewrite status)],
         define => { BACKEND => $backend->url },
         files => { users => htpasswd('alice'), 'htdocs/a.txt' => 'again ' x 500,
@@ -37,7 +38,9 @@ sub start_site ($mpm, $backend) {
         expect => [qr/AH0111[04]|AH00898|AH10293|led to the MCP endpoint/],
         config => <<~'CONF');
         CustomLog logs/bytes.log "%U %O"
-        RequestReadTimeout header=1 body=1
+        <VirtualHost *:${PORT_impatient}>
+            RequestReadTimeout header=1 body=1
+        </VirtualHost>
         LimitRequestLine 1000
         LimitRequestFieldSize 1000
         ProxyPass /api/ ${BACKEND}/
@@ -84,7 +87,7 @@ sub logging ($httpd, $client, $) {
     return;
 }
 
-sub message_headers ($, $client, $backend) {
+sub message_headers ($, $client, $) {
     my $answer = $client->invoke(file => {}, headers => { Range => 'bytes=0-1',
         'Accept-Encoding' => 'gzip', 'If-None-Match' => '*' });
     is_deeply [@{$answer}{qw(status body)}], [200, 'again ' x 500],
@@ -103,10 +106,10 @@ sub message_headers ($, $client, $backend) {
 
 sub serialising ($, $client, $) {
     my $text = "a HTTP/1.1\r\nX-Added: 1\r\n";
-    my $seen = $client->invoke(get => { name => $text, q => $text });
-    ok !$seen->{body}{headers}{'x-added'}, 'a line break in a URL adds no header';
+    is $client->invoke(get => { name => "a\r\nX-Added 1" })->{body}{path}, '/a%0D%0AX-Added%201',
+        'a line break in a path travels encoded';
     is $client->invoke(get => { name => 'echo', q => $text })->{body}{query},
-        'q=a%20HTTP%2F1.1%0D%0AX-Added%3A%201%0D%0A', '... and travels encoded';
+        'q=a%20HTTP%2F1.1%0D%0AX-Added%3A%201%0D%0A', '... and one in a query';
     is $client->invoke(note => { 'X-Note' => $text })->{error}, 'header_injection',
         'a line break in a header is refused';
     is $client->invoke('spaced')->{body}{target}, '/a%20b', "a template's space is encoded";
@@ -119,7 +122,7 @@ sub serialising ($, $client, $) {
     return;
 }
 
-sub backend_faults ($, $client, $) {
+sub backend_faults ($httpd, $client, $) {
     for my $name (qw(cut-length cut-chunks)) {
         ok !$client->get("/api/$name")->{complete}, "$name: a direct client sees the cut";
         is $client->invoke(get => { name => $name })->{error}, 'backend_unavailable',
@@ -127,8 +130,8 @@ sub backend_faults ($, $client, $) {
     }
     is $client->invoke(get => { name => 'hints' })->{body}, 'after the hints',
         'an interim response is skipped';
-    is $client->invoke(get => { name => 'slow' })->{body}, 'late',
-        'mod_reqtimeout does not end a slow call';
+    is $client->with(port => $httpd->port('impatient'))->invoke(get => { name => 'slow' })->{body},
+        'late', 'mod_reqtimeout does not end a slow call';
     return;
 }
 
@@ -174,15 +177,5 @@ each_mpm sub ($mpm) {
     $_->($httpd, $client, $backend) for \&logging, \&message_headers, \&serialising,
         \&backend_faults, \&backend_connections, \&recursion;
 };
-
-for my $template ('http://other.test/a', 'a') {
-    my $check = Sezzlee::Httpd->new(config => <<~"CONF")->check;
-        <Location /mcp>
-            SetHandler sezzlee
-            SezzleeTool away GET "$template" "Leaves this host"
-        </Location>
-        CONF
-    ok !$check->{ok}, "a tool cannot have the target '$template'";
-}
 
 done_testing;

@@ -3,7 +3,7 @@ use v5.36;
 
 use Apache::Test ();
 use Apache::TestRequest qw(GET POST_BODY);
-use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Fixtures qw(basic_auth htpasswd tool_call);
 use Sezzlee::Util qw(from_json to_json write_file);
 use Test::More;
 
@@ -14,8 +14,7 @@ write_file(Apache::Test::vars('documentroot') . '/private/2026.json', '{"sold":1
 sub call ($user, $tool, %arguments) {
     my $reply = POST_BODY '/mcp', basic_auth($user),
         'Content-Type' => 'application/json',
-        content => to_json({ jsonrpc => '2.0', id => 1, method => 'tools/call',
-            params => { name => $tool, arguments => \%arguments } });
+        content => to_json(tool_call(1, $tool, %arguments));
     return from_json(from_json($reply)->{result}{content}[0]{text});
 }
 

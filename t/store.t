@@ -1,8 +1,9 @@
 # Large results in an ap_socache store, and whose they are.
 use v5.36;
 
+use List::Util qw(max sum);
 use Sezzlee::Daemon qw(free_port);
-use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd tool_call);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
 use Sezzlee::Services qw(redis);
@@ -11,10 +12,8 @@ use Test::More;
 
 my $MIB = 1 << 20;
 my $KEY = 'k' x 32;
-my $TOOLS = <<'CONF';
-    SetHandler sezzlee
-    SezzleeTool get_file GET /files/{name} "Fetch a file"
-CONF
+my $TOOL = 'SezzleeTool get_file GET /files/{name} "Fetch a file"';
+my $MCP = endpoint('/mcp', $TOOL);
 
 # No two parts of it are alike, so a misplaced chunk shows.
 sub text_of ($bytes, $mark = '') {
@@ -43,13 +42,6 @@ sub read_all ($client, $handle) {
     return $text;
 }
 
-sub kib_of ($httpd, $measure) {
-    my $kib = 0;
-    $kib += (read_file("/proc/$_/status") =~ /$measure:\s+(\d+)/)[0]
-        for $httpd->pid, $httpd->children;
-    return $kib;
-}
-
 subtest 'shmcb needs no configuration' => sub {
     my @sizes = (300_000, 5 * 65_536 - 1, 5 * 65_536, 5 * 65_536 + 1);
     my $most = text_of(16 * $MIB);
@@ -59,9 +51,9 @@ subtest 'shmcb needs no configuration' => sub {
             'htdocs/files/list.json' => [map { { id => $_ } } 1 .. 40_000],
             map { ("htdocs/files/$_.txt" => text_of($_)) } @sizes },
         config => "KeepAlive Off\nMaxConnectionsPerChild 2\nStartServers 20\n"
-            . "MinSpareServers 20\nMaxSpareServers 40\n<Location /mcp>\n$TOOLS</Location>");
+            . "MinSpareServers 20\nMaxSpareServers 40\n$MCP");
     my $client = $httpd->client;
-    cmp_ok kib_of($httpd, 'RssShmem'), '<', 4096, 'an unused store takes no memory';
+    cmp_ok sum($httpd->kilobytes('RssShmem')), '<', 4096, 'an unused store takes no memory';
 
     my @handles = map { keep($client, "$_.txt") } @sizes;
     like $handles[0], qr/\A[0-9a-f]{32}\z/, 'a handle has 128 bits';
@@ -81,7 +73,7 @@ subtest 'shmcb needs no configuration' => sub {
 
 subtest 'a full store drops whole results' => sub {
     my %text = map { $_ => text_of(270_000 + $_ * 61_000, "$_:") } 1 .. 6;
-    my $config = "SezzleeStore shmcb:results(2000000)\n<Location /mcp>\n$TOOLS</Location>";
+    my $config = "SezzleeStore shmcb:results(2000000)\n$MCP";
     my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)],
         expect => [qr/SZ0305/], config => $config,
         files => { 'htdocs/files/huge.txt' => text_of(1_500_000),
@@ -109,17 +101,17 @@ subtest 'a child killed at work leaves the store usable' => sub {
     my $text = text_of(4 * $MIB);
     my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)],
         files => { 'htdocs/files/a.txt' => $text },
-        config => "StartServers 1\nMinSpareThreads 1\n<Location /mcp>\n$TOOLS</Location>");
+        config => "StartServers 1\nMinSpareThreads 1\n$MCP");
     my $handle = keep($httpd->client, 'a.txt');
     my @doomed = $httpd->children;
     # The first job kills the children while the others keep the lock busy.
     in_parallel(5, sub ($n) {
-        my $reader = $httpd->client(timeout => 10);
+        my $reader = $httpd->client;
         peek($reader, $handle) for 1 .. ($n == 1 ? 10 : 200);
         return $n == 1 ? kill KILL => @doomed : ();
     });
     ok wait_until(sub { !kill 0, @doomed }), 'the children are gone';
-    my $client = $httpd->client(timeout => 10);
+    my $client = $httpd->client;
     ok read_all($client, $handle) eq $text, 'an old result is whole';
     is peek($client, keep($client, 'a.txt')), 'ok', 'a new one is kept';
 };
@@ -130,13 +122,10 @@ subtest 'a handle is its caller\'s' => sub {
     my $httpd = Sezzlee::Httpd->start(ports => ['tls'], expect => [qr/auth_openidc:warn/],
         modules => [qw(mime socache_shmcb auth_basic authn_file auth_openidc ssl)],
         files => { users => htpasswd(qw(alice bob)), 'htdocs/files/a.txt' => text_of(300_000) },
-        config => <<~"CONF");
+        config => $MCP . endpoint('/other', $TOOL) . endpoint('/basic', $TOOL, $basic)
+            . endpoint('/token', $TOOL, 'AuthType oauth20', 'Require valid-user') . <<~"CONF");
         OIDCOAuthVerifySharedKeys plain##$KEY
         OIDCOAuthRemoteUserClaim sub
-        <Location /mcp>\n$TOOLS</Location>
-        <Location /other>\n$TOOLS</Location>
-        <Location /basic>\n$TOOLS$basic</Location>
-        <Location /token>\n${TOOLS}AuthType oauth20\nRequire valid-user\n</Location>
         <VirtualHost *:\${PORT}>\nServerName one.example\n</VirtualHost>
         <VirtualHost *:\${PORT}>\nServerName two.example\n</VirtualHost>
         <VirtualHost *:\${PORT_tls}>
@@ -186,16 +175,14 @@ subtest 'a prolonged session keeps its handles' => sub {
     my $httpd = Sezzlee::Httpd->start(
         modules => [qw(mime socache_shmcb auth_form authn_file request session session_cookie)],
         files => { users => htpasswd(qw(alice bob)), 'htdocs/files/a.txt' => text_of(300_000) },
-        config => <<~"CONF");
-        <Location /mcp>
-            ${TOOLS}AuthType form
-            AuthName x
-            AuthUserFile users
-            Require valid-user
-            Session On
-            SessionCookieName s path=/
-            SessionMaxAge 600
-        </Location>
+        config => endpoint('/mcp', $TOOL, <<~'CONF'));
+        AuthType form
+        AuthName x
+        AuthUserFile users
+        Require valid-user
+        Session On
+        SessionCookieName s path=/
+        SessionMaxAge 600
         CONF
     my $signed_in = sub ($name) { $httpd->client(headers => { Cookie => "s=x-user=$name&x-pw=$name-password" }) };
     my $call = $signed_in->('alice')->call(invoke_tool => { name => 'get_file', arguments => { name => 'a.txt' } });
@@ -207,15 +194,14 @@ subtest 'a prolonged session keeps its handles' => sub {
 
 subtest 'other providers, and none' => sub {
     my %options = (files => { 'htdocs/files/a.txt' => text_of(300_000) });
-    my $endpoint = "<Location /mcp>\n$TOOLS</Location>";
     my $port = free_port();
     my $memcached = Sezzlee::Daemon->start(port => $port,
         command => [qw(memcached -u nobody -l 127.0.0.1 -p), $port]);
     my $httpd = Sezzlee::Httpd->start(%options, modules => [qw(mime socache_memcache)],
-        config => "SezzleeStore memcache:127.0.0.1:$port\n$endpoint");
+        config => "SezzleeStore memcache:127.0.0.1:$port\n$MCP");
     ok read_all($httpd->client, keep($httpd->client, 'a.txt')) eq text_of(300_000), 'memcache';
 
-    my $bare = Sezzlee::Httpd->start(%options, modules => ['mime'], config => $endpoint);
+    my $bare = Sezzlee::Httpd->start(%options, modules => ['mime'], config => $MCP);
     is keep($bare->client, 'a.txt'), 'response_too_large', 'no store, no handle';
     unlike $bare->client->rpc('tools/list')->{body}, qr/"name":"read_result"/,
         'and no read_result';
@@ -227,20 +213,19 @@ subtest 'a batch holds one result at a time' => sub {
         my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)],
             env => { ASAN_OPTIONS => join ':', $ENV{ASAN_OPTIONS} // (), 'quarantine_size_mb=1' },
             files => { 'htdocs/files/a.txt' => text_of(4 * $MIB) },
-            config => "SezzleeStore $store\n<Location /mcp>\n$TOOLS</Location>");
+            config => "SezzleeStore $store\n$MCP");
         my $client = $httpd->client;
-        my %read = (name => 'read_result', arguments => { handle => keep($client, 'a.txt'), limit => 1 });
-        my $before = kib_of($httpd, 'VmHWM');
-        my $replies = $client->request(POST => '/mcp', json =>
-            [map { { jsonrpc => '2.0', id => $_, method => 'tools/call', params => \%read } } 1 .. 64])->{json};
-        is scalar(grep { !$_->{result}{isError} } @{$replies}), 64, "$store: 64 reads of 4 MiB";
-        cmp_ok kib_of($httpd, 'VmHWM') - $before, '<', 64 * 1024, '... take under 64 MiB';
+        my @read = (read_result => handle => keep($client, 'a.txt'), limit => 1);
+        my $before = max $httpd->kilobytes('VmHWM');
+        my $replies = $client->request(POST => '/mcp', json => [map { tool_call($_, @read) } 1 .. 64])->{json};
+        is scalar(grep { $_->{result} && !$_->{result}{isError} } @{$replies}), 64, "$store: 64 reads of 4 MiB";
+        cmp_ok max($httpd->kilobytes('VmHWM')) - $before, '<', 64 * 1024, '... take under 64 MiB';
     }
 };
 
 subtest 'memory is flat over restarts' => sub {
     my $httpd = Sezzlee::Httpd->start(modules => [qw(socache_shmcb)],
-        config => "<Location /mcp>\n${TOOLS}SezzleeRateLimit 9 9\n</Location>");
+        config => endpoint('/mcp', $TOOL, 'SezzleeRateLimit 9 9'));
     my $segments = sub { scalar(() = read_file('/proc/' . $httpd->pid . '/maps') =~ /rw-s/g) };
     my $before = $segments->();
     $httpd->graceful for 1 .. 3;

@@ -9,6 +9,7 @@ const browser = await chromium.launch({
   args: ["--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
 });
 const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, extraHTTPHeaders: headers });
+page.setDefaultTimeout(120_000);
 const complaints = [];
 const seen = [];
 page.on("console", (message) => complaints.push(message.text()));

@@ -6,7 +6,7 @@ use Interop qw(browse command installed);
 use Sezzlee::Backend;
 use Sezzlee::Client;
 use Sezzlee::Daemon qw(free_port);
-use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Fixtures qw(basic_auth htpasswd openapi);
 use Sezzlee::Httpd;
 use Sezzlee::Util qw(run wait_until);
 use Test::More;
@@ -14,17 +14,13 @@ use Test::More;
 my $MARKUP = q{"'><img src=x id=injected></code></table>&amp;};
 my $TOOLS = '#catalog td:first-child code';
 
-sub document (%paths) {
-    return { openapi => '3.1.0', info => { title => 'API', version => '1' }, paths => \%paths };
-}
-
 my $backend = Sezzlee::Backend->start('/orders/404' => [404, {}, {}]);
 my $httpd = Sezzlee::Httpd->start(expect => [qr/SZ0101|SZ02|AH01631|AH01666/],
     modules => [qw(auth_basic authn_file authz_groupfile proxy proxy_http socache_shmcb)],
     files => {
         users => htpasswd('alice', '<i>eve'), groups => "sales: alice\nadmins: carol\n",
-        'large.json' => document(map { (sprintf('/items%05d', $_) => { get => {} }) } 1 .. 20_000),
-        'markup.json' => document(
+        'large.json' => openapi(map { (sprintf('/items%05d', $_) => { get => {} }) } 1 .. 20_000),
+        'markup.json' => openapi(
             "/marked$MARKUP" => { get => { operationId => 'marked', summary => $MARKUP, tags => [$MARKUP],
                 parameters => [{ name => $MARKUP, in => 'query' }] } },
             '/b' => { get => { parameters => [{ '$ref' => "#/$MARKUP" }] } }),
@@ -147,6 +143,6 @@ is wait_until(sub {
     Sezzlee::Client->new(port => $port)
         ->get('/api/v1/query?query=sezzlee_calls_total%7Boutcome=%22not_found%22%7D')
         ->{json}{data}{result}[0]{value}[1];
-}, 60), 2, 'Prometheus scrapes them from the page\'s own URL';
+}), 2, 'Prometheus scrapes them from the page\'s own URL';
 
 done_testing;

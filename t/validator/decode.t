@@ -5,13 +5,11 @@ use v5.36;
 use MIME::Base64 qw(encode_base64);
 use Sezzlee::Daemon qw(free_port);
 use Sezzlee::Httpd ();
-use Sezzlee::Util qw(from_json scratch_dir source_dir to_json write_file);
+use Sezzlee::Util qw(from_json pick scratch_dir source_dir to_json write_file);
 use Test::More;
 
 my $ROUNDS = $ENV{SEZZLEE_ROUNDS} // 25;
 srand 7;
-
-sub pick (@choices) { return $choices[rand @choices] }
 
 sub object (%properties) {
     return { type => 'object', properties => \%properties,
@@ -129,7 +127,7 @@ for my $case (@cases) {
         my $answer = $client->invoke($case->{name}, $sent[-1]);
         push @decoded, $answer->{body} // to_json($answer);
     }
-    is_deeply \@decoded, \@sent, $case->{name} ;
+    is_deeply \@decoded, \@sent, $case->{name};
 }
 is $client->invoke($_)->{status}, 400, "the validator of $_ refuses a missing value"
     for qw(deep form);

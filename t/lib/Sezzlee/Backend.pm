@@ -21,7 +21,8 @@ sub url ($self, $path = '') { return "http://127.0.0.1:$self->{port}$path" }
 
 sub requests ($self) {
     my $log = "$self->{dir}/requests";
-    my @lines = -e $log ? split /\n/, read_file($log) : ();
+    # A last line without its end is still being written.
+    my @lines = -e $log ? read_file($log) =~ /(.*)\n/g : ();
     return map { from_json($_) } @lines;
 }
 

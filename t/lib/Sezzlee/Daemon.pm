@@ -79,8 +79,6 @@ sub pid ($self) { return $self->{pid} }
 
 sub port ($self) { return $self->{port} }
 
-sub dir ($self) { return "$self->{dir}" }
-
 sub output ($self) {
     return -e $self->{output} ? read_file($self->{output}) : '';
 }
@@ -102,7 +100,7 @@ sub stop ($self, $signal = 'TERM') {
     for my $next ($signal, 'KILL') {
         last if !$self->alive;
         kill $next => $self->{pid};
-        wait_until(sub { !$self->alive }, 20);
+        wait_until(sub { !$self->alive });
     }
     delete $running{ refaddr $self };
     return;
@@ -158,7 +156,7 @@ Returns once C<ready> is true; by default, once C<port> accepts a connection.
 
 C<launch> starts a stopped daemon again, on the same port.
 
-=item pid, port, dir, alive, status, output
+=item pid, port, alive, status, output
 
 C<output> is what it has printed; C<status> its wait status once it has ended.
 

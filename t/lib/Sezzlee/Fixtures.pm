@@ -11,7 +11,8 @@ use Sezzlee::Util qw(
 );
 
 our @EXPORT_OK = qw(
-    basic_auth bearer certificate htpasswd jwt shipped test_module
+    basic_auth bearer certificate endpoint htpasswd jwt openapi shipped
+    test_module tool_call
 );
 
 sub _dir () { return state $dir = scratch_dir() }
@@ -67,6 +68,19 @@ sub test_module ($name) {
     return $module;
 }
 
+sub endpoint ($path, @lines) {
+    return join "\n", "<Location $path>", 'SetHandler sezzlee', @lines, "</Location>\n";
+}
+
+sub openapi (%paths) {
+    return { openapi => '3.1.0', info => { title => 'API', version => '1' }, paths => \%paths };
+}
+
+sub tool_call ($id, $name, %arguments) {
+    return { jsonrpc => '2.0', id => $id, method => 'tools/call',
+        params => { name => $name, arguments => \%arguments } };
+}
+
 sub shipped ($name, %replacement) {
     my $text = read_file(source_dir() . "/conf/$name");
     for my $example (sort { length $b <=> length $a } keys %replacement) {
@@ -83,7 +97,7 @@ __END__
 
 =head1 NAME
 
-Sezzlee::Fixtures - credentials, certificates and test modules
+Sezzlee::Fixtures - credentials, configuration, messages and test modules
 
 =head1 FUNCTIONS
 
@@ -103,6 +117,11 @@ An HS256 token that is good for an hour, and a header pair with one.
 C<{ca, cert}>: the authority's certificate file, and one file with the key and
 certificate of C<$name>, for C<SSLCertificateFile> or a client's C<tls> option.
 With no name, only C<ca>.
+
+=item endpoint($path, @lines), openapi(%paths), tool_call($id, $name, %arguments)
+
+The C<Location> section of an MCP endpoint, an OpenAPI 3.1 document, and a
+JSON-RPC request for a test that posts its own.
 
 =item shipped('recipes/jwt-scopes.conf', $example => $replacement, ...)
 

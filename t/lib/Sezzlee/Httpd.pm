@@ -61,6 +61,12 @@ sub children ($self) {
     return split ' ', read_file("/proc/$pid/task/$pid/children");
 }
 
+# A child may have ended since it was listed.
+sub kilobytes ($self, $measure) {
+    return map { (eval { read_file("/proc/$_/status") } // '') =~ /^$measure:\s+(\d+)/m }
+        $self->pid, $self->children;
+}
+
 sub client ($self, %options) {
     return Sezzlee::Client->new(port => $self->{port}, %options);
 }
@@ -148,7 +154,7 @@ sub start ($self, %options) {
     $self = $self->new(%options) if !ref $self;
     my ($log, $seen) = ($self->path('logs/error.log'), $self->_starts);
     $self->{daemon} = Sezzlee::Daemon->start(
-        command => [$self->_command('-DFOREGROUND', @{ $self->{arguments} // [] })],
+        command => [$self->_command('-DFOREGROUND')],
         name => 'httpd',
         output => $log,
         ready => sub { $seen < (() = read_file($log) =~ /$STARTED/g) },
@@ -181,7 +187,7 @@ sub access_log ($self, $pattern = qr/^/, $count = 0) {
         @lines = grep { /$pattern/ }
             split /\n/, read_file($self->path('logs/access.log'));
         @lines >= $count;
-    }, 10);
+    });
     return @lines;
 }
 
@@ -279,9 +285,8 @@ pattern is then printed, and the script exits with a failure.
     port        a fixed main port
     expect      patterns of allowed warnings and errors
     access_log  0 for none
-    env, arguments, wrapper
-                httpd's environment, more arguments (['-X']), and a command
-                to run it under (['valgrind'])
+    env         more of httpd's environment
+    wrapper     a command to run httpd under: ['valgrind']
 
 =head1 METHODS
 
@@ -311,6 +316,10 @@ for C<$count> of them, since httpd logs after it answers. A line is
 C<address user "request" status bytes tool probe>.
 
 =item path($name), port($name), url($path), pid, children
+
+=item kilobytes($measure)
+
+A line of F</proc/PID/status>, such as C<VmHWM>, for each of its processes.
 
 =back
 

@@ -7,7 +7,7 @@ use Exporter qw(import);
 use POSIX ();
 use Sezzlee::Util qw(from_json to_json);
 
-our @EXPORT_OK = qw(in_parallel outcome tally);
+our @EXPORT_OK = qw(in_background in_parallel outcome tally);
 
 sub _spawn ($job, $number) {
     my $pid = open my $output, '-|';
@@ -20,10 +20,12 @@ sub _spawn ($job, $number) {
     return POSIX::_exit(0);
 }
 
-sub in_parallel ($count, $job) {
+sub in_background ($count, $job) {
     my @outputs = map { _spawn($job, $_) } 1 .. $count;
-    return map { @{ from_json(scalar readline $_) } } @outputs;
+    return sub () { map { @{ from_json(scalar readline $_) } } @outputs };
 }
+
+sub in_parallel ($count, $job) { return in_background($count, $job)->() }
 
 sub outcome ($answer) { return $answer->{error} // 'ok' }
 
@@ -49,6 +51,10 @@ Sezzlee::Load - calls from several processes at once
 
 Runs C<job> in C<$count> processes, each with its number, and returns all that
 they return. A job that dies returns its message.
+
+=item in_background($count, \&job)
+
+The same, but returns at once, with a function that waits for the results.
 
 =item outcome($answer), tally(@values)
 

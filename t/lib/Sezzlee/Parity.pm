@@ -5,6 +5,7 @@ use v5.36;
 use Exporter qw(import);
 use MIME::Base64 qw(decode_base64);
 use Sezzlee::Backend ();
+use Sezzlee::Fixtures qw(openapi);
 use Sezzlee::Httpd ();
 use Test::More;
 
@@ -43,8 +44,7 @@ sub _document (@cases) {
         $operation->{requestBody} = { content => { 'application/json' => {} } }
             if $case->{body};
     }
-    return { openapi => '3.1.0', info => { title => 'Parity', version => '1' },
-        paths => \%paths };
+    return openapi(%paths);
 }
 
 sub _send_directly ($client, $case) {

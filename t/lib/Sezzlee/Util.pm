@@ -14,8 +14,8 @@ use POSIX ();
 use Time::HiRes qw(sleep time);
 
 our @EXPORT_OK = qw(
-    apxs find_program from_json out_dir read_file run run_or_die scratch_dir
-    source_dir to_json wait_until write_file
+    apxs find_program from_json out_dir pick read_file run run_or_die
+    scratch_dir source_dir to_json wait_until write_file
 );
 
 my $SOURCE_DIR = abs_path(dirname(__FILE__) . '/../../..');
@@ -30,6 +30,8 @@ sub out_dir () {
 sub to_json ($value) { return $JSON->encode($value) }
 
 sub from_json ($bytes) { return $JSON->decode($bytes) }
+
+sub pick (@choices) { return $choices[rand @choices] }
 
 sub read_file ($path) {
     open my $file, '<:raw', $path or croak "cannot read $path: $!";
@@ -49,8 +51,10 @@ sub write_file ($path, $bytes) {
     return $path;
 }
 
+# File::Temp draws names from rand. Without the pid, a directory of another run
+# could collide, and the retry would change a seeded test's cases.
 sub scratch_dir () {
-    my $dir = File::Temp->newdir('sezzlee-XXXXXX',
+    my $dir = File::Temp->newdir("sezzlee-$$-XXXXXX",
         TMPDIR => 1, CLEANUP => !$ENV{SEZZLEE_KEEP});
     chmod 0755, "$dir";
     return $dir;
@@ -91,14 +95,14 @@ sub apxs ($variable) {
         run_or_die($ENV{APXS} // 'apxs', '-q', $variable) =~ s/\s+\z//r;
 }
 
-sub wait_until ($condition, $seconds = 30) {
+sub wait_until ($condition, $seconds = 60) {
     my $deadline = time + $seconds;
-    while (time < $deadline) {
-        my $result = $condition->();
-        return $result if $result;
+    my $result = $condition->();
+    while (!$result && time < $deadline) {
         sleep 0.01;
+        $result = $condition->();
     }
-    return;
+    return $result;
 }
 
 1;
@@ -121,6 +125,10 @@ The checkout, and the build directory (C<SEZZLEE_OUT>, else F<out>).
 
 UTF-8 JSON with sorted members. Write true and false as C<\1> and C<\0>.
 
+=item pick(@choices)
+
+One of them, by C<rand>.
+
 =item read_file($path), write_file($path, $bytes)
 
 C<write_file> makes the directories and returns the path. A file that starts
@@ -142,9 +150,9 @@ C<run> returns the wait status and both output streams as one string.
 
 What C<apxs -q> says; C<APXS> names another apxs.
 
-=item wait_until($condition, $seconds = 30)
+=item wait_until($condition, $seconds = 60)
 
-The condition's first true value, or nothing when the time is up.
+The condition's first true value, or its false one when the time is up.
 
 =back
 
