@@ -42,7 +42,7 @@ CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/%.o)
 HTTPD_OBJECTS := $(HTTPD_SOURCES:%.c=$(OUT)/obj/%.o)
 MODULE := $(OUT)/mod_sezzlee.so
 
-.PHONY: all clean build-packages node FORCE
+.PHONY: all clean build-packages FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -51,9 +51,8 @@ all: $(MODULE)
 build-packages:
 	@$(NEED_PACKAGES) $(BUILD_PACKAGES)
 
-# Node.js from elsewhere than Debian will do, and conflicts with Debian's npm.
-node:
-	@command -v npm >/dev/null || $(NEED_PACKAGES) nodejs npm
+# $(call conda_install,directory,package) is for what Debian 12 does not have.
+conda_install = micromamba create -q -y -p $(abspath $1) --override-channels -c conda-forge $2
 
 # Rewrites the target only when the text differs, so that other flags, another
 # httpd or a removed source rebuild what they affect.
@@ -69,6 +68,9 @@ $(OUT)/sources: FORCE
 # `make V=1` shows whole commands.
 show = $(if $(V),,@echo '$1 $2';)
 
+# $(call link,more flags) is the recipe of anything that is linked with the core.
+link = $(call show,LD,$@) mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) $1 -o $@
+
 $(HTTPD_OBJECTS): SIDE_FLAGS = $(HTTPD_FLAGS)
 $(OUT)/obj/%.o: %.c $(OUT)/flags
 	@mkdir -p $(@D)
@@ -79,7 +81,7 @@ $(OUT)/libcore.a: $(CORE_OBJECTS) $(OUT)/sources
 
 # httpd's symbols stay undefined until it loads the module; ours may not.
 $(MODULE): $(HTTPD_OBJECTS) $(OUT)/libcore.a
-	$(call show,LD,$@) $(CC) -shared $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
+	$(call link,-shared)
 	@! nm -D --undefined-only $@ | sed -n 's/.* sz_/undefined symbol: sz_/p' | grep .
 
 clean:

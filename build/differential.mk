@@ -1,11 +1,5 @@
 # The long run of t/differential.t: listed decisions against httpd's answers.
 
-# t/visibility_identity.t keeps its users in a database.
-TEST_PACKAGES += sqlite3
-
-# The one part of src/authz that needs no httpd.
-$(OUT)/unit/language_test: $(addprefix $(OUT)/obj/src/authz/,language.o regex.o template.o)
-
 CASES ?= 100000
 SEED ?= 1
 

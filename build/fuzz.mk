@@ -6,14 +6,14 @@ FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard t/fuzz/*.c)))
 FUZZ_PACKAGES = clang libclang-rt-dev libjansson-dev
 FUZZ_OUT := $(OUT)/fuzz
+# See t/fuzz/support.h for the wrap.
+FUZZ_LINK_FLAGS := -fsanitize=fuzzer -Wl,--wrap=apr_palloc -ljansson
 
 .PHONY: fuzz fuzz-seeds fuzz-build
 
-# The inner make has FUZZ_OUT for its OUT. See t/fuzz/support.h for the wrap.
+# The inner make has FUZZ_OUT for its OUT.
 $(OUT)/fuzzers/%: $(OUT)/obj/t/fuzz/%.o $(OUT)/libcore.a
-	@mkdir -p $(@D)
-	$(call show,LD,$@) $(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=apr_palloc \
-		$^ $(CORE_LIBS) -ljansson -o $@
+	$(call link,$(FUZZ_LINK_FLAGS))
 
 fuzz-build:
 	@$(NEED_PACKAGES) $(BUILD_PACKAGES) $(FUZZ_PACKAGES)

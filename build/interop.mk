@@ -3,25 +3,26 @@
 # `make interop TESTS=t/interop/oauth.t` runs one file.
 
 INTEROP := $(OUT)/interop
-INTEROP_SCRIPTS := $(patsubst t/interop/%,$(INTEROP)/%,$(wildcard t/interop/*.mjs))
+INTEROP_SCRIPTS := $(patsubst t/%,$(OUT)/%,$(wildcard t/interop/*.mjs))
 # promtool comes with prometheus.
 INTEROP_PACKAGES = $(SERVER_PACKAGES) openssl libapache2-mod-auth-openidc \
 	libapache2-mod-php chromium fonts-dejavu-core prometheus
 
-# For t/store.t.
-TEST_PACKAGES += memcached
-
 .PHONY: interop
 
-$(INTEROP)/installed: t/interop/package.json | node
-	mkdir -p $(@D) && cp $< $(@D)/
-	cd $(@D) && npm install --silent --no-audit --no-fund --ignore-scripts
-	touch $@
+# The conformance suite and the Inspector need Node.js 22; Debian 12 has 18.
+$(INTEROP)/nodejs/bin/node: | node
+	@if node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)'; then \
+		mkdir -p $(@D) && ln -sf "$$(node -p process.execPath)" $@; \
+	elif command -v micromamba >/dev/null; then \
+		echo 'Installing from conda-forge: nodejs'; \
+		$(call conda_install,$(INTEROP)/nodejs,nodejs=22.22.3); \
+	else \
+		echo 'make interop needs Node.js 22 or later in PATH, or micromamba to install it.' >&2; \
+		exit 1; \
+	fi
 
-# Node.js looks for packages beside the script.
-$(INTEROP)/%.mjs: t/interop/%.mjs
-	@mkdir -p $(@D) && cp $< $@
-
-interop: $(MODULE) $(INTEROP)/installed $(INTEROP_SCRIPTS)
+interop: $(INTEROP)/nodejs/bin/node $(MODULE) $(INTEROP)/installed $(INTEROP_SCRIPTS) \
+		$(OUT)/corpus/github/installed
 	@$(NEED_PACKAGES) $(INTEROP_PACKAGES)
 	prove -It/lib -It/interop $(or $(TESTS),t/interop)

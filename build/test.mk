@@ -1,10 +1,11 @@
 # The unit tests, the Apache::Test suite, and both under the sanitizers.
 
 # Apache::Test comes with mod_perl.
-TEST_PACKAGES += $(SERVER_PACKAGES) $(UNIT_PACKAGES) libapache2-mod-perl2 \
+TEST_PACKAGES = $(SERVER_PACKAGES) $(UNIT_PACKAGES) libapache2-mod-perl2 \
 	libwww-perl libio-socket-ssl-perl openssl curl apache2-utils \
 	libapache2-mod-auth-openidc libapache2-mod-oauth2 libapache2-mod-security2 \
-	libapache2-mod-php php-fpm redis-server slapd libaprutil1-dbd-sqlite3
+	libapache2-mod-php php-fpm redis-server memcached slapd sqlite3 \
+	libaprutil1-dbd-sqlite3
 # What t/lib needs to run a server.
 SERVER_PACKAGES = apache2-bin perl libcpanel-json-xs-perl
 # jansson is the JSON parser that ours is compared with.
@@ -25,8 +26,10 @@ unit-packages: | build-packages
 $(UNIT_TESTS:$(OUT)/unit/%=$(OUT)/obj/t/unit/%.o): | unit-packages
 
 $(OUT)/unit/%: $(OUT)/obj/t/unit/%.o $(OUT)/libcore.a
-	@mkdir -p $(@D)
-	$(call show,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -lcmocka -ljansson -o $@
+	$(call link,-lcmocka -ljansson)
+
+# The one part of src/authz that needs no httpd.
+$(OUT)/unit/language_test: $(addprefix $(OUT)/obj/src/authz/,language.o regex.o template.o)
 
 unit: $(UNIT_TESTS)
 	@for test in $^; do \

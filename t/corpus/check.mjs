@@ -1,8 +1,9 @@
 // Usage: node check.mjs LIST_TOOLS DIRECTORY...
 //
-// Loads every OpenAPI document under the directories, and has Ajv judge each
-// tool. Fails on a crash, a refused document, an invalid schema, a definition
-// over its budget, or when under 99.9% of the operations become tools.
+// Loads every OpenAPI document under the directories. Ajv validates each tool's
+// schemas, and json-schema-ref-parser follows their references. Fails on a
+// crash, a refused document, an invalid schema, a definition over its budget,
+// or when under 99.9% of the operations become tools.
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
@@ -11,6 +12,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
+import RefParser from "@apidevtools/json-schema-ref-parser";
 import Ajv2020 from "ajv/dist/2020.js";
 import YAML from "yaml";
 
@@ -18,6 +20,11 @@ const BUDGETS = [262144, 4000];
 const LEAST_SHARE = 0.999;
 // Compiling takes Ajv seconds for the largest schemas.
 const LARGEST_COMPILED = 16384;
+// Output schemas are most of the bytes, so the largest are judged only in the
+// form that the smaller budget gives them.
+const LARGEST_WITH_OUTPUT = 65536;
+// With no resolver, a reference that leaves the schema is an error too.
+const OWN_REFERENCES = { resolve: { file: false, http: false } };
 const METHODS = "get put post delete options head patch trace query".split(" ");
 
 const [listTools, ...directories] = process.argv.slice(2);
@@ -30,7 +37,7 @@ const compiler = new Ajv2020({
   code: { optimize: false },
 });
 
-const totals = { documents: 0, operations: 0, tools: 0, schemas: 0, compiled: 0, shortened: 0 };
+const totals = { documents: 0, operations: 0, tools: 0, schemas: 0, referring: 0, compiled: 0, shortened: 0 };
 const leftOut = new Map();
 const warned = new Map();
 const failures = [];
@@ -69,7 +76,7 @@ function walk(schema, visit) {
   }
 }
 
-function judgeSchema(schema, { compile, direct }) {
+async function judgeSchema(schema, { compile, direct }) {
   const text = JSON.stringify(schema);
   const key = createHash("sha1").update(`${compile} ${direct} ${text}`).digest("binary");
   if (judged.has(key)) {
@@ -79,8 +86,9 @@ function judgeSchema(schema, { compile, direct }) {
   totals.schemas++;
   ajv.validateSchema(schema, true);
   walk(schema, (inner) => {
-    if (inner.$ref && (direct || !schema.$defs?.[inner.$ref.replace("#/$defs/", "")])) {
-      throw new Error(`a reference that leads nowhere, or in a listing: ${inner.$ref}`);
+    // The parser would pass over a reference to an anchor.
+    if (inner.$ref && (direct || !inner.$ref.startsWith("#/$defs/"))) {
+      throw new Error(`a reference outside $defs, or in a listing: ${inner.$ref}`);
     }
     if ([inner.type].flat().includes("array") && !inner.items) {
       throw new Error("an array without items");
@@ -94,9 +102,14 @@ function judgeSchema(schema, { compile, direct }) {
     compiler.removeSchema(schema);
     totals.compiled++;
   }
+  // Last, since it replaces each reference with its target.
+  if (text.includes('"$ref"')) {
+    totals.referring++;
+    await RefParser.dereference(schema, OWN_REFERENCES);
+  }
 }
 
-function judgeTool({ definition, listed, bytes }, budget) {
+async function judgeTool({ definition, listed, bytes }, budget) {
   if (Math.max(...bytes) > budget) {
     throw new Error(`${bytes} bytes, over the budget`);
   }
@@ -108,11 +121,10 @@ function judgeTool({ definition, listed, bytes }, budget) {
       throw new Error("an input schema that is no object with properties");
     }
   }
-  judgeSchema(definition.inputSchema, { compile: true });
-  judgeSchema(listed.inputSchema, { direct: !listed.inputSchema.$schema });
-  // The output schemas are most of the bytes: one budget is enough for them.
-  if (definition.outputSchema && bytes[0] <= 4 * LARGEST_COMPILED) {
-    judgeSchema(definition.outputSchema, {});
+  await judgeSchema(definition.inputSchema, { compile: true });
+  await judgeSchema(listed.inputSchema, { direct: !listed.inputSchema.$schema });
+  if (definition.outputSchema && bytes[0] <= LARGEST_WITH_OUTPUT) {
+    await judgeSchema(definition.outputSchema, {});
   }
 }
 
@@ -138,7 +150,7 @@ async function load(file, budget) {
       }
       if (entry.definition) {
         versions.set(entry.definition.name, entry.definition.version);
-        judgeTool(entry, budget);
+        await judgeTool(entry, budget);
       }
     } catch (error) {
       failures.push(`${file} ${entry.definition?.name} (${budget}): ${error.message}`);
@@ -195,7 +207,8 @@ console.log(
   `${totals.documents} documents, ${totals.operations} operations, ` +
     `${totals.tools} tools (${(100 * share).toFixed(3)}%), ` +
     `${totals.shortened} shortened to fit ${BUDGETS[0]} bytes\n` +
-    `${totals.schemas} distinct schemas validated, ${totals.compiled} compiled`,
+    `${totals.schemas} distinct schemas validated, ${totals.compiled} compiled, ` +
+    `${totals.referring} with references followed`,
 );
 printCauses("Operations left out", leftOut);
 printCauses("Other warnings", warned);

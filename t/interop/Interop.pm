@@ -6,16 +6,19 @@ use Carp qw(croak);
 use Exporter qw(import);
 use Sezzlee::Util qw(find_program from_json out_dir run scratch_dir to_json);
 
-our @EXPORT_OK = qw(answer browse command drive installed script);
+our @EXPORT_OK = qw(answer browse command drive github_document inspector installed script);
 
 my $HOME = scratch_dir();
 
 sub installed ($path) { return out_dir() . "/interop/$path" }
 
+sub github_document () {
+    return out_dir() . '/corpus/github/node_modules/@octokit/openapi/generated/api.github.com.json';
+}
+
 # With the installed Node.js, and none of the user's settings or proxies.
 sub command (@words) {
-    # Debian's npm does not link this Node.js into .bin.
-    my @path = (glob(installed('node_modules/node-linux-*/bin')), installed('node_modules/.bin'), $ENV{PATH});
+    my @path = (installed('nodejs/bin'), installed('node_modules/.bin'), $ENV{PATH});
     return qw(env -i), "HOME=$HOME", 'PATH=' . join(':', @path),
         'MCP_INSPECTOR_SECRET_STORE=memory', @words;
 }
@@ -29,6 +32,13 @@ sub script ($name, $input, @environment) {
 
 sub drive ($client, $url, $calls, $headers = {}) {
     return script('drive.mjs', { %{$client}, url => $url, calls => $calls, headers => $headers });
+}
+
+sub inspector ($url, $era, $headers, $method, @arguments) {
+    return run(command(qw(mcp-inspector --cli), $url,
+        qw(--transport http --stored-auth-only --protocol-era), $era,
+        (map { ('--header', "$_: $headers->{$_}") } sort keys %{$headers}),
+        '--method', $method, @arguments));
 }
 
 sub browse ($headers, @steps) {
@@ -57,6 +67,10 @@ Interop - runs the programs that C<make interop> installs
 
 A path in the npm directory, and a command line that finds its programs.
 
+=item github_document
+
+The path of GitHub's OpenAPI document.
+
 =item script($name, \%input, @environment)
 
 Runs one of the scripts in this directory, and decodes the last line it prints.
@@ -65,6 +79,10 @@ Runs one of the scripts in this directory, and decodes the last line it prints.
 
 Has a client connect, list the tools and make each C<[name, arguments]> call.
 Returns C<{version, tools, results}>. F<drive.mjs> describes C<client>.
+
+=item inspector($url, $era, \%headers, $method, @arguments)
+
+The wait status and output of the Inspector's command line.
 
 =item browse(\%headers, @steps)
 

@@ -2,11 +2,11 @@
 use v5.36;
 use utf8;
 
-use Interop qw(answer command drive);
+use Interop qw(answer drive inspector);
 use Sezzlee::Backend;
 use Sezzlee::Fixtures qw(basic_auth htpasswd);
 use Sezzlee::Httpd;
-use Sezzlee::Util qw(from_json run source_dir);
+use Sezzlee::Util qw(from_json source_dir);
 use Test::More;
 
 my $MODERN = '2026-07-28';
@@ -91,9 +91,7 @@ for my $case (
 }
 
 sub inspect ($path, $era, @arguments) {
-    my ($failed, $output) = run(command(qw(mcp-inspector --cli), $httpd->url($path),
-        qw(--transport http --stored-auth-only --protocol-era), $era,
-        '--header', "Authorization: $alice{Authorization}", '--method', @arguments));
+    my ($failed, $output) = inspector($httpd->url($path), $era, \%alice, @arguments);
     is $failed, 0, "Inspector, $era: $path @arguments[0, 1]" or diag $output;
     return $output;
 }

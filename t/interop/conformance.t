@@ -66,15 +66,15 @@ my $httpd = Sezzlee::Httpd->start(modules => [qw(proxy proxy_http socache_shmcb)
     CONF
 
 my @both = qw(tools-list dns-rebinding-protection);
-my @calls = ('json-schema-2020-12', map { "tools-call-$_" } qw(simple-text error image audio));
-my @modern = qw(server-stateless caching http-header-validation server-sse-multiple-streams);
+my @calls = map { "tools-call-$_" } qw(simple-text error image audio);
 
 for my $case (
-    [mcp => '2026-07-28', @both, @modern],
+    [mcp => '2026-07-28', @both, qw(server-stateless caching http-header-validation server-sse-multiple-streams)],
     [mcp => '2025-11-25', @both, qw(server-initialize ping)],
     [mcp => '2025-06-18', qw(server-initialize ping tools-list)],
-    [direct => '2026-07-28', qw(tools-list server-stateless caching), @calls],
-    [direct => '2025-11-25', 'tools-list', @calls],
+    [direct => '2026-07-28', qw(tools-list server-stateless caching json-schema-2020-12), @calls],
+    [direct => '2025-11-25', qw(tools-list json-schema-2020-12), @calls],
+    [direct => '2025-06-18', 'tools-list', @calls],
 ) {
     my ($endpoint, $version, @scenarios) = @{$case};
     for my $scenario (@scenarios) {

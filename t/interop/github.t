@@ -1,15 +1,15 @@
 # GitHub's API in front of a loopback backend, with rules on three of its parts.
 use v5.36;
 
-use Interop qw(answer command drive installed);
+use Interop qw(answer drive github_document inspector);
 use List::Util qw(sum0);
 use Sezzlee::Backend;
 use Sezzlee::Fixtures qw(basic_auth htpasswd);
 use Sezzlee::Httpd;
-use Sezzlee::Util qw(from_json read_file run);
+use Sezzlee::Util qw(from_json read_file);
 use Test::More;
 
-my $document = installed('node_modules/@octokit/openapi/generated/api.github.com.json');
+my $document = github_document();
 my $paths = from_json(read_file($document))->{paths};
 
 sub operations ($pattern) {
@@ -18,7 +18,7 @@ sub operations ($pattern) {
 }
 
 my $backend = Sezzlee::Backend->start;
-my $httpd = Sezzlee::Httpd->start(expect => [qr/AH01631/],
+my $httpd = Sezzlee::Httpd->start(expect => [qr/AH01631|AH01666/],
     modules => [qw(auth_basic authn_file authz_groupfile proxy proxy_http)],
     files => { users => htpasswd(qw(alice bob)), groups => "developers: alice bob\nowners: alice\n" },
     config => <<~"CONF");
@@ -50,7 +50,6 @@ my $httpd = Sezzlee::Httpd->start(expect => [qr/AH01631/],
         SezzleeListMode direct
     </Location>
     CONF
-$httpd->expect(qr/AH01666/);
 
 my $all = operations(qr/^/);
 my $for_bob = $all - operations(qr{\A/(?:orgs|user)(?:/|\z)});
@@ -92,9 +91,8 @@ for my $case (['2025-11-25', { sdk => 'v1' }], ['2025-11-25', { sdk => 'v2', mod
     };
 }
 
-my ($failed, $output) = run(command(qw(mcp-inspector --cli), $httpd->url('/direct'),
-    qw(--transport http --stored-auth-only --protocol-era modern --method tools/list --strict --header),
-    join ': ', basic_auth('alice')));
+my ($failed, $output) = inspector($httpd->url('/direct'), 'modern', { basic_auth('alice') },
+    qw(tools/list --strict));
 is $failed, 0, 'the Inspector finds no unportable schema' or diag substr $output, -2000;
 
 done_testing;

@@ -1,7 +1,7 @@
 # Ten ways in which MCP servers commonly fail real clients.
 use v5.36;
 
-use Interop qw(answer browse drive installed);
+use Interop qw(answer browse drive github_document);
 use Sezzlee::Backend;
 use Sezzlee::Fixtures qw(basic_auth htpasswd);
 use Sezzlee::Httpd;
@@ -12,7 +12,7 @@ my $KNOWN = '/.well-known/oauth-protected-resource';
 my $app = Sezzlee::Backend->start('*' => [200, { 'Content-Type' => 'text/html' }, '<p>app']);
 my $stranger = Sezzlee::Backend->start('*' => [200, { 'Content-Type' => 'text/html' }, '<p>app']);
 my $backend = Sezzlee::Backend->start;
-my $github = installed('node_modules/@octokit/openapi/generated/api.github.com.json');
+my $github = github_document();
 my $httpd = Sezzlee::Httpd->start(mpm => 'prefork',
     modules => [qw(auth_basic authn_file dir php proxy proxy_http socache_shmcb)],
     files => { users => htpasswd('alice'), 'htdocs/index.html' => 'app', 'htdocs/mcp/index.html' => 'a directory',

@@ -116,7 +116,7 @@ sub _start_sdk ($mode) {
     my $port = free_port();
     my $sdk = Sezzlee::Daemon->start(port => $port, env => { NODE_ENV => 'production' },
         headers => $mode eq 'session' ? { 'Mcp-Session-Id' => 'bench' } : {},
-        command => ['node', out_dir() . '/bench/sdk/sdk.mjs', $port,
+        command => ['node', out_dir() . '/bench/peers/sdk.mjs', $port,
             server('backend')->url('/repos/octo/hello'), $mode]);
     client($sdk)->with(headers => {})->rpc(initialize => { capabilities => {},
         protocolVersion => '2025-11-25', clientInfo => { name => 'bench', version => '1' } });
