@@ -1,103 +1,121 @@
 # Compares what is listed with what httpd really answers, on random
 # configurations. A case is one tool and one caller.
-#   SEZZLEE_CASES  how many at least (2000)
+#   SEZZLEE_CASES  how many at least (3000)
 #   SEZZLEE_SEED   of the first configuration (1)
 use v5.36;
 
-use List::Util qw(all uniq);
-use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth test_module);
+use List::Util qw(all any shuffle);
+use Sezzlee::Fixtures qw(basic_auth certificate);
 use Sezzlee::Httpd ();
 use Sezzlee::RandomSite ();
 use Test::More;
 
 my $TOOLS_PER_ENDPOINT = 48;
+my $CALLERS_PER_SITE = 6;
+my @ENDPOINT_LOGINS = qw(file ldap oauth20 oauth2);
+
+# `logins` are those of the endpoints that admit the caller.
+my @PASSWORD = (logins => [qw(file ldap)]);
+my @TOKEN = (logins => [qw(oauth20 oauth2)]);
 my %CALLERS = (
     anonymous => {},
     red_stranger => { from => '127.0.0.2', headers => { 'X-Team' => 'red' } },
-    alice => { headers => { basic_auth('alice') } },
-    red_alice => { headers => { basic_auth('alice'), 'X-Team' => 'red' } },
-    bob => { from => '127.0.0.2', headers => { basic_auth('bob') } },
-    carol => { headers => { basic_auth('carol'), 'X-Team' => 'carol' } },
+    alice => { @PASSWORD, headers => { basic_auth('alice') } },
+    red_alice => { @PASSWORD, headers => { basic_auth('alice'), 'X-Team' => 'red' } },
+    bob => { @PASSWORD, from => '127.0.0.2', headers => { basic_auth('bob') } },
+    carol => { @PASSWORD, headers => { basic_auth('carol'), 'X-Team' => 'carol' } },
     guesser => { headers => { basic_auth('alice', 'other') } },
+    reader => { @TOKEN,
+        headers => { Sezzlee::RandomSite::token('KEY', sub => 'alice', scope => 'read') } },
+    writer => { @TOKEN, tls => certificate(),
+        headers => { Sezzlee::RandomSite::token('KEY', sub => 'bob', scope => 'write') } },
+    partner => {
+        headers => { Sezzlee::RandomSite::token('PARTNER_KEY', sub => 'carol', scope => 'read') } },
+    certified => { tls => certificate('alice') },
+    certified_bob => { @PASSWORD, tls => certificate('bob'), headers => { basic_auth('carol') } },
 );
-my %HAS_LOGIN = map { $_ => 1 } qw(alice red_alice bob carol);
 
-my $backend = Sezzlee::Backend->start;
-my @modules = (test_module('guards'), Sezzlee::RandomSite::modules());
 my (%count, @wrong, @needless);
 
-# Each catalog is served twice: openly, and behind the login of most routes.
-sub endpoints (@tools) {
-    my $config = '';
+sub document (@tools) {
+    my %paths;
+    $paths{ $_->{template} }{ lc $_->{method} } =
+        { operationId => $_->{name}, parameters => $_->{parameters} } for @tools;
+    return { openapi => '3.0.3', info => { title => 'x', version => '1' }, paths => \%paths };
+}
+
+# Each catalog is served openly, and behind the logins of most routes.
+sub add_endpoints ($site) {
+    my @tools = @{ $site->{tools} };
     for (my $n = 0; my @some = splice @tools, 0, $TOOLS_PER_ENDPOINT; $n++) {
-        my $catalog = join "\n", 'SetHandler sezzlee',
-            map { qq{SezzleeTool $_->{name} $_->{method} $_->{template} "A tool"} } @some;
-        $config .= <<~"CONF";
-            <Location /open$n>
-                $catalog
-            </Location>
-            <Location /closed$n>
-                $catalog
-                AuthType Basic
-                AuthName mcp
-                AuthUserFile \${ROOT}/users
-                Require valid-user
-            </Location>
-            CONF
+        $site->{files}{"api$n.json"} = document(@some);
+        $site->{config} .= join "\n", "<Location /mcp-$_-$n>", 'SetHandler sezzlee',
+            "SezzleeOpenAPI api$n.json",
+            $_ eq 'open' ? () : (Sezzlee::RandomSite::login($_), 'Require valid-user'), "</Location>\n"
+            for 'open', @ENDPOINT_LOGINS;
     }
-    return $config;
+    return;
 }
 
 sub start_site ($seed) {
     srand $seed;
     my $site = Sezzlee::RandomSite->new(24);
-    my $httpd = Sezzlee::Httpd->new(
-        modules => \@modules, sezzlee => $seed % 2 ? 'first' : 'last', access_log => 0,
-        env => { GUARDS_ANSWER => 1 }, define => { BACKEND => $backend->url },
-        files => $site->{files}, config => $site->{config} . endpoints(@{ $site->{tools} }));
-    return ($httpd->start, $site->{tools});
+    my @callers = (shuffle sort keys %CALLERS)[0 .. $CALLERS_PER_SITE - 1];
+    add_endpoints($site);
+    my $httpd = Sezzlee::Httpd->new(Sezzlee::RandomSite::server_options(),
+        sezzlee => $seed % 2 ? 'first' : 'last', access_log => 0,
+        files => $site->{files}, config => $site->{config});
+    return ($httpd->start, $site->{tools}, @callers);
 }
 
 sub listing ($client, $kind, $tool_count) {
-    return { map { %{ $client->with(endpoint => "/$kind$_")->visible } }
+    return { map { %{ $client->with(endpoint => "/mcp-$kind-$_")->visible } }
         0 .. ($tool_count - 1) / $TOOLS_PER_ENDPOINT };
 }
 
-sub judge ($label, $tool, $verdict, @statuses) {
-    my $case = "$label: $tool->{method} $tool->{template} is $verdict, httpd says @statuses";
+# The 301 adds a slash to the name of a directory.
+sub passes ($status) { return $status == 200 || $status == 301 }
+
+sub judge ($label, $client, $tool, $verdict) {
+    my ($usual, $odd) = map { [map { $client->request($tool->{method}, $_)->{status} } @{$_}] }
+        @{$tool}{qw(targets odd_targets)};
+    my $case = "$label: $tool->{method} $tool->{template} is $verdict, "
+        . "httpd says @{$usual} (@{$odd})";
+    my $passing = grep { passes($_) } @{$usual};
     $count{cases}++;
     $count{$verdict}++;
-    # The 301 adds a slash to the name of a directory.
-    push @wrong, $case if $verdict eq 'allow' && !all { /200|301/ } @statuses;
-    push @wrong, $case if $verdict eq 'deny' && !all { /40[135]|500/ } @statuses;
-    return if $verdict ne 'unknown' || grep { /500/ } @statuses;
+    push @wrong, $case if $verdict eq 'allow' && $passing < @{$usual};
+    push @wrong, $case if $verdict eq 'deny' && !all { /40[135]|500/ } @{$usual}, @{$odd};
+    return if $verdict ne 'unknown' || any { /500/ } @{$usual}, @{$odd};
+    if (!$passing && any { passes($_) } @{$odd}) {
+        $count{'shown for an odd value'}++;
+        return;
+    }
     push @needless, $case if $tool->{pure};
-    $count{'unknown with one answer'}++ if 1 == uniq map { /200|301/ ? 1 : 0 } @statuses;
+    $count{'unknown with one answer'}++ if !$passing || $passing == @{$usual};
     return;
 }
 
 sub try_site ($seed) {
-    my ($httpd, $tools) = start_site($seed);
-    my %clients = map { $_ => $httpd->client(%{ $CALLERS{$_} }) } keys %CALLERS;
-    my %first = map { $_ => listing($clients{$_}, 'open', 0 + @{$tools}) } sort keys %CALLERS;
-    for my $caller (sort keys %CALLERS) {
+    my ($httpd, $tools, @callers) = start_site($seed);
+    my %clients = map { $_ => $httpd->client(%{ $CALLERS{$_} },
+        $CALLERS{$_}{tls} ? (port => $httpd->port('tls')) : ()) } @callers;
+    my %first = map { $_ => listing($clients{$_}, 'open', 0 + @{$tools}) } @callers;
+    for my $caller (@callers) {
         my $client = $clients{$caller};
-        # The second listing comes from the cache, the third from a reused login.
-        for my $kind ('open', $HAS_LOGIN{$caller} ? 'closed' : ()) {
-            push @wrong, "seed $seed, $caller: another listing at /$kind differs"
+        # The second listing comes from the cache, the others from a reused login.
+        for my $kind ('open', @{ $CALLERS{$caller}{logins} // [] }) {
+            push @wrong, "seed $seed, $caller: another listing, behind $kind, differs"
                 if !eq_hash($first{$caller}, listing($client, $kind, 0 + @{$tools}));
         }
-        for my $tool (@{$tools}) {
-            judge("seed $seed, $caller", $tool, $first{$caller}{ $tool->{name} } // 'deny',
-                map { $client->request($tool->{method}, $_)->{status} } @{ $tool->{targets} });
-        }
+        judge("seed $seed, $caller", $client, $_, $first{$caller}{ $_->{name} } // 'deny')
+            for @{$tools};
     }
     return;
 }
 
 my $seed = $ENV{SEZZLEE_SEED} // 1;
-try_site($seed++) while ($count{cases} // 0) < ($ENV{SEZZLEE_CASES} // 2000);
+try_site($seed++) while ($count{cases} // 0) < ($ENV{SEZZLEE_CASES} // 3000);
 
 note join ', ', map { "$_: $count{$_}" } sort keys %count;
 is 0 + @wrong, 0, 'no decision is wrong' or diag join "\n", splice @wrong, 0, 20;

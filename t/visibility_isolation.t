@@ -3,7 +3,7 @@ use v5.36;
 
 use List::Util qw(shuffle);
 use Sezzlee::Daemon ();
-use Sezzlee::Fixtures qw(basic_auth htpasswd test_module);
+use Sezzlee::Fixtures qw(basic_auth htpasswd);
 use Sezzlee::Httpd ();
 use Sezzlee::RandomSite ();
 use Sezzlee::Util qw(to_json wait_until);
@@ -120,9 +120,7 @@ subtest 'loading the module changes no direct request' => sub {
     };
     my %statuses;
     for my $order (qw(none first last)) {
-        my $server = Sezzlee::Httpd->start(sezzlee => $order, env => { GUARDS_ANSWER => 1 },
-            modules => [test_module('guards'), Sezzlee::RandomSite::modules()],
-            define => { BACKEND => $httpd->url('') },
+        my $server = Sezzlee::Httpd->start(Sezzlee::RandomSite::server_options(), sezzlee => $order,
             files => { 'all.json' => document(@tools), map { $_ => $plain->($site->{files}{$_}) } keys %{ $site->{files} } },
             config => $plain->($site->{config}) . ($order eq 'none' ? '' : endpoint('/mcp', 'all')));
         for my $client (map { $server->client(headers => { basic_auth($_) }) } @USERS) {

@@ -2,7 +2,7 @@
 use v5.36;
 
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd);
 use Sezzlee::Httpd ();
 use Sezzlee::Services qw(slapd);
 use Test::More;
@@ -43,18 +43,18 @@ sub name_of ($route) { return lc $route =~ s/\W+/_/gr =~ s/_\z//r }
 sub site ($config, $routes, %options) {
     my $tools = join '', map { qq{SezzleeTool @{[name_of($_)]} $_ "A tool"\n} } @{$routes};
     return Sezzlee::Httpd->start(%options,
-        modules => [qw(auth_basic authn_file alias dir mime proxy proxy_http rewrite
+        modules => [@{ $options{first_modules} // [] }, qw(auth_basic authn_file alias dir mime proxy proxy_http rewrite
             headers setenvif), @{ $options{modules} // [] }],
         define => { BACKEND => $backend->url },
         files => { users => htpasswd(qw(alice bob)), %{ $options{files} // {} } },
-        expect => [qr/AH016(?:17|18|30|31)/],
-        config => "$config\n<Location /mcp>\nSetHandler sezzlee\nRequire all granted\n"
-            . ($options{endpoint} // '') . "\n$tools</Location>\n");
+        expect => [qr/AH016(?:17|18|29|30|31)/, @{ $options{expect} // [] }],
+        config => "$config\n<Location /mcp>\nSetHandler sezzlee\n"
+            . ($options{login} // 'Require all granted') . "\n" . ($options{endpoint} // '') . "\n$tools</Location>\n");
 }
 
 # Each route has "decision status".
-sub answers_are ($httpd, $headers, $wanted, $name) {
-    my $client = $httpd->client(headers => $headers);
+sub answers_are ($httpd, $headers, $wanted, $name, %client) {
+    my $client = $httpd->client(headers => $headers, %client);
     my $seen = $client->visible;
     my %got;
     for my $route (keys %{$wanted}) {
@@ -180,6 +180,92 @@ subtest 'credentials that are replaced before a front controller' => sub {
             { 'GET /app/posts' => 'unknown 401' },
             headers => { basic_auth('alice') }, files => { 'htdocs/app/index.php' => 'x' });
     }
+};
+
+subtest 'a token and a front controller' => sub {
+    my $key = 'k' x 32;
+    my $token = "AuthType oauth2\nOAuth2TokenVerify plain $key\n";
+    my $reads = "Require oauth2_claim scope:read\n";
+    my $rewrite = "RewriteEngine On\n$FRONT_CONTROLLER";
+    # The lines of a directory, then those of its index.php.
+    my %apps = (
+        kept => ["$token$reads$rewrite", "$LOGIN$reads"],
+        other => ["$token$reads$rewrite", "${LOGIN}Require user alice\n"],
+        late => [$rewrite, "$token$reads"],
+        asked => ["${token}Require oauth2_claim a:b\nRequire local\n$rewrite", $reads],
+        fallback => ["FallbackResource /fallback/index.php\n", "$token$reads"],
+    );
+    my $config = join '', $DEBIAN, map {
+        "<Directory \${ROOT}/htdocs/$_>\n$apps{$_}[0]<Files index.php>\n$apps{$_}[1]</Files>\n</Directory>\n"
+    } sort keys %apps;
+    my @options = (headers => { bearer($key, sub => 'alice', scope => 'read') },
+        files => { map { ("htdocs/$_/index.php" => 'x') } keys %apps }, expect => [qr/AH00027|AH01614/]);
+    site_answers('mod_oauth2 keeps to the first request that it meets', $config, {
+        'GET /kept/a' => 'allow 200', 'GET /other/a' => 'deny 401', 'GET /late/a' => 'allow 200',
+        'GET /asked/a' => 'unknown 500', 'GET /fallback/a' => 'unknown 500',
+    }, @options, modules => ['oauth2']);
+    site_answers('loaded first, it keeps the user for any AuthType', $config,
+        { 'GET /other/a' => 'allow 200' }, @options, first_modules => ['oauth2']);
+};
+
+subtest 'Satisfy Any and TLS' => sub {
+    my $server = certificate('localhost');
+    my $httpd = site($PROXY . <<~"CONF", [map { "GET /api/$_" } qw(lifted strict named)],
+        <Location /api>
+            ${LOGIN}Require valid-user
+            Satisfy Any
+            SSLRequireSSL
+        </Location>
+        <Location /api/strict>
+            SSLOptions +StrictRequire
+        </Location>
+        <Location /api/named>
+            SSLUserName SSL_CLIENT_S_DN_CN
+            Deny from all
+            Satisfy Any
+        </Location>
+        <VirtualHost 127.0.0.1:\${PORT_tls}>
+            SSLEngine On
+            SSLCertificateFile $server->{cert}
+            SSLCACertificateFile $server->{ca}
+            SSLVerifyClient optional
+        </VirtualHost>
+        CONF
+        modules => [qw(access_compat ssl)], ports => ['tls'], expect => [qr/AH02219|AH01797/]);
+    answers_are($httpd, { basic_auth('alice') },
+        { 'GET /api/lifted' => 'allow 200', 'GET /api/strict' => 'unknown 403' },
+        'a password makes up for SSLRequireSSL');
+    answers_are($httpd, {}, { 'GET /api/named' => 'deny 401' },
+        'after a Deny, SSLUserName names nobody', port => $httpd->port('tls'), tls => certificate('alice'));
+};
+
+subtest 'the protocol and the type of login' => sub {
+    my $is_basic = q{Require expr "-n %{REMOTE_USER} && %{AUTH_TYPE} == 'Basic'"};
+    my $httpd = site_answers('as a call has them', $DEBIAN . $PROXY . <<~"CONF",
+        Protocols h2c http/1.1
+        <Location /api>
+            $LOGIN$is_basic
+        </Location>
+        <Location /api/lower>
+            AuthType basic
+        </Location>
+        <Location /api/early>
+            Require expr "%{AUTH_TYPE} == 'Basic'"
+        </Location>
+        <Location /api/protocol>
+            Require expr "-n %{REMOTE_USER} && %{SERVER_PROTOCOL} == 'HTTP/1.1'"
+        </Location>
+        <Location /index/index.html>
+            Require expr "%{SERVER_PROTOCOL} == 'HTTP/1.1'"
+        </Location>
+        CONF
+        { 'GET /api/upper' => 'allow 200', 'GET /api/lower' => 'deny 401', 'GET /api/early' => 'deny 403',
+            'GET /api/protocol' => 'allow 200', 'GET /index/' => 'deny 403' },
+        headers => { basic_auth('alice') }, modules => ['http2'],
+        login => "${LOGIN}Require valid-user", endpoint => 'SezzleeVisibilityCache 0',
+        files => { 'htdocs/index/index.html' => 'x' });
+    answers_are($httpd, { basic_auth('alice') }, { 'GET /api/protocol' => 'allow 200' },
+        'for a caller on HTTP/2', http2 => 1);
 };
 
 subtest 'scripts in the configuration' => sub {

@@ -81,8 +81,9 @@ static void read_auth_type(sz_reader *reader, sz_section *section,
         {"auth-openidc", SZ_AUTH_SESSION, SZ_READS_WHOLE_CALLER},
         {"form", SZ_AUTH_SESSION, SZ_READS_WHOLE_CALLER},
     };
-    const char *name = sz_directive_word(directive, reader->scratch_pool);
+    const char *name = sz_directive_word(directive, reader->pool);
 
+    section->access.auth_type_text = name;
     section->access.auth_type = SZ_AUTH_OTHER;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(types); i++) {
         if (ap_cstr_casecmp(name, types[i].name) == 0) {
@@ -142,6 +143,10 @@ static void read_tls_options(sz_reader *reader, sz_section *section,
         int has_sign = *word == '+' || *word == '-';
         int is_fake = ap_cstr_casecmp(word + has_sign, "FakeBasicAuth") == 0;
 
+        if (ap_cstr_casecmp(word + (*word == '+'), "StrictRequire") == 0) {
+            access->matters = 1;
+            access->flags |= SZ_MAY_BE_STRICT;
+        }
         /* An option without a sign replaces all the others. */
         if (is_fake || !has_sign) {
             access->matters = 1;

@@ -54,20 +54,21 @@ typedef enum {
 #define SZ_OVERRULES (1U << 10)  /* the rules may not be consulted at all */
 #define SZ_HIDES_USER (1U << 11) /* listing cannot authenticate as it does */
 #define SZ_NEEDS_OWN_LOGIN (1U << 12) /* the endpoint's will not do */
+#define SZ_MAY_BE_STRICT (1U << 13)   /* SSLOptions StrictRequire */
 #define SZ_STICKY_FLAGS                                                        \
     (SZ_HAS_REALM | SZ_NEEDS_TLS | SZ_MAY_REFUSE | SZ_MAY_DIVERT               \
-     | SZ_OVERRULES | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN)
+     | SZ_OVERRULES | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN | SZ_MAY_BE_STRICT)
 
 /* What its decisions depend on, with its policies and <If>s. */
-#define SZ_DEPENDS_ON_METHOD (1U << 13)
-#define SZ_READS_WHOLE_CALLER (1U << 14)
-#define SZ_READS_CERTIFICATE (1U << 15)
+#define SZ_DEPENDS_ON_METHOD (1U << 14)
+#define SZ_READS_WHOLE_CALLER (1U << 15)
+#define SZ_READS_CERTIFICATE (1U << 16)
 #define SZ_NEEDS_OF_SECTION                                                    \
     (SZ_DEPENDS_ON_METHOD | SZ_READS_WHOLE_CALLER | SZ_READS_CERTIFICATE)
 
 /* SSLOptions turns FakeBasicAuth on, or off. */
-#define SZ_FAKES_LOGIN (1U << 16)
-#define SZ_ENDS_FAKE_LOGIN (1U << 17)
+#define SZ_FAKES_LOGIN (1U << 17)
+#define SZ_ENDS_FAKE_LOGIN (1U << 18)
 
 typedef struct {
     int matters;
@@ -81,6 +82,7 @@ typedef struct {
     const char *methods_line;
 
     sz_auth_type auth_type;
+    const char *auth_type_text;
     apr_uint64_t realm; /* a digest of AuthName, or 0 */
     const char *group_file;
     const char *tls_user; /* the variable of SSLUserName */

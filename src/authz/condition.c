@@ -3,19 +3,13 @@
 #include "apr_lib.h"
 
 #include "authz/policy.h"
+#include "base/ascii.h"
 #include "base/buf.h"
 #include "call/headers.h"
 
 #define CONDITION_KEY "sezzlee-condition"
+#define READS_TO_PIN (SZ_READS_PATH | SZ_READS_QUERY | SZ_READS_PROTOCOL)
 #define PATH_VARIABLE "%{REQUEST_URI}"
-
-static int is_among(const char *name, const char *const *names)
-{
-    while (*names && ap_cstr_casecmp(name, *names) != 0) {
-        names++;
-    }
-    return *names != NULL;
-}
 
 static void note_header(sz_condition *condition, const char *name)
 {
@@ -47,25 +41,18 @@ static void note_variable(sz_condition *condition, const char *name)
 {
     /* These follow from the address, the Host header, the server and the
      * clock. */
-    static const char *const of_caller[] = {"REMOTE_ADDR",
-                                            "CONN_REMOTE_ADDR",
-                                            "REMOTE_HOST",
-                                            "IPV6",
-                                            "HTTPS",
-                                            "REQUEST_SCHEME",
-                                            "SERVER_NAME",
-                                            "SERVER_PORT",
-                                            "SERVER_ADMIN",
-                                            "SERVER_SOFTWARE",
-                                            "API_VERSION",
-                                            "HTTP_HOST",
-                                            NULL};
+    static const char *const of_caller[] = {
+        "REMOTE_ADDR",  "CONN_REMOTE_ADDR", "REMOTE_HOST", "IPV6",
+        "HTTPS",        "REQUEST_SCHEME",   "SERVER_NAME", "SERVER_PORT",
+        "SERVER_ADMIN", "SERVER_SOFTWARE",  "API_VERSION", "HTTP_HOST"};
     static const struct {
         const char *name;
         unsigned reads;
         const char *header;
     } others[] = {
         {"REMOTE_USER", SZ_READS_USER, NULL},
+        {"AUTH_TYPE", SZ_READS_AUTH_TYPE, NULL},
+        {"SERVER_PROTOCOL", SZ_READS_PROTOCOL, NULL},
         {"REQUEST_METHOD", SZ_READS_METHOD, NULL},
         {"REQUEST_URI", SZ_READS_PATH, NULL},
         {"DOCUMENT_URI", SZ_READS_PATH, NULL},
@@ -88,7 +75,7 @@ static void note_variable(sz_condition *condition, const char *name)
     if (ap_cstr_casecmpn(name, "SSL_", 4) == 0) {
         note_tls_variable(condition, name);
     }
-    else if (!is_among(name, of_caller)
+    else if (!SZ_ASCII_IS_AMONG(sz_str_of(name), of_caller)
              && ap_cstr_casecmpn(name, "TIME", 4) != 0) {
         condition->reads |= SZ_READS_UNKNOWN;
     }
@@ -98,12 +85,12 @@ static void note_variable(sz_condition *condition, const char *name)
 static void note_function(sz_condition *condition, const char *name,
                           const char *argument)
 {
-    static const char *const of_header[] = {"req", "http", "req_novary", NULL};
+    static const char *const of_header[] = {"req", "http", "req_novary"};
     static const char *const pure[] = {
-        "tolower", "toupper", "escape", "unescape", "base64", "unbase64",
-        "md5",     "sha1",    "ldap",   "osenv",    NULL};
+        "tolower",  "toupper", "escape", "unescape", "base64",
+        "unbase64", "md5",     "sha1",   "ldap",     "osenv"};
 
-    if (is_among(name, of_header)) {
+    if (SZ_ASCII_IS_AMONG(sz_str_of(name), of_header)) {
         note_header(condition, argument);
     }
     else if (ap_cstr_casecmp(name, "ssl") == 0) {
@@ -112,7 +99,7 @@ static void note_function(sz_condition *condition, const char *name,
     else if (ap_cstr_casecmp(name, "PeerExtList") == 0) {
         note_tls_variable(condition, "SSL_CLIENT_CERT");
     }
-    else if (!is_among(name, pure)) {
+    else if (!SZ_ASCII_IS_AMONG(sz_str_of(name), pure)) {
         condition->reads |= SZ_READS_UNKNOWN;
     }
 }
@@ -120,10 +107,10 @@ static void note_function(sz_condition *condition, const char *name,
 static int is_pure_operator(const ap_expr_lookup_parms *parms)
 {
     static const char *const binary[] = {"ipmatch", "strmatch", "strcmatch",
-                                         "fnmatch", NULL};
+                                         "fnmatch"};
 
     return parms->type == AP_EXPR_FUNC_OP_BINARY
-               ? is_among(parms->name, binary)
+               ? SZ_ASCII_IS_AMONG(sz_str_of(parms->name), binary)
                : strchr("nzTR", parms->name[0]) != NULL;
 }
 
@@ -183,7 +170,9 @@ sz_condition *sz_condition_parse(const char *text, int is_string,
         .tls_variables = apr_array_make(pool, 0, sizeof(const char *)),
     };
     apr_pool_userdata_setn(condition, CONDITION_KEY, NULL, scratch_pool);
-    if (ap_expr_parse(pool, scratch_pool, expr, text, note_lookup)) {
+    /* Only an expression is sure to be tried on the request that logged in. */
+    if (ap_expr_parse(pool, scratch_pool, expr, text, note_lookup)
+        || (is_string && (condition->reads & SZ_READS_AUTH_TYPE))) {
         condition->reads |= SZ_READS_UNKNOWN;
     }
     return condition;
@@ -193,7 +182,7 @@ int sz_condition_varies(const sz_condition *condition)
 {
     return !(condition->reads & SZ_READS_UNKNOWN)
            && (condition->tool_globs || condition->headers->nelts
-               || (condition->reads & (SZ_READS_PATH | SZ_READS_QUERY)));
+               || (condition->reads & READS_TO_PIN));
 }
 
 static int is_set_by_tool(const sz_tool *tool, const char *header)
@@ -351,9 +340,9 @@ static const sz_condition *variant_of(sz_pinner *pinner,
                                       apr_pool_t *scratch_pool)
 {
     const char *key =
-        apr_psprintf(scratch_pool, "%d %u %pp %s\n%s\n%s", wanted->is_string,
-                     wanted->reads & SZ_READS_UNKNOWN, wanted->pattern,
-                     wanted->text, wanted->uri, wanted->query);
+        apr_psprintf(scratch_pool, "%d %d %u %pp %s\n%s\n%s", wanted->is_string,
+                     wanted->is_in_subrequest, wanted->reads & SZ_READS_UNKNOWN,
+                     wanted->pattern, wanted->text, wanted->uri, wanted->query);
     sz_condition *variant =
         apr_hash_get(pinner->conditions, key, APR_HASH_KEY_STRING);
 
@@ -363,6 +352,7 @@ static const sz_condition *variant_of(sz_pinner *pinner,
         variant = sz_condition_parse(apr_pstrdup(pool, wanted->text),
                                      wanted->is_string, pool, scratch_pool);
         variant->reads |= wanted->reads & SZ_READS_UNKNOWN;
+        variant->is_in_subrequest = wanted->is_in_subrequest;
         variant->pattern = wanted->pattern;
         variant->uri = apr_pstrdup(pool, wanted->uri);
         variant->query = apr_pstrdup(pool, wanted->query);
@@ -395,13 +385,15 @@ const sz_condition *sz_condition_pin(sz_pinner *pinner,
     }
     wanted.uri = wanted.reads & SZ_READS_PATH ? shape->uri : NULL;
     wanted.query = wanted.reads & SZ_READS_QUERY ? shape->query : NULL;
+    wanted.is_in_subrequest =
+        shape->is_subrequest && (wanted.reads & SZ_READS_PROTOCOL);
     if ((wanted.uri && sz_hole_find(wanted.uri))
         || (wanted.query && sz_hole_find(wanted.query))
         || reads_changed_header(&wanted, shape)) {
         wanted.reads |= SZ_READS_UNKNOWN;
         wanted.uri = wanted.query = NULL;
     }
-    else if (!(condition->reads & (SZ_READS_PATH | SZ_READS_QUERY))) {
+    else if (!(condition->reads & READS_TO_PIN)) {
         return condition;
     }
     return variant_of(pinner, &wanted, scratch_pool);
@@ -411,6 +403,9 @@ void sz_condition_prepare(const sz_condition *condition, request_rec *r)
 {
     if (condition->uri) {
         r->uri = apr_pstrdup(r->pool, condition->uri);
+    }
+    if (condition->is_in_subrequest) {
+        r->protocol = "INCLUDED";
     }
     r->args = apr_pstrdup(r->pool, condition->query);
 }

@@ -13,7 +13,9 @@
 #define SZ_READS_METHOD (1U << 1)
 #define SZ_READS_PATH (1U << 2)
 #define SZ_READS_QUERY (1U << 3)
-#define SZ_READS_UNKNOWN (1U << 4) /* listing cannot evaluate it */
+#define SZ_READS_PROTOCOL (1U << 4)
+#define SZ_READS_AUTH_TYPE (1U << 5)
+#define SZ_READS_UNKNOWN (1U << 6) /* listing cannot evaluate it */
 
 typedef struct {
     const char *text;
@@ -33,6 +35,7 @@ typedef struct {
     /* What SZ_READS_PATH and SZ_READS_QUERY read, once it is pinned. */
     const char *uri;
     const char *query;
+    int is_in_subrequest; /* and reads the protocol, which differs there */
 } sz_condition;
 
 /* One of a rule's RewriteConds. */
@@ -55,6 +58,7 @@ typedef struct {
     const char *query; /* a template */
     /* Those that some module changes before the condition is evaluated. */
     const apr_table_t *edited_headers;
+    int is_subrequest;
 } sz_request_shape;
 
 /* Whether such a request may not have the header as the caller sent it. */
@@ -69,13 +73,13 @@ typedef struct {
 } sz_pinner;
 
 /* The condition as it stands for such requests. It then reads either only the
- * caller and the method, or SZ_READS_UNKNOWN. */
+ * caller, their login and the method, or SZ_READS_UNKNOWN. */
 const sz_condition *sz_condition_pin(sz_pinner *pinner,
                                      const sz_condition *condition,
                                      const sz_request_shape *shape,
                                      apr_pool_t *scratch_pool);
 
-/* Give `r` the path and query that the condition was pinned to. */
+/* Give `r` what the condition was pinned to. */
 void sz_condition_prepare(const sz_condition *condition, request_rec *r);
 
 /* 1, 0, or -1 after an error. */

@@ -20,8 +20,8 @@ typedef struct {
     sz_prospects prospects;
     apr_uint64_t admitted; /* by this hop: see branches_of() */
     unsigned certain;      /* of this hop */
-    const sz_identity *earlier_login;
-    const sz_identity *login;
+    sz_identity *login;    /* of all that this hop admits; NULL for none */
+    int oauth2_looks_back; /* at a request before this hop's */
 } passage;
 
 static void doubt(passage *way, const char *reason)
@@ -97,9 +97,7 @@ static sz_answers judge_handler(const passage *way, const sz_world *route,
             || !sz_viewer_may_have_credentials(viewer))) {
         return first;
     }
-    return first
-           | judge_guard(way, &world,
-                         &(sz_identity){.state = SZ_IDENTITY_UNKNOWN}, guard);
+    return first | judge_guard(way, &world, &viewer->somebody, guard);
 }
 
 /* Returns whether the guard may let the request through. */
@@ -128,7 +126,8 @@ static apr_uint64_t branches_of(const sz_world *world)
     return (apr_uint64_t)1 << (world->branches >> 58);
 }
 
-static void admit(passage *way, const sz_world *world, unsigned certain)
+static void admit(passage *way, const sz_world *world, sz_identity *login,
+                  unsigned certain)
 {
     const sz_trail *guarded =
         way->viewer->pretence == SZ_PRETEND_WORST ? NULL : world->guarded;
@@ -151,20 +150,35 @@ static void admit(passage *way, const sz_world *world, unsigned certain)
     if (world->flags & SZ_MAY_DIVERT) {
         lose_sight(way, world->doubt);
     }
+    way->login = login == way->login || !(way->admitted || way->login)
+                     ? login
+                     : &way->viewer->somebody;
     way->admitted |= branches_of(world);
     way->certain &= certain;
 }
 
-/* After an internal redirect the token modules keep the earlier user without a
- * look at this route's verifier. */
-static int is_identity_unclear(const passage *way, const sz_world *world)
+/* After an internal redirect, all but mod_auth_basic keep the earlier user
+ * without a look at this route's settings. mod_oauth2 does so for any AuthType.
+ */
+static sz_identity *identify(const passage *way, const sz_world *world)
 {
-    const sz_identity *earlier = way->earlier_login;
+    sz_viewer *viewer = way->viewer;
+    sz_identity *earlier = viewer->earlier_login;
 
-    return way->hop->edits_authorization
-           || (earlier && world->auth_type != SZ_AUTH_BASIC
-               && earlier->digest
-                      != sz_world_digest(world, SZ_AUTHN_SETTING_COUNT));
+    if (sz_world_authenticates(world) && way->hop->edits_authorization) {
+        return &viewer->somebody;
+    }
+    if (!earlier || !sz_world_authenticates(world)
+        || (world->auth_type == SZ_AUTH_BASIC
+            && !sz_hook_precedes(ap_hook_get_check_user_id(), "mod_oauth2.c",
+                                 "mod_auth_basic.c"))) {
+        return sz_viewer_identify(viewer, way->hop, world);
+    }
+    return world->auth_type <= SZ_AUTH_OAUTH2
+                   || earlier->digest
+                          == sz_world_digest(world, SZ_AUTHN_SETTING_COUNT)
+               ? earlier
+               : &viewer->somebody;
 }
 
 /* `is_only_way`: the rules cannot be met without a user. If they can, that way
@@ -172,16 +186,12 @@ static int is_identity_unclear(const passage *way, const sz_world *world)
 static void pass_login(passage *way, sz_judge *judge, int is_only_way)
 {
     const sz_world *world = judge->world;
-    sz_identity unclear = {.state = SZ_IDENTITY_UNKNOWN};
 
-    if (sz_world_authenticates(world) && is_identity_unclear(way, world)) {
-        judge->identity = &unclear;
-    }
-    else if (sz_world_authenticates(world) || !judge->identity->user) {
-        judge->identity = sz_viewer_identify(way->viewer, way->hop, world);
+    if (sz_world_authenticates(world) || !judge->identity->user) {
+        judge->identity = identify(way, world);
     }
 
-    const sz_identity *identity = judge->identity;
+    sz_identity *identity = judge->identity;
 
     if (identity->state == SZ_IDENTITY_REFUSED) {
         refuse(way, "authentication: credentials are missing or not accepted");
@@ -209,10 +219,14 @@ static void pass_login(passage *way, sz_judge *judge, int is_only_way)
         refuse(way, NULL);
     }
     if (answers & SZ_GRANTED) {
-        way->login = identity == &unclear ? way->login : identity;
-        admit(way, world,
+        admit(way, world, identity,
               MET_A_RULE
                   | (sz_identity_is_anonymous(identity) ? 0 : WAS_VOUCHED_FOR));
+    }
+    if ((answers & SZ_GRANTED) && world->auth_type == SZ_AUTH_OAUTH2
+        && way->oauth2_looks_back && !way->viewer->earlier_login) {
+        doubt(way, "mod_oauth2 fails with a server error if it first logs in "
+                   "after an internal redirect");
     }
     if (identity->state == SZ_IDENTITY_UNKNOWN) {
         way->viewer->doubt =
@@ -226,7 +240,8 @@ static void pass_login(passage *way, sz_judge *judge, int is_only_way)
 static void pass_rules(passage *way, const sz_world *world)
 {
     sz_identity *first = sz_viewer_first_identity(way->viewer, world);
-    int is_proven = first->user != NULL;
+    sz_identity *named = first->user ? first : NULL;
+    int is_proven = named != NULL;
     sz_judge judge = {way->viewer, way->hop, world, first, &is_proven, 0, 0};
 
     if (!world->authz.rules && sz_world_authenticates(world)) {
@@ -235,7 +250,7 @@ static void pass_rules(passage *way, const sz_world *world)
         return;
     }
     if (!world->authz.rules) {
-        admit(way, world, world->compat ? MET_A_RULE : 0);
+        admit(way, world, named, world->compat ? MET_A_RULE : 0);
         return;
     }
 
@@ -250,7 +265,8 @@ static void pass_rules(passage *way, const sz_world *world)
     }
     if (answers & SZ_GRANTED) {
         way->viewer->doubt = first_doubt;
-        admit(way, world, MET_A_RULE | (is_proven ? WAS_VOUCHED_FOR : 0));
+        admit(way, world, named,
+              MET_A_RULE | (is_proven ? WAS_VOUCHED_FOR : 0));
     }
 }
 
@@ -327,6 +343,29 @@ static int satisfies_any(const passage *way, const sz_world *world)
                   == SATISFY_ANY;
 }
 
+/* Under Satisfy Any, once an access check has failed. */
+static void pass_rules_instead(passage *way, const sz_world *world)
+{
+    sz_world unnamed = *world;
+
+    /* The failure ends the checks, and it is in mod_ssl's that SSLUserName
+     * takes effect. */
+    unnamed.tls_user = NULL;
+    pass_rules(way, &unnamed);
+    if (world->tls_user
+        && ((world->flags & SZ_MAY_REFUSE)
+            || sz_hook_precedes(ap_hook_get_access_checker(), "mod_ssl.c",
+                                "mod_access_compat.c"))) {
+        pass_rules(way, world);
+    }
+    if ((world->flags & SZ_MAY_BE_STRICT)
+        && (world->flags & (SZ_NEEDS_TLS | SZ_MAY_REFUSE))) {
+        way->viewer->doubt = "under SSLOptions StrictRequire, Satisfy Any may "
+                             "or may not lift a TLS check";
+        refuse(way, NULL);
+    }
+}
+
 static void pass_world(passage *way, const sz_world *world)
 {
     if (world->flags & SZ_OVERRULES) {
@@ -346,15 +385,11 @@ static void pass_world(passage *way, const sz_world *world)
         return;
     }
     if (access & PASSES) {
-        admit(way, world, MET_A_RULE);
+        admit(way, world, world->tls_user ? &way->viewer->somebody : NULL,
+              MET_A_RULE);
     }
     if (access & FAILS) {
-        pass_rules(way, world);
-    }
-    /* With SSLOptions StrictRequire, mod_ssl's refusal stands even so. */
-    if ((access & FAILS) && (world->flags & (SZ_NEEDS_TLS | SZ_MAY_REFUSE))) {
-        way->viewer->doubt = "Satisfy Any may or may not lift a TLS check";
-        refuse(way, NULL);
+        pass_rules_instead(way, world);
     }
 }
 
@@ -397,7 +432,8 @@ static void pass_hop(passage *way, const sz_hop *hop)
     way->hop = hop;
     way->admitted = 0;
     way->certain = MET_A_RULE | WAS_VOUCHED_FOR;
-    way->earlier_login = way->login;
+    way->oauth2_looks_back = hop->is_subrequest || viewer->has_met_oauth2;
+    viewer->earlier_login = way->login;
     sz_worlds_find(&worlds, viewer, way->hop);
     if (!worlds.count) {
         lose_sight(way, "too many sections cover only some of its requests");
@@ -407,6 +443,9 @@ static void pass_hop(passage *way, const sz_hop *hop)
         if (skippable & branches_of(&worlds.items[i])) {
             way->admitted |= branches_of(&worlds.items[i]);
             way->certain = 0;
+            way->login = way->login == viewer->earlier_login
+                             ? way->login
+                             : &viewer->somebody;
             viewer->doubt =
                 "httpd may or may not check an internal redirect again";
         }
@@ -458,6 +497,7 @@ static sz_prospects follow(sz_viewer *viewer, const sz_gate *gate,
     passage way = {.viewer = viewer};
     unsigned certain = 0;
 
+    viewer->has_met_oauth2 = 0;
     for (int i = 0; i < course->hop_count; i++) {
         pass_hop(&way, course->hops[i]);
         if (!way.admitted) {
@@ -477,16 +517,34 @@ static sz_prospects follow(sz_viewer *viewer, const sz_gate *gate,
     return way.prospects;
 }
 
-sz_prospects sz_decide(sz_viewer *viewer, const sz_gate *gate)
+static sz_prospects follow_all(sz_viewer *viewer, const sz_gate *gate,
+                               int first, int count)
 {
     sz_prospects prospects = 0;
 
-    viewer->doubt = viewer->refusal = NULL;
-    viewer->partial = NULL;
-    for (int i = 0; i < gate->course_count; i++) {
+    for (int i = first; i < first + count; i++) {
         if (sz_course_is_open(viewer, gate->courses[i])) {
             prospects |= follow(viewer, gate, gate->courses[i]);
         }
+    }
+    return prospects;
+}
+
+sz_prospects sz_decide(sz_viewer *viewer, const sz_gate *gate)
+{
+    viewer->doubt = viewer->refusal = NULL;
+    viewer->partial = NULL;
+
+    sz_prospects prospects = follow_all(viewer, gate, 0, gate->course_count);
+
+    if (gate->odd_count && sz_verdict_of(prospects) == SZ_DENY) {
+        const char *refusal = viewer->refusal;
+
+        prospects |=
+            follow_all(viewer, gate, gate->course_count, gate->odd_count);
+        viewer->refusal = refusal;
+        viewer->doubt = "it is refused, unless a path value starts with a dot "
+                        "or ends in a slash";
     }
     return prospects;
 }

@@ -39,6 +39,27 @@ void sz_list_add(apr_array_header_t **array, const void *item, apr_pool_t *pool)
     APR_ARRAY_PUSH(*array, const void *) = item;
 }
 
+const void *sz_list_find_declared(const apr_array_header_t *list,
+                                  const server_rec *server, const char *name)
+{
+    const sz_declared *inherited = NULL;
+
+    for (int i = 0; i < list->nelts; i++) {
+        const sz_declared *item = APR_ARRAY_IDX(list, i, sz_declared *);
+
+        if (!item->name || strcmp(item->name, name) != 0) {
+            continue;
+        }
+        if (item->server == server) {
+            return item;
+        }
+        if (!item->server->is_virtual) {
+            inherited = item;
+        }
+    }
+    return inherited;
+}
+
 apr_status_t sz_digest_rekey(void)
 {
     return apr_generate_random_bytes(secret_key.bytes,

@@ -64,6 +64,17 @@ static inline int sz_list_count(const apr_array_header_t *array)
     return array ? array->nelts : 0;
 }
 
+/* The first member of what the main server or a virtual host declares. */
+typedef struct {
+    const char *name; /* or NULL */
+    const server_rec *server;
+} sz_declared;
+
+/* The item of a list that `server` declares by this name, else the main
+ * server's, else NULL. */
+const void *sz_list_find_declared(const apr_array_header_t *list,
+                                  const server_rec *server, const char *name);
+
 /* Choose the secret key of the digests below. */
 apr_status_t sz_digest_rekey(void);
 

@@ -124,7 +124,7 @@ static void list(fact *found, apr_pool_t *pool, apr_pool_t *scratch_pool)
             (names.files || names.directories)
             && apr_dir_read(&info, APR_FINFO_NAME | APR_FINFO_TYPE, directory)
                    == APR_SUCCESS) {
-            if (info.name[0] == '.') {
+            if (strcmp(info.name, ".") == 0 || strcmp(info.name, "..") == 0) {
                 continue;
             }
             if (info.filetype == APR_REG) {

@@ -18,7 +18,7 @@ typedef struct {
     int same_owner; /* of a link and its target */
 } sz_entry;
 
-/* The names in a directory that do not start with a dot. A list is NULL when
+/* The names in a directory. A list is NULL when
  * it would be longer than its limit. Links count as directories. */
 typedef struct {
     apr_array_header_t *files;       /* of const char * */

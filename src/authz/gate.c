@@ -72,65 +72,82 @@ static const sz_course *course_of(grouping *group, const sz_walk *walk,
     return course;
 }
 
-/* Adds the walk's courses to the `count` in `courses`, and returns the new
- * count. */
-static int add_courses(grouping *group, sz_walk *walk,
-                       const sz_course **courses, int count)
+typedef struct {
+    const sz_course *items[MAX_COURSES];
+    int count;
+} course_list;
+
+static void add_courses(grouping *group, sz_walk *walk, course_list *list)
 {
     APR_ARRAY_PUSH(walk->exits, sz_exit) =
         (sz_exit){walk->premises->nelts, walk->hops->nelts, NULL, walk->ending,
                   walk->reason};
-    for (int i = 0; i < walk->exits->nelts && count < MAX_COURSES; i++) {
+    for (int i = 0; i < walk->exits->nelts && list->count < MAX_COURSES; i++) {
+        const sz_exit *end = &APR_ARRAY_IDX(walk->exits, i, sz_exit);
         int same = 0;
 
-        courses[count] =
-            course_of(group, walk, &APR_ARRAY_IDX(walk->exits, i, sz_exit));
-        while (courses[same] != courses[count]) {
+        if (walk->has_odd_values && end->ending == SZ_ENDS_REFUSED) {
+            continue;
+        }
+        list->items[list->count] = course_of(group, walk, end);
+        while (list->items[same] != list->items[list->count]) {
             same++;
         }
-        count += same == count;
+        list->count += same == list->count;
     }
-    return count;
 }
 
-/* Returns how many different courses it has put in `courses`. */
+/* Adds those that the list lacks. Returns whether odd values may take more. */
 static int find_courses(grouping *group, const sz_tool *tool,
-                        const sz_course **courses)
+                        int has_odd_values, course_list *list)
 {
     sz_choices choices;
-    int count = 0;
+    sz_walk walk;
+    int first = list->count;
     int walks = 0;
 
     choices.count = choices.next = 0;
     do {
-        sz_walk walk = {.builder = &group->builder,
-                        .tool = tool,
-                        .choices = &choices,
-                        .pool = group->walk_pool};
-
+        walk = (sz_walk){.builder = &group->builder,
+                         .tool = tool,
+                         .choices = &choices,
+                         .pool = group->walk_pool,
+                         .has_odd_values = has_odd_values};
         apr_pool_clear(walk.pool);
         sz_walk_run(&walk);
-        count = add_courses(group, &walk, courses, count);
-        if (++walks == MAX_WALKS_PER_TOOL || count == MAX_COURSES) {
-            courses[0] = &too_many_courses;
-            return 1;
+        add_courses(group, &walk, list);
+        if (++walks == MAX_WALKS_PER_TOOL || list->count == MAX_COURSES) {
+            list->items[first] = &too_many_courses;
+            list->count = first + 1;
+            return 0;
         }
     } while (sz_choices_advance(&choices));
-    return count;
+    return walk.takes_text;
 }
 
 static apr_uint32_t gate_number_of(grouping *group, const sz_tool *tool)
 {
-    const sz_course *courses[MAX_COURSES];
+    course_list list;
+
+    list.count = 0;
+
+    int takes_text = find_courses(group, tool, 0, &list);
     sz_gate gate = {
-        .course_count = find_courses(group, tool, courses),
+        .course_count = list.count,
         .needs_credentials = tool->credentials == SZ_CREDENTIALS_NEEDED,
     };
-    apr_size_t bytes = (apr_size_t)gate.course_count * sizeof(void *);
-    sz_buf *key = sz_buf_make(group->walk_pool, bytes + 1);
+
+    if (takes_text) {
+        find_courses(group, tool, 1, &list);
+        gate.odd_count = list.count - gate.course_count;
+    }
+
+    apr_size_t bytes = (apr_size_t)list.count * sizeof(void *);
+    sz_buf *key = sz_buf_make(group->walk_pool, bytes + 8);
 
     sz_buf_putc(key, (char)gate.needs_credentials);
-    add_bytes(key, courses, bytes);
+    add_bytes(key, &gate.odd_count, sizeof(gate.odd_count));
+    add_bytes(key, list.items, bytes);
 
     apr_uint32_t *number =
         apr_hash_get(group->gate_numbers, key->data, (apr_ssize_t)key->len);
@@ -140,7 +157,7 @@ static apr_uint32_t gate_number_of(grouping *group, const sz_tool *tool)
 
         number = apr_palloc(reader->scratch_pool, sizeof(*number));
         *number = (apr_uint32_t)group->gates->nelts;
-        gate.courses = apr_pmemdup(reader->pool, courses, bytes);
+        gate.courses = apr_pmemdup(reader->pool, list.items, bytes);
         APR_ARRAY_PUSH(group->gates, sz_gate) = gate;
         remember(group, group->gate_numbers, key, number);
     }

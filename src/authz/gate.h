@@ -33,6 +33,7 @@ typedef struct {
     const char *method;
     int method_number;
     int edits_authorization; /* a module has changed that header */
+    int is_subrequest;       /* told apart only where mod_oauth2 is loaded */
     int step_count;
     int pin_count;
     const sz_step *steps;
@@ -64,9 +65,13 @@ typedef struct {
     const char *reason; /* unless it is served */
 } sz_course;
 
+/* A path value is odd if it starts a segment with a dot, or leaves one empty.
+ * Nearly every site refuses some of those to everyone, which says nothing about
+ * a caller. So they count only where they may pass and no other value does. */
 typedef struct {
     const sz_course *const *courses;
     int course_count;
+    int odd_count;         /* of further courses, which only odd values take */
     int needs_credentials; /* says the document */
     apr_size_t tool_count;
 } sz_gate;

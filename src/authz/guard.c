@@ -17,28 +17,13 @@ void sz_guard_reset(apr_pool_t *pconf)
 
 const sz_guard *sz_guard_find(const server_rec *server, const char *provider)
 {
-    const sz_guard *inherited = NULL;
-
-    for (int i = 0; i < guards->nelts; i++) {
-        const sz_guard *guard = APR_ARRAY_IDX(guards, i, sz_guard *);
-
-        if (!guard->provider || strcmp(guard->provider, provider) != 0) {
-            continue;
-        }
-        if (guard->server == server) {
-            return guard;
-        }
-        if (!guard->server->is_virtual) {
-            inherited = guard;
-        }
-    }
-    return inherited;
+    return sz_list_find_declared(guards, server, provider);
 }
 
 int sz_guard_any_for_handler(void)
 {
     for (int i = 0; i < guards->nelts; i++) {
-        if (!APR_ARRAY_IDX(guards, i, sz_guard *)->provider) {
+        if (!APR_ARRAY_IDX(guards, i, sz_guard *)->as.name) {
             return 1;
         }
     }
@@ -128,18 +113,18 @@ static const char *read_handler(sz_guard *guard, const char *args,
 
 static const char *find_missing(const sz_guard *guard, apr_pool_t *pool)
 {
-    if (guard->provider
-        && !ap_lookup_provider(AUTHZ_PROVIDER_GROUP, guard->provider,
+    if (guard->as.name
+        && !ap_lookup_provider(AUTHZ_PROVIDER_GROUP, guard->as.name,
                                AUTHZ_PROVIDER_VERSION)) {
         return apr_psprintf(pool,
                             "Unknown Authz provider '%s': is its module "
                             "loaded?",
-                            guard->provider);
+                            guard->as.name);
     }
     for (int i = 0; i < guard->policies->nelts; i++) {
         const char *name = APR_ARRAY_IDX(guard->policies, i, const char *);
 
-        if (!sz_policy_find(guard->server, name)) {
+        if (!sz_policy_find(guard->as.server, name)) {
             return apr_psprintf(pool,
                                 "Unknown policy '%s': define it with "
                                 "<SezzleePolicy %s>",
@@ -151,7 +136,7 @@ static const char *find_missing(const sz_guard *guard, apr_pool_t *pool)
 
 static const char *keep(cmd_parms *cmd, sz_guard *guard, const char *error)
 {
-    guard->server = cmd->server;
+    guard->as.server = cmd->server;
     guard->directive = cmd->directive;
     guard->methods = (apr_uint64_t)cmd->limited;
     cmd->directive->data = guard;
@@ -170,26 +155,26 @@ const char *sz_guard_declare(cmd_parms *cmd, void *dir_config, const char *args)
     sz_guard *guard = apr_pcalloc(cmd->pool, sizeof(*guard));
 
     (void)dir_config;
-    guard->provider = ap_getword_conf(cmd->pool, &args);
+    guard->as.name = ap_getword_conf(cmd->pool, &args);
 
-    const sz_guard *other = sz_guard_find(cmd->server, guard->provider);
+    const sz_guard *other = sz_guard_find(cmd->server, guard->as.name);
     const char *error =
         read_guard(guard, args, "caller", SZ_GUARD_CALLER, cmd->pool);
 
-    if (!*guard->provider) {
+    if (!*guard->as.name) {
         error = "the name of an authorization provider is missing";
     }
-    else if (other && other->server == cmd->server) {
+    else if (other && other->as.server == cmd->server) {
         error = apr_psprintf(cmd->pool, "'%s' is already declared at %s",
-                             guard->provider,
+                             guard->as.name,
                              sz_config_origin(other->directive, cmd->pool));
     }
     else if (guard->kind == SZ_GUARD_CALLER
-             && sz_provider_has_side_effect(guard->provider)) {
+             && sz_provider_has_side_effect(guard->as.name)) {
         error = apr_psprintf(cmd->pool,
                              "'%s' changes the database, so listing cannot run "
                              "it: declare it with anonymous= and policies=",
-                             guard->provider);
+                             guard->as.name);
     }
     return keep(cmd, guard, error);
 }

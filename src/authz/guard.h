@@ -4,8 +4,7 @@
 #ifndef SZ_AUTHZ_GUARD_H
 #define SZ_AUTHZ_GUARD_H
 
-#include "httpd.h"
-#include "http_config.h"
+#include "authz/directive.h"
 
 typedef enum {
     SZ_GUARD_UNDECLARED,
@@ -20,11 +19,10 @@ typedef enum {
 } sz_anonymous;
 
 typedef struct {
+    sz_declared as; /* for a provider; a handler's guard has no name */
     sz_guard_kind kind;
     sz_anonymous anonymous;
-    apr_array_header_t *policies; /* of const char * */
-    const char *provider;         /* NULL for a handler's guard */
-    const server_rec *server;
+    apr_array_header_t *policies;    /* of const char * */
     const ap_directive_t *directive; /* whose `data` is this guard */
     apr_uint64_t methods;            /* of the <Limit> around it */
     /* For the operator; set only for a handler's guard in a section. */

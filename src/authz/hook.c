@@ -3,19 +3,36 @@
 #include "http_log.h"
 #include "http_request.h"
 
-sz_request_hook *sz_hook_of(const apr_array_header_t *hooks,
-                            const char *module_name)
+/* The links of all hooks that take a request have one layout. */
+static const ap_LINK_access_checker_t *link_of(const apr_array_header_t *hooks,
+                                               const char *module_name)
 {
-    /* The links of all hooks that take a request have one layout. */
     for (int i = 0; hooks && i < hooks->nelts; i++) {
         const ap_LINK_access_checker_t *link =
             &APR_ARRAY_IDX(hooks, i, ap_LINK_access_checker_t);
 
         if (strcmp(link->szName, module_name) == 0) {
-            return link->pFunc;
+            return link;
         }
     }
     return NULL;
+}
+
+sz_request_hook *sz_hook_of(const apr_array_header_t *hooks,
+                            const char *module_name)
+{
+    const ap_LINK_access_checker_t *link = link_of(hooks, module_name);
+
+    return link ? link->pFunc : NULL;
+}
+
+int sz_hook_precedes(const apr_array_header_t *hooks, const char *one,
+                     const char *other)
+{
+    const ap_LINK_access_checker_t *first = link_of(hooks, one);
+    const ap_LINK_access_checker_t *second = link_of(hooks, other);
+
+    return first && second && first < second;
 }
 
 void sz_avoid_login_cache(request_rec *r)

@@ -12,6 +12,10 @@ typedef int sz_request_hook(request_rec *r);
 sz_request_hook *sz_hook_of(const apr_array_header_t *hooks,
                             const char *module_name);
 
+/* Whether both modules have a hook there, and that of `one` runs first. */
+int sz_hook_precedes(const apr_array_header_t *hooks, const char *one,
+                     const char *other);
+
 /* Keep `r` from mod_authn_socache, whose entries also serve other routes, even
  * those with another user file. */
 void sz_avoid_login_cache(request_rec *r);

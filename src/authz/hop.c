@@ -46,7 +46,8 @@ sz_request_shape sz_walk_shape(const sz_walk *walk)
 {
     return (sz_request_shape){
         walk->tool, walk->pass.uri, walk->pass.query,
-        walk->builder->edited_headers[walk->pass_count > 0]};
+        walk->builder->edited_headers[walk->pass_count > 0],
+        walk->pass.is_subrequest};
 }
 
 static void pin_conditions(sz_walk *walk, const sz_section *section,
@@ -117,6 +118,11 @@ static apr_table_t *changed_sources(const sz_walk *walk, sz_buf *key)
     return changed;
 }
 
+static int counts_as_subrequest(const sz_walk *walk)
+{
+    return walk->pass.is_subrequest && ap_find_linked_module("mod_oauth2.c");
+}
+
 static const sz_hop *make_hop(sz_walk *walk, const char *method,
                               const apr_array_header_t *pins,
                               const apr_table_t *changed)
@@ -129,6 +135,7 @@ static const sz_hop *make_hop(sz_walk *walk, const char *method,
         .method = method,
         .method_number = ap_method_number_of(method),
         .edits_authorization = walk->edits_authorization,
+        .is_subrequest = counts_as_subrequest(walk),
         .step_count = steps->nelts,
         .pin_count = pins->nelts,
         .steps = copy_of(steps, pool),
@@ -169,6 +176,7 @@ const sz_hop *sz_hop_of_pass(sz_walk *walk)
 
     sz_buf_puts(key, method);
     sz_buf_putc(key, walk->edits_authorization ? '\t' : ' ');
+    sz_buf_putc(key, counts_as_subrequest(walk) ? '\t' : ' ');
     sz_buf_put_number(key, (apr_uint64_t)steps->nelts);
     sz_buf_putc(key, ' ');
     sz_buf_add(key, bytes_of(steps));

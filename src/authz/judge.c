@@ -1,7 +1,7 @@
 #include "authz/judge.h"
 
 #define UNDECIDED (SZ_GRANTED | SZ_DENIED | SZ_NO_USER)
-#define MAX_POLICY_DEPTH 16
+#define READS_LOGIN (SZ_READS_USER | SZ_READS_AUTH_TYPE)
 
 static sz_answers judge_rule(const sz_judge *judge, const sz_rule *rule,
                              int within_all);
@@ -52,7 +52,7 @@ static sz_answers judge_scope(const sz_judge *judge, const sz_section *policy)
     sz_world world = *judge->world;
     sz_judge inner = *judge;
 
-    if (++inner.depth > MAX_POLICY_DEPTH) {
+    if (++inner.depth > SZ_MAX_POLICY_DEPTH) {
         judge->viewer->doubt = "a SezzleeGuard and a policy name each other";
         return UNDECIDED;
     }
@@ -85,7 +85,7 @@ sz_answers sz_judge_guard(const sz_judge *judge, const sz_guard *guard)
 static int reads_user(const sz_leaf *leaf, const sz_condition *condition)
 {
     return (leaf->traits & (SZ_NEEDS_USER | SZ_ON_REQUEST))
-           || (condition && (condition->reads & SZ_READS_USER));
+           || (condition && (condition->reads & READS_LOGIN));
 }
 
 static int can_ask(const sz_judge *judge, const sz_leaf *leaf,
@@ -98,6 +98,12 @@ static int can_ask(const sz_judge *judge, const sz_leaf *leaf,
     }
     if ((leaf->traits & SZ_NEEDS_ENV)
         && sz_viewer_misses_env(judge->viewer, judge->hop, leaf->args)) {
+        return 0;
+    }
+    /* A module that keeps the earlier user may or may not name its type. */
+    if (condition && (condition->reads & SZ_READS_AUTH_TYPE)
+        && identity == judge->viewer->earlier_login
+        && judge->world->auth_type != SZ_AUTH_BASIC) {
         return 0;
     }
     return leaf->kind != SZ_LEAF_UNDECIDED
@@ -120,7 +126,7 @@ static sz_answers judge_provider(const sz_judge *judge, const sz_leaf *leaf)
     }
     judge->viewer->has_read_user |=
         (leaf->traits & SZ_NEEDS_USER)
-        || (condition && (condition->reads & SZ_READS_USER));
+        || (condition && (condition->reads & READS_LOGIN));
     if ((leaf->traits & SZ_NEEDS_USER)
         && judge->identity->state == SZ_IDENTITY_NONE) {
         return SZ_NO_USER;
@@ -128,8 +134,8 @@ static sz_answers judge_provider(const sz_judge *judge, const sz_leaf *leaf)
     if (!can_ask(judge, leaf, condition)) {
         /* An expression asks for a user only if it reads one. */
         return doubt(judge, leaf,
-                     leaf->kind == SZ_LEAF_CONDITION
-                             && !reads_user(leaf, leaf->condition)
+                     leaf->kind == SZ_LEAF_CONDITION && condition
+                             && !(leaf->condition->reads & SZ_READS_USER)
                          ? SZ_GRANTED | SZ_DENIED
                          : UNDECIDED);
     }
@@ -160,6 +166,14 @@ static sz_answers judge_leaf(const sz_judge *judge, const sz_leaf *leaf)
             viewer->doubt = leaf->doubt;
         }
         answers = sz_judge_guard(judge, leaf->guard);
+    }
+    else if (leaf->traits & SZ_KEEPS_REQUEST) {
+        sz_judge kept = *judge;
+
+        kept.identity =
+            viewer->earlier_login ? viewer->earlier_login : judge->identity;
+        viewer->has_met_oauth2 = 1;
+        answers = judge_provider(&kept, leaf);
     }
     else {
         answers = judge_provider(judge, leaf);

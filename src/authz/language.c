@@ -358,44 +358,78 @@ static void read_byte(states *set, unsigned char byte)
     }
 }
 
-static void read_segment(states *set)
+static void add_states(states *set, const states *more)
 {
-    read_one(set, set->language->segment_starts);
+    set->overflowed |= more->overflowed;
+    for (int i = 0; i < more->count; i++) {
+        add_state(set, more->items[i]);
+    }
+}
+
+static void read_segment(states *set, sz_hole_kind kind)
+{
+    read_one(set, sz_hole_bars_dot(kind) ? set->language->segment_starts
+                                         : set->language->segment_bytes);
     read_many(set, set->language->segment_bytes);
 }
 
-static void read_more_segments(states *set)
+static void read_more_segments(states *set, sz_hole_kind kind)
 {
     for (int count = 0; count < set->count;) {
         states longer = *set;
 
         count = set->count;
         read_byte(&longer, '/');
-        read_segment(&longer);
-        set->overflowed |= longer.overflowed;
-        for (int i = 0; i < longer.count; i++) {
-            add_state(set, longer.items[i]);
-        }
+        read_segment(&longer, kind);
+        add_states(set, &longer);
     }
+}
+
+static void read_optional(states *set, unsigned char byte)
+{
+    for (int i = set->count - 1; i >= 0; i--) {
+        add_state(set, after(set->language, set->items[i], byte));
+    }
+}
+
+static void read_digits(states *set)
+{
+    read_one(set, set->language->digits);
+    read_many(set, set->language->digits);
+}
+
+static void read_fraction_and_exponent(states *set)
+{
+    states longer = *set;
+
+    read_byte(&longer, '.');
+    read_digits(&longer);
+    add_states(set, &longer);
+    longer = *set;
+    read_one(&longer, (sz_samples){2, (unsigned char[]){'e', 'E'}});
+    read_optional(&longer, '+');
+    read_optional(&longer, '-');
+    read_digits(&longer);
+    add_states(set, &longer);
 }
 
 static void read_hole(states *set, sz_hole_kind kind)
 {
-    switch (kind) {
-    case SZ_HOLE_INTEGER:
-        /* No resource is taken to have a negative number. */
-        read_one(set, set->language->digits);
-        read_many(set, set->language->digits);
-        break;
-    case SZ_HOLE_SEGMENT:
-        read_segment(set);
-        break;
-    case SZ_HOLE_SEGMENTS:
-        read_segment(set);
-        read_more_segments(set);
-        break;
-    default:
+    if (kind == SZ_HOLE_ANY) {
         read_many(set, set->language->all_bytes);
+    }
+    else if (sz_hole_is_numeric(kind)) {
+        read_optional(set, '-');
+        read_digits(set);
+    }
+    else {
+        read_segment(set, kind);
+    }
+    if (kind == SZ_HOLE_NUMBER) {
+        read_fraction_and_exponent(set);
+    }
+    else if (kind == SZ_HOLE_SEGMENTS || kind == SZ_HOLE_DOTTED_SEGMENTS) {
+        read_more_segments(set, kind);
     }
 }
 

@@ -31,7 +31,7 @@ static unsigned traits_of(const char *name)
         {"dbm-group", BY_LOOKUP},
         {"claim", BY_CLAIM | SZ_TAKES_STRING | SZ_NEEDS_BEARER},
         {"claims_expr", BY_CLAIM | SZ_NEEDS_BEARER | SZ_ON_REQUEST},
-        {"oauth2_claim", BY_CLAIM},
+        {"oauth2_claim", BY_CLAIM | SZ_KEEPS_REQUEST},
         {"ldap-user", BY_LOOKUP | SZ_ON_REQUEST},
         {"ldap-group", BY_LOOKUP | SZ_ON_REQUEST},
         {"ldap-dn", BY_LOOKUP | SZ_ON_REQUEST},

@@ -3,6 +3,7 @@
 #include "apr_fnmatch.h"
 #include "apr_lib.h"
 
+#include "base/ascii.h"
 #include "base/buf.h"
 
 #define REGEX_SYNTAX "\\^$.|?*+()[]{}"
@@ -60,6 +61,9 @@ const sz_pattern *sz_pattern_make(apr_pool_t *pool, sz_pattern_kind kind,
 {
     sz_pattern *pattern = apr_palloc(pool, sizeof(*pattern));
 
+    if (is_regex(kind) && (ap_regcomp_get_default_cflags() & AP_REG_ICASE)) {
+        kind = SZ_PATTERN_CASELESS_REGEX; /* by RegexDefaultOptions */
+    }
     *pattern = (sz_pattern){kind, text, prefix_of(kind, text), NULL};
     if (is_regex(kind)) {
         pattern->regex = ap_pregcomp(
@@ -238,21 +242,16 @@ void sz_captures_fill(sz_captures *captures, const char *text)
     }
 }
 
-/* Forget the groups that would lie elsewhere if the values looked like `model`,
- * which is as long as a hole. */
+/* Forget the groups that would lie elsewhere with `text` written over the
+ * template at `offset`. */
 static void compare_groups(const sz_pattern *pattern, const char *template,
-                           const char *model, ap_regmatch_t *spans,
+                           apr_size_t offset, sz_str text, ap_regmatch_t *spans,
                            apr_pool_t *pool)
 {
     char *other = apr_pstrdup(pool, template);
     ap_regmatch_t others[AP_MAX_REG_MATCH];
 
-    for (const char *hole = sz_hole_find(template); hole;
-         hole = sz_hole_find(hole + SZ_HOLE_LEN)) {
-        if (sz_hole_kind_of(hole) != SZ_HOLE_INTEGER) {
-            memcpy(other + (hole - template), model, SZ_HOLE_LEN);
-        }
-    }
+    memcpy(other + offset, text.ptr, text.len);
     if (ap_regexec(pattern->regex, other, AP_MAX_REG_MATCH, others, 0)) {
         return;
     }
@@ -260,6 +259,55 @@ static void compare_groups(const sz_pattern *pattern, const char *template,
         if (others[i].rm_so != spans[i].rm_so
             || others[i].rm_eo != spans[i].rm_eo) {
             spans[i].rm_so = -1;
+        }
+    }
+}
+
+/* The literal parts of a regular expression, with slashes between them. */
+static sz_str words_of(const char *regex, apr_pool_t *pool)
+{
+    sz_buf *words = sz_buf_make(pool, strlen(regex) + 1);
+
+    for (const char *at = regex; *at; at++) {
+        int is_escaped = *at == '\\' && apr_ispunct(at[1]);
+
+        at += is_escaped;
+        sz_buf_putc(
+            words,
+            (char)(!is_escaped && strchr(REGEX_SYNTAX ":", *at) ? '/' : *at));
+    }
+    return sz_str_of(sz_buf_cstr(words));
+}
+
+/* Try values that look unlike the hole at `offset`, and that start or end with
+ * a word of the pattern itself. */
+static void vary_hole(const sz_pattern *pattern, const char *template,
+                      apr_size_t offset, ap_regmatch_t *spans, apr_pool_t *pool)
+{
+    static const char *const texts[] = {".", "abcdefghijklm", "Ab-c_d,1;e.fg",
+                                        NULL};
+    static const char *const numbers[] = {"1.234567e+123", "-", NULL};
+    sz_hole_kind kind = sz_hole_kind_of(template + offset);
+    int is_numeric = sz_hole_is_numeric(kind);
+
+    for (const char *const *model = is_numeric
+                                        ? numbers + (kind == SZ_HOLE_INTEGER)
+                                        : texts + sz_hole_bars_dot(kind);
+         *model; model++) {
+        compare_groups(pattern, template, offset, sz_str_of(*model), spans,
+                       pool);
+    }
+    for (sz_str rest = words_of(pattern->text, pool); rest.len;) {
+        sz_str word = sz_str_cut(&rest, '/');
+
+        if (!word.len || word.len >= SZ_HOLE_LEN
+            || (is_numeric && strspn(word.ptr, "0123456789") < word.len)) {
+            continue;
+        }
+        compare_groups(pattern, template, offset + SZ_HOLE_LEN - word.len, word,
+                       spans, pool);
+        if (*word.ptr != '.' || !sz_hole_bars_dot(kind)) {
+            compare_groups(pattern, template, offset, word, spans, pool);
         }
     }
 }
@@ -275,9 +323,10 @@ void sz_pattern_capture(const sz_pattern *pattern, const char *template,
         sz_captures_fill(captures, SZ_ANY_TEXT);
         return;
     }
-    if (has_holes) {
-        compare_groups(pattern, template, "abcdefghijklm", spans, pool);
-        compare_groups(pattern, template, "Ab-c_d,1;e.fg", spans, pool);
+    for (const char *hole = sz_hole_find(template); hole;
+         hole = sz_hole_find(hole + SZ_HOLE_LEN)) {
+        vary_hole(pattern, template, (apr_size_t)(hole - template), spans,
+                  pool);
     }
     for (apr_size_t i = 0; i < AP_MAX_REG_MATCH; i++) {
         if (spans[i].rm_so >= 0) {

@@ -22,22 +22,7 @@ void sz_policy_reset(apr_pool_t *pconf)
 
 const sz_policy *sz_policy_find(const server_rec *server, const char *name)
 {
-    const sz_policy *inherited = NULL;
-
-    for (int i = 0; i < policies->nelts; i++) {
-        const sz_policy *policy = APR_ARRAY_IDX(policies, i, sz_policy *);
-
-        if (strcmp(policy->name, name) != 0) {
-            continue;
-        }
-        if (policy->server == server) {
-            return policy;
-        }
-        if (!policy->server->is_virtual) {
-            inherited = policy;
-        }
-    }
-    return inherited;
+    return sz_list_find_declared(policies, server, name);
 }
 
 /* Counts the Require lines from `first` on, and refuses what would make the
@@ -83,7 +68,7 @@ static const char *read_name(cmd_parms *cmd, const char *args,
 
     const sz_policy *other = sz_policy_find(cmd->server, *name);
 
-    if (other && other->server == cmd->server) {
+    if (other && other->as.server == cmd->server) {
         return apr_psprintf(cmd->pool, "The policy '%s' is already defined",
                             *name);
     }
@@ -98,19 +83,19 @@ const char *sz_policy_define(cmd_parms *cmd, void *dir_config, const char *args)
     int rules = 0;
 
     (void)dir_config;
-    error = error ? error : read_name(cmd, args, &policy->name);
+    error = error ? error : read_name(cmd, args, &policy->as.name);
     error = error ? error : check_body(cmd, body, &rules);
     if (error) {
         return error;
     }
     if (!rules) {
         return apr_psprintf(cmd->pool, "The policy '%s' has no Require line",
-                            policy->name);
+                            policy->as.name);
     }
 
     int override = cmd->override;
 
-    policy->server = cmd->server;
+    policy->as.server = cmd->server;
     policy->vector = ap_create_per_dir_config(cmd->pool);
     cmd->override = OR_AUTHCFG;
     error = ap_walk_config(body, cmd, policy->vector);

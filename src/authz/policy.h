@@ -3,15 +3,13 @@
 #ifndef SZ_AUTHZ_POLICY_H
 #define SZ_AUTHZ_POLICY_H
 
-#include "httpd.h"
-#include "http_config.h"
+#include "authz/directive.h"
 
 #define SZ_POLICY_PROVIDER "sezzlee-policy"
 #define SZ_AGENT_PROVIDER "sezzlee-agent"
 
 typedef struct {
-    const char *name;
-    const server_rec *server;
+    sz_declared as;
     ap_conf_vector_t *vector;
 } sz_policy;
 

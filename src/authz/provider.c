@@ -86,10 +86,16 @@ static authz_status ask_group_file(const sz_judge *judge, const sz_world *world,
     return AUTHZ_DENIED;
 }
 
-static authz_status ask_expression(const sz_leaf *leaf,
+static authz_status ask_expression(const sz_world *world, const sz_leaf *leaf,
                                    const sz_condition *condition,
                                    request_rec *r)
 {
+    /* One login serves "Basic" and "basic", but %{AUTH_TYPE} is as written. */
+    if (r->ap_auth_type && world->auth_type_text
+        && ap_cstr_casecmp(r->ap_auth_type, world->auth_type_text) == 0) {
+        r->ap_auth_type = (char *)world->auth_type_text;
+    }
+
     int result = sz_condition_test(condition, r);
 
     if (result) {
@@ -159,8 +165,8 @@ static authz_status ask(const sz_judge *judge, const sz_world *world,
         return ask_directory(judge, world, leaf, condition);
     }
     if ((world->flags & SZ_NEEDS_OWN_LOGIN) && judge->identity->is_endpoints) {
-        return AUTHZ_GENERAL_ERROR; /* only a policy or an alias has asked for
-                                       it */
+        /* Only a policy or an alias has asked for that. */
+        return AUTHZ_GENERAL_ERROR;
     }
 
     request_rec *r = sz_viewer_request(viewer, judge->identity, judge->hop);
@@ -171,7 +177,7 @@ static authz_status ask(const sz_judge *judge, const sz_world *world,
     if (condition) {
         sz_condition_prepare(condition, r);
         if (leaf->kind == SZ_LEAF_CONDITION) {
-            return ask_expression(leaf, condition, r);
+            return ask_expression(world, leaf, condition, r);
         }
         if (leaf->kind == SZ_LEAF_GROUP) {
             return ask_group_file(judge, world, condition, r);

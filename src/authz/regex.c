@@ -50,26 +50,48 @@ static sz_term *term_of(parser *p, sz_bytes bytes, int negated)
     return sz_term_bytes(p->language, &result);
 }
 
-/* Read \d, \s, \w or a complement of one, if that comes next. */
-static int read_shorthand(parser *p, sz_bytes *bytes)
+/* `ranges` has the first and the last byte of each. */
+static void add_ranges(sz_bytes *bytes, const char *ranges, int negated)
 {
-    if (p->at[0] != '\\' || !p->at[1] || !strchr("dswDSW", p->at[1])) {
-        return 0;
+    sz_bytes listed = {{0}};
+
+    for (; *ranges; ranges += 2) {
+        sz_bytes_add(&listed, (unsigned)ranges[0], (unsigned)ranges[1]);
     }
-
-    int name = apr_tolower(p->at[1]);
-
     for (unsigned byte = 1; byte < 256; byte++) {
-        int is_word = apr_isalnum(byte) || byte == '_';
-        int is_other = name == 'd' ? apr_isdigit(byte) : apr_isspace(byte);
-        int member = byte < 128 && (name == 'w' ? is_word : is_other);
-
-        if (member == (name == p->at[1])) {
+        if (sz_bytes_has(&listed, byte) != negated) {
             sz_bytes_add(bytes, byte, byte);
         }
     }
-    p->at += 2;
-    return 1;
+}
+
+/* Read \d, \D and the like or, in a class, [:digit:], if that comes next. */
+static int read_named(parser *p, sz_bytes *bytes, int in_class)
+{
+    static const struct {
+        const char *name;
+        char letter;
+        const char *ranges;
+    } sets[] = {
+        {"[:digit:]", 'd', "09"},      {"[:space:]", 's', "\t\r  "},
+        {"[:word:]", 'w', "09AZ__az"}, {"[:alnum:]", 0, "09AZaz"},
+        {"[:alpha:]", 0, "AZaz"},      {"[:ascii:]", 0, "\1\177"},
+        {"[:blank:]", 0, "\t\t  "},    {"[:cntrl:]", 0, "\1\37\177\177"},
+        {"[:graph:]", 0, "!~"},        {"[:lower:]", 0, "az"},
+        {"[:print:]", 0, " ~"},        {"[:punct:]", 0, "!/:@[`{~"},
+        {"[:upper:]", 0, "AZ"},        {"[:xdigit:]", 0, "09AFaf"},
+    };
+    int letter = p->at[0] == '\\' ? p->at[1] : 0;
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(sets); i++) {
+        if (letter ? apr_tolower(letter) == sets[i].letter
+                   : in_class && skip(p, sets[i].name)) {
+            p->at += letter ? 2 : 0;
+            add_ranges(bytes, sets[i].ranges, apr_isupper(letter) != 0);
+            return 1;
+        }
+    }
+    return 0;
 }
 
 static unsigned read_literal(parser *p)
@@ -87,10 +109,11 @@ static sz_term *read_class(parser *p)
     sz_bytes bytes = {{0}};
 
     do {
-        if (p->at[0] == '[' && p->at[1] == ':') {
-            return give_up(p);
-        }
-        if (!read_shorthand(p, &bytes)) {
+        if (!read_named(p, &bytes, 1)) {
+            if (skip(p, "[:")) {
+                return give_up(p);
+            }
+
             unsigned first = read_literal(p);
             int is_range = p->at[0] == '-' && p->at[1] != ']';
 
@@ -105,10 +128,21 @@ static sz_term *read_choice(parser *p);
 
 static sz_term *read_group(parser *p)
 {
+    int ignored_case = p->ignore_case;
     int negated = skip(p, "?!");
     int ahead = negated || skip(p, "?=");
 
-    if (skip(p, "?<") || skip(p, "?P<")) {
+    if (skip(p, "?i") || skip(p, "?-i")) {
+        p->ignore_case = p->at[-2] != '-';
+        /* Alone, it holds to the end of the group around it. */
+        if (skip(p, ")")) {
+            return p->language->empty_text;
+        }
+        if (!skip(p, ":")) {
+            return give_up(p);
+        }
+    }
+    else if (skip(p, "?<") || skip(p, "?P<")) {
         if (!apr_isalpha(*p->at)) {
             return give_up(p);
         }
@@ -123,6 +157,7 @@ static sz_term *read_group(parser *p)
     sz_term *term = read_choice(p);
 
     skip(p, ")");
+    p->ignore_case = ignored_case;
     if (!ahead) {
         return term;
     }
@@ -165,7 +200,7 @@ static sz_term *read_atom(parser *p)
     if (skip(p, ".")) {
         return term_of(p, bytes, 1);
     }
-    if (!read_shorthand(p, &bytes)) {
+    if (!read_named(p, &bytes, 0)) {
         unsigned byte = read_literal(p);
 
         sz_bytes_add(&bytes, byte, byte);
@@ -266,7 +301,6 @@ static sz_term *read_regex(parser p)
         give_up(&p);
     }
     p.may_start = 1;
-    p.ignore_case |= skip(&p, "(?i)");
     return read_choice(&p);
 }
 

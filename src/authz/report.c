@@ -10,7 +10,6 @@
 /* Of the virtual hosts that inherit an endpoint, start-up looks at this many.
  */
 #define MAX_HOSTS_COUNTED 4
-#define MAX_POLICY_DEPTH 16
 
 static void add_once(apr_array_header_t *lines, const char *line)
 {
@@ -29,7 +28,7 @@ static void add_rule(const sz_gate_report *report, const sz_hop *hop,
 {
     const sz_leaf *leaf = rule->leaf;
 
-    if (!sz_hop_is_among(hop, rule->methods) || depth > MAX_POLICY_DEPTH) {
+    if (!sz_hop_is_among(hop, rule->methods) || depth > SZ_MAX_POLICY_DEPTH) {
         return;
     }
     for (const sz_rule *at = rule->first; at; at = at->next) {
@@ -221,7 +220,7 @@ void sz_report_dump(apr_pool_t *pool)
 
 static int rests_on_htaccess(const sz_gate *gate)
 {
-    for (int i = 0; i < gate->course_count; i++) {
+    for (int i = 0; i < gate->course_count + gate->odd_count; i++) {
         if (gate->courses[i]->ending == SZ_ENDS_UNREAD) {
             return 1;
         }

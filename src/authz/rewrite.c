@@ -74,7 +74,9 @@ static const sz_condition *read_caller_test(const sz_rewrite_cond *cond,
     sz_condition *condition = sz_condition_parse(input, 1, pool, scratch_pool);
 
     condition->pattern = cond->pattern;
-    return condition->reads || !ap_strchr_c(input, '%') ? NULL : condition;
+    return (condition->reads & ~SZ_READS_PROTOCOL) || !ap_strchr_c(input, '%')
+               ? NULL
+               : condition;
 }
 
 static void read_cond(sz_rewrites *rewrites, const char *args, apr_pool_t *pool,
@@ -121,8 +123,6 @@ static void read_flag(sz_rewrite_rule *rule, const char *flag)
         {"C", "chain", SZ_REWRITE_CHAIN},
         {"P", "proxy", SZ_REWRITE_PROXY},
         {"PT", "passthrough", SZ_REWRITE_PASS},
-        {"F", "forbidden", SZ_REWRITE_REFUSE},
-        {"G", "gone", SZ_REWRITE_LEAVE},
         {"N", "next", SZ_REWRITE_LEAVE},
         {"QSA", "qsappend", SZ_REWRITE_ADD_QUERY},
         {"QSD", "qsdiscard", SZ_REWRITE_DROP_QUERY},
@@ -140,10 +140,12 @@ static void read_flag(sz_rewrite_rule *rule, const char *flag)
         }
     }
     if (flag_is(flag, "R", "redirect")) {
-        rule->flags |= SZ_REWRITE_NOT_IN_SUBREQUEST;
-        rule->flags |= strcmp(value, "401") == 0 || strcmp(value, "403") == 0
-                           ? SZ_REWRITE_REFUSE
-                           : SZ_REWRITE_LEAVE;
+        rule->flags |= SZ_REWRITE_LEAVE | SZ_REWRITE_NOT_IN_SUBREQUEST;
+        rule->status = (int)apr_atoi64(value);
+    }
+    else if (flag_is(flag, "F", "forbidden") || flag_is(flag, "G", "gone")) {
+        rule->flags |= SZ_REWRITE_LEAVE;
+        rule->status = apr_toupper(*flag) == 'F' ? HTTP_FORBIDDEN : HTTP_GONE;
     }
     else if (flag_is(flag, "S", "skip")) {
         rule->flags |= SZ_REWRITE_SKIP;

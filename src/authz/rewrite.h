@@ -22,16 +22,15 @@ typedef struct {
 #define SZ_REWRITE_CHAIN (1U << 2)
 #define SZ_REWRITE_PROXY (1U << 3)
 #define SZ_REWRITE_PASS (1U << 4)
-#define SZ_REWRITE_REFUSE (1U << 5)
-#define SZ_REWRITE_LEAVE (1U << 6) /* a redirect, another status, or a loop */
-#define SZ_REWRITE_SKIP (1U << 7)
-#define SZ_REWRITE_FLOW ((1U << 8) - 1) /* all of the above */
-#define SZ_REWRITE_ADD_QUERY (1U << 8)
-#define SZ_REWRITE_DROP_QUERY (1U << 9)
-#define SZ_REWRITE_DROP_PATH_INFO (1U << 10)
-#define SZ_REWRITE_NOT_IN_SUBREQUEST (1U << 11)
-#define SZ_REWRITE_ANY_FILE (1U << 12)
-#define SZ_REWRITE_IGNORE_CASE (1U << 13)
+#define SZ_REWRITE_LEAVE (1U << 5) /* a redirect, another status, or a loop */
+#define SZ_REWRITE_SKIP (1U << 6)
+#define SZ_REWRITE_FLOW ((1U << 7) - 1) /* all of the above */
+#define SZ_REWRITE_ADD_QUERY (1U << 7)
+#define SZ_REWRITE_DROP_QUERY (1U << 8)
+#define SZ_REWRITE_DROP_PATH_INFO (1U << 9)
+#define SZ_REWRITE_NOT_IN_SUBREQUEST (1U << 10)
+#define SZ_REWRITE_ANY_FILE (1U << 11)
+#define SZ_REWRITE_IGNORE_CASE (1U << 12)
 
 typedef struct {
     const char *doubt; /* for a request that it sends out of sight */
@@ -39,6 +38,7 @@ typedef struct {
     int negated;
     const char *output; /* NULL for "-" */
     unsigned flags;
+    int status; /* with which it leaves, if it names one; else 0 */
     int skip;
     const char *env;           /* the last E= flag, or NULL */
     apr_array_header_t *conds; /* of sz_rewrite_cond */

@@ -103,7 +103,7 @@ static void read_redirect(const line *in)
         add_mapping(in, SZ_MAP_REDIRECT, is_own,
                     is_own ? NULL : in->words[has_status], is_match_form(in));
 
-    mapping->refuses = strcmp(first, "401") == 0 || strcmp(first, "403") == 0;
+    mapping->status = is_gone ? HTTP_GONE : (int)apr_atoi64(first);
 }
 
 static void read_handler(const line *in)

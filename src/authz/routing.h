@@ -17,7 +17,7 @@ typedef struct {
     const char *line;
     const sz_pattern *pattern; /* NULL for all that its section covers */
     const char *target;        /* NULL when listing cannot know it */
-    int refuses;               /* a Redirect with the status 401 or 403 */
+    int status;                /* of a Redirect, if it names one; else 0 */
 } sz_mapping;
 
 typedef struct {

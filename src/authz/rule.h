@@ -9,6 +9,9 @@
 #include "authz/condition.h"
 #include "authz/guard.h"
 
+/* A SezzleeGuard and a policy may name each other. */
+#define SZ_MAX_POLICY_DEPTH 16
+
 typedef struct sz_section sz_section;
 typedef struct sz_reader sz_reader;
 
@@ -31,8 +34,10 @@ typedef enum {
 #define SZ_TAKES_STRING (1U << 6) /* its argument is an ap_expr string */
 #define SZ_IS_COSTLY (1U << 7)    /* worth asking once per search */
 #define SZ_ON_REQUEST (1U << 8)   /* run only after SezzleeGuard ... caller */
-#define SZ_MAY_READ_METHOD (1U << 10)
 #define SZ_READS_RESOURCE (1U << 9)
+#define SZ_MAY_READ_METHOD (1U << 10)
+/* mod_oauth2 keeps to the first request that it meets, through any redirect. */
+#define SZ_KEEPS_REQUEST (1U << 11)
 
 typedef struct {
     sz_leaf_kind kind;

@@ -212,14 +212,14 @@ void sz_section_use_guard(sz_reader *reader, sz_section *section,
         const char *name = APR_ARRAY_IDX(guard->policies, i, const char *);
 
         sz_section_use(reader, section,
-                       sz_policy_find(guard->server, name)->vector);
+                       sz_policy_find(guard->as.server, name)->vector);
     }
 }
 
 const sz_section *sz_section_of_policy(const sz_guard *guard, int index)
 {
     const sz_policy *policy = sz_policy_find(
-        guard->server, APR_ARRAY_IDX(guard->policies, index, const char *));
+        guard->as.server, APR_ARRAY_IDX(guard->policies, index, const char *));
     const dir_config *config =
         ap_get_module_config(policy->vector, &sezzlee_module);
 

@@ -59,7 +59,8 @@ int sz_template_admits(const char *segment, const char *name)
         || strcmp(name + len - strlen(tail), tail) != 0) {
         return 0;
     }
-    return sz_hole_kind_of(first) == SZ_HOLE_INTEGER
-               ? apr_isdigit(name[head_len])
-               : name[head_len] != '.';
+    if (sz_hole_is_numeric(sz_hole_kind_of(first))) {
+        return apr_isdigit(name[head_len]) || name[head_len] == '-';
+    }
+    return name[head_len] != '.' || !sz_hole_bars_dot(sz_hole_kind_of(first));
 }

@@ -10,13 +10,15 @@
 #define SZ_HOLE_MARK "907153864"
 #define SZ_HOLE_LEN (sizeof(SZ_HOLE_MARK) - 1 + 4)
 
-/* No value is taken to begin a segment with a dot: nearly every site refuses
- * such names to everyone, which says nothing about a caller. */
 typedef enum {
-    SZ_HOLE_SEGMENT = '1', /* not empty, without a slash */
-    SZ_HOLE_INTEGER = '2',
+    SZ_HOLE_SEGMENT =
+        '1', /* not empty, without a slash or a dot at its start */
+    SZ_HOLE_INTEGER = '2', /* as JSON writes one, so it may have a minus */
     SZ_HOLE_ANY = '3',
-    SZ_HOLE_SEGMENTS = '4' /* one or more */
+    SZ_HOLE_SEGMENTS = '4', /* one or more */
+    SZ_HOLE_NUMBER = '5',
+    SZ_HOLE_DOTTED_SEGMENT = '6', /* may also start with a dot */
+    SZ_HOLE_DOTTED_SEGMENTS = '7'
 } sz_hole_kind;
 
 #define SZ_ANY_TEXT SZ_HOLE_MARK "3000"
@@ -30,6 +32,16 @@ const char *sz_hole_find(const char *template);
 static inline sz_hole_kind sz_hole_kind_of(const char *hole)
 {
     return (sz_hole_kind)hole[sizeof(SZ_HOLE_MARK) - 1];
+}
+
+static inline int sz_hole_is_numeric(sz_hole_kind kind)
+{
+    return kind == SZ_HOLE_INTEGER || kind == SZ_HOLE_NUMBER;
+}
+
+static inline int sz_hole_bars_dot(sz_hole_kind kind)
+{
+    return kind == SZ_HOLE_SEGMENT || kind == SZ_HOLE_SEGMENTS;
 }
 
 int sz_template_has(const char *template, sz_hole_kind kind);

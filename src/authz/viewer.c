@@ -48,6 +48,7 @@ sz_viewer *sz_viewer_make(request_rec *r, const sz_gates *gates,
     viewer->r = r;
     viewer->gates = gates;
     viewer->pool = pool;
+    viewer->somebody.state = SZ_IDENTITY_UNKNOWN;
     if (r) {
         const sz_caller *caller = sz_caller_of(r);
 
@@ -71,6 +72,11 @@ conn_rec *sz_viewer_connection(sz_viewer *viewer)
 
 static void aim(request_rec *stand_in, const sz_hop *hop)
 {
+    /* As a call has it, whatever the caller speaks. */
+    int has_host = apr_table_get(stand_in->headers_in, "Host") != NULL;
+
+    stand_in->protocol = has_host ? "HTTP/1.1" : "HTTP/1.0";
+    stand_in->proto_num = HTTP_VERSION(1, has_host);
     stand_in->method = hop->method;
     stand_in->method_number = hop->method_number;
     stand_in->uri = apr_pstrdup(stand_in->pool, hop->uri);
@@ -94,11 +100,10 @@ request_rec *sz_viewer_new_request(sz_viewer *viewer, const sz_hop *hop)
     stand_in->useragent_addr = r->useragent_addr;
     stand_in->useragent_ip = r->useragent_ip;
     stand_in->request_time = r->request_time;
-    stand_in->protocol = "HTTP/1.1";
-    stand_in->proto_num = HTTP_VERSION(1, 1);
     aim(stand_in, hop);
-    stand_in->the_request = apr_pstrcat(stand_in->pool, hop->method, " ",
-                                        hop->uri, " HTTP/1.1", NULL);
+    stand_in->the_request =
+        apr_pstrcat(stand_in->pool, hop->method, " ", hop->uri, " ",
+                    stand_in->protocol, NULL);
     return stand_in;
 }
 

@@ -50,6 +50,7 @@ struct sz_viewer {
 
     conn_rec *connection;
     sz_identity nobody;
+    sz_identity somebody; /* of whom listing knows nothing */
     sz_identity *identities;
     sz_worlds *own_worlds;
     apr_hash_t *memo;
@@ -58,8 +59,10 @@ struct sz_viewer {
     /* Of the decision in hand. */
     const char *doubt;
     const char *refusal;
-    const sz_section *partial; /* it covers only some requests */
-    int has_read_user;         /* a rule has, since this was last cleared */
+    const sz_section *partial;  /* it covers only some requests */
+    int has_read_user;          /* a rule has, since this was last cleared */
+    sz_identity *earlier_login; /* before an internal redirect; or NULL */
+    int has_met_oauth2;         /* see SZ_KEEPS_REQUEST */
 };
 
 void sz_viewer_register_filters(void);

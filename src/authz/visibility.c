@@ -19,9 +19,6 @@ typedef struct visit {
     struct visit *next;
 } visit;
 
-static const char *const verdict_names[] = {
-    [SZ_DENY] = "deny", [SZ_UNKNOWN] = "unknown", [SZ_ALLOW] = "allow"};
-
 static void consult_cache(visit *at)
 {
     sz_viewer *viewer = at->viewer;
@@ -107,7 +104,7 @@ static void log_decision(visit *at, const sz_tool *tool)
     const sz_explanation *explanation = explain(at, tool);
 
     ap_log_rerror(APLOG_MARK, APLOG_DEBUG, 0, at->viewer->r, "%s: %s: %s",
-                  tool->name, verdict_names[explanation->verdict],
+                  tool->name, sz_verdict_name(explanation->verdict),
                   explanation->reason);
 }
 
@@ -213,6 +210,7 @@ int sz_visibility_is_guarded(request_rec *r)
     sz_viewer *worst = sz_viewer_make(r, gates, r->pool);
 
     worst->pretence = SZ_PRETEND_WORST;
-    return sz_verdict_of(sz_decide(worst, &(sz_gate){&courses, 1, 0, 0}))
+    return sz_verdict_of(sz_decide(
+               worst, &(sz_gate){.courses = &courses, .course_count = 1}))
            == SZ_DENY;
 }

@@ -43,6 +43,15 @@ void sz_walk_end(sz_walk *walk, sz_ending ending, const char *reason)
     }
 }
 
+sz_ending sz_walk_ending_of(const sz_walk *walk, int status)
+{
+    /* All that matters of an odd value is whether it can get through. */
+    return status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN
+                   || (walk->has_odd_values && ap_is_HTTP_ERROR(status))
+               ? SZ_ENDS_REFUSED
+               : SZ_ENDS_UNKNOWN;
+}
+
 sz_match sz_walk_match(sz_walk *walk, const sz_pattern *pattern,
                        const char *template)
 {
@@ -71,7 +80,8 @@ static const sz_condition *as_premise(sz_walk *walk,
                                      walk->pool);
     }
     if (condition->reads
-        & (SZ_READS_UNKNOWN | SZ_READS_USER | SZ_READS_METHOD)) {
+        & (SZ_READS_UNKNOWN | SZ_READS_USER | SZ_READS_AUTH_TYPE
+           | SZ_READS_METHOD)) {
         return NULL;
     }
     sz_builder_note_condition(walk->builder, condition);
@@ -394,21 +404,8 @@ static void start_walk(sz_walk *walk)
 
 void sz_walk_run(sz_walk *walk)
 {
-    const sz_tool *tool = walk->tool;
-    const core_dir_config *core =
-        ap_get_core_module_config(walk->builder->site->server->lookup_defaults);
-    int decodes = core->allow_encoded_slashes && core->decode_encoded_slashes;
-    const char *target = sz_path_template(tool, walk->pool);
-    const char *query = sz_query_template(tool);
-    char *uri = apr_pstrdup(walk->pool, target);
-
     start_walk(walk);
-    walk->pass.query = query;
-    walk->request_line = apr_pstrcat(walk->pool, tool->method, " ", target,
-                                     *query && !sz_hole_find(query) ? "?" : "",
-                                     query, " HTTP/1.1", NULL);
-    ap_unescape_url_keep2f(uri, decodes);
-    sz_walk_start_pass(walk, tool->method, uri, 0);
+    sz_walk_start_request(walk);
     for (; !walk->has_ended; walk->pass_count++) {
         make_pass(walk);
     }

@@ -76,7 +76,9 @@ typedef struct {
     sz_builder *builder;
     const sz_tool *tool;
     sz_choices *choices;
-    apr_pool_t *pool; /* of this one walk */
+    apr_pool_t *pool;   /* of this one walk */
+    int has_odd_values; /* among the others: see sz_gate */
+    int takes_text;     /* in its path, so that some values are odd */
     const char *request_line;
     apr_table_t *env;
     int rewriting_ended;
@@ -123,6 +125,9 @@ int sz_walk_meets(sz_walk *walk, const sz_condition *condition);
 void sz_walk_exit(sz_walk *walk, sz_match match, const sz_condition *condition,
                   sz_ending ending, const char *reason);
 
+/* What it means that httpd answers with this status itself. */
+sz_ending sz_walk_ending_of(const sz_walk *walk, int status);
+
 /* The first ending stands. */
 void sz_walk_end(sz_walk *walk, sz_ending ending, const char *reason);
 
@@ -148,9 +153,8 @@ void sz_walk_start_pass(sz_walk *walk, const char *method, const char *uri,
 
 /* walk_tool.c */
 
-/* Percent-encoded, as the tool's own path is. */
-const char *sz_path_template(const sz_tool *tool, apr_pool_t *pool);
-const char *sz_query_template(const sz_tool *tool);
+/* Start the first pass, with the tool's own request. */
+void sz_walk_start_request(sz_walk *walk);
 
 /* walk_translate.c */
 

@@ -213,7 +213,8 @@ static int choose_entry(descent *down, const char *directory,
         apr_array_clear(names);
         unnamed[count++] = APR_DIR;
     }
-    if (sz_template_has(*segment, SZ_HOLE_SEGMENTS)
+    if ((sz_template_has(*segment, SZ_HOLE_SEGMENTS)
+         || sz_template_has(*segment, SZ_HOLE_DOTTED_SEGMENTS))
         && (names->nelts || count > 1) && sz_walk_choose(walk, 2)) {
         walk->pass.unknown_file =
             "a value with slashes may lead into any directory";

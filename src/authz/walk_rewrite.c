@@ -28,7 +28,6 @@ static const char *variable_of(const rewriting *in, const char *name)
         {"QUERY_STRING", pass->query},
         {"REQUEST_METHOD", pass->method},
         {"THE_REQUEST", walk->request_line},
-        {"SERVER_PROTOCOL", "HTTP/1.1"},
         {"IS_SUBREQ", pass->is_subrequest ? "true" : "false"},
         {"DOCUMENT_ROOT", sz_walk_document_root(walk)},
         {"ENV:REDIRECT_STATUS",
@@ -195,15 +194,10 @@ static int applies(rewriting *in, const sz_rewrite_rule *rule)
     return all_hold(in, rule->conds);
 }
 
-static sz_ending ending_of(const sz_rewrite_rule *rule)
-{
-    return rule->flags & SZ_REWRITE_REFUSE ? SZ_ENDS_REFUSED : SZ_ENDS_UNKNOWN;
-}
-
 /* Sites have long lists of redirects and refusals, which need no choice. */
 static int takes_exit(const rewriting *in, const sz_rewrite_rule *rule)
 {
-    if (!(rule->flags & (SZ_REWRITE_REFUSE | SZ_REWRITE_LEAVE))
+    if (!(rule->flags & SZ_REWRITE_LEAVE)
         || (rule->conds->nelts && !rule->caller_test)) {
         return 0;
     }
@@ -212,7 +206,8 @@ static int takes_exit(const rewriting *in, const sz_rewrite_rule *rule)
 
     sz_walk_exit(in->walk,
                  rule->negated ? (sz_match)(SZ_ALWAYS - match) : match,
-                 rule->caller_test, ending_of(rule), rule->doubt);
+                 rule->caller_test, sz_walk_ending_of(in->walk, rule->status),
+                 rule->doubt);
     return 1;
 }
 
@@ -292,8 +287,8 @@ static int apply(rewriting *in, const sz_rewrite_rule *rule,
 {
     sz_walk *walk = in->walk;
 
-    if (rule->flags & (SZ_REWRITE_REFUSE | SZ_REWRITE_LEAVE)) {
-        sz_walk_end(walk, ending_of(rule), rule->doubt);
+    if (rule->flags & SZ_REWRITE_LEAVE) {
+        sz_walk_end(walk, sz_walk_ending_of(walk, rule->status), rule->doubt);
         return 1;
     }
     if (rule->output) {

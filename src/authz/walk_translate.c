@@ -73,7 +73,7 @@ static const char *map_uri(sz_walk *walk, const sz_mapping *mapping)
 void sz_walk_redirect(sz_walk *walk, const sz_mapping *redirect)
 {
     if (redirect) {
-        sz_walk_end(walk, redirect->refuses ? SZ_ENDS_REFUSED : SZ_ENDS_UNKNOWN,
+        sz_walk_end(walk, sz_walk_ending_of(walk, redirect->status),
                     redirect->line);
     }
 }

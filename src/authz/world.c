@@ -78,6 +78,7 @@ void sz_world_add_settings(sz_world *world, const sz_section *section,
     }
     if (access->auth_type != SZ_AUTH_UNSET) {
         world->auth_type = access->auth_type;
+        world->auth_type_text = access->auth_type_text;
     }
     if (access->flags & SZ_ENDS_FAKE_LOGIN) {
         world->flags &= ~SZ_FAKES_LOGIN;

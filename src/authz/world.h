@@ -32,6 +32,7 @@ typedef struct {
     const sz_trail *guarded; /* the sections with a SezzleeHandlerGuard */
     const sz_trail *pending; /* those whose <If>s have yet to be tried */
     const char *tls_user;
+    const char *auth_type_text;
     apr_uint64_t realm;
     apr_uint64_t settings[SZ_SETTING_COUNT];
     unsigned flags; /* SZ_STICKY_FLAGS and SZ_FAKES_LOGIN */

@@ -9,6 +9,8 @@
 #define SEGMENT SZ_HOLE_MARK "1001"
 #define INTEGER SZ_HOLE_MARK "2002"
 #define SEGMENTS SZ_HOLE_MARK "4003"
+#define NUMBER SZ_HOLE_MARK "5004"
+#define DOTTED SZ_HOLE_MARK "6005"
 
 static sz_match match(const char *regex, const char *template)
 {
@@ -23,7 +25,18 @@ TEST(usual_patterns_are_settled)
         sz_match match;
     } cases[] = {
         {"^/orders/[^/]+(/|$)", "/orders/" SEGMENT "/notes", SZ_ALWAYS},
-        {"^/orders/\\d+$", "/orders/" INTEGER, SZ_ALWAYS},
+        {"^/orders/\\d+$", "/orders/" INTEGER, SZ_MAYBE},
+        {"^/orders/-?\\d+$", "/orders/" INTEGER, SZ_ALWAYS},
+        {"^/orders/-?\\d+$", "/orders/" NUMBER, SZ_MAYBE},
+        {"\\.\\.|\\.$|^[a-z]", NUMBER, SZ_NEVER},
+        {"^\\.ht", DOTTED, SZ_MAYBE},
+        {"^/(?i:API)/x", "/api/x/" SEGMENT, SZ_ALWAYS},
+        {"^/(?i:API)/X", "/api/x/" SEGMENT, SZ_NEVER},
+        {"^/(b(?i)|API)/x", "/api/x/" SEGMENT, SZ_ALWAYS},
+        {"^/(b(?i)|API)/X", "/api/x/" SEGMENT, SZ_NEVER},
+        {"(?i)^/(?-i:API)", "/api/" SEGMENT, SZ_NEVER},
+        {"(?i)^/[[:upper:]]", "/api/" SEGMENT, SZ_ALWAYS},
+        {"^/\\D\\W\\S", "/a/b" SEGMENT, SZ_ALWAYS},
         {"^/orders/\\d+$", "/orders/" SEGMENT, SZ_MAYBE},
         {"^/orders/[a-z]", "/orders/" INTEGER, SZ_NEVER},
         {"^\\.ht", SEGMENT, SZ_NEVER},
@@ -40,6 +53,8 @@ TEST(usual_patterns_are_settled)
         {"^/a/.", "/a/" SEGMENTS, SZ_ALWAYS},
         /* Not read, so never settled. */
         {"^/(a)\\1", "/b/" SEGMENT, SZ_MAYBE},
+        {"^/[[:^digit:]]", "/b/" SEGMENT, SZ_MAYBE},
+        {"(?ix)^/a b", "/ab/" SEGMENT, SZ_MAYBE},
         {"\\bx", "/x/" SEGMENT, SZ_MAYBE},
         {"(?<!a)b", "/b/" SEGMENT, SZ_MAYBE},
         {"^/a++a", "/aa/" SEGMENT, SZ_MAYBE},
@@ -52,10 +67,34 @@ TEST(usual_patterns_are_settled)
     }
 }
 
+static void named_classes_agree_with_libc(void **state)
+{
+    static const char *const names[] = {"alnum", "alpha", "blank", "cntrl",
+                                        "digit", "graph", "lower", "print",
+                                        "punct", "space", "upper", "xdigit"};
+
+    (void)state;
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(names); i++) {
+        const char *regex = apr_psprintf(pool, "^[[:%s:]]$", names[i]);
+        regex_t oracle;
+
+        assert_int_equal(regcomp(&oracle, regex, REG_EXTENDED | REG_NOSUB), 0);
+        for (int byte = 1; byte < 256; byte++) {
+            const char text[] = {(char)byte, '\0'};
+
+            assert_int_equal(match(regex, text),
+                             regexec(&oracle, text, 0, NULL, 0) ? SZ_NEVER
+                                                                : SZ_ALWAYS);
+        }
+        regfree(&oracle);
+    }
+}
+
 static const char *random_regex(int depth)
 {
-    static const char *const atoms[] = {"a",    "b",     "/",     "7",  ".",
-                                        "[^/]", "[0-9]", "[ab/]", "\\."};
+    static const char *const atoms[] = {"a",   "b",    "/",     "7",
+                                        ".",   "[^/]", "[0-9]", "[ab/]",
+                                        "\\.", "-",    "e",     "[[:alpha:]]"};
     static const char *const repeats[] = {"",  "",  "",    "*",
                                           "+", "?", "{2}", "{1,2}"};
     const char *regex = "";
@@ -89,6 +128,7 @@ TEST(answers_agree_with_libc)
     static const char *const starts[] = {"", "^", "^/", "(^|/)"};
     static const char *const ends[] = {"", "$", "(/|$)", "|^/b"};
     static const char *const middles[] = {"/", "/a/", ".", "/b7/"};
+    static const char *const tails[] = {"", ".7", "e7", ".07E-1", "e+77"};
     int counts[3] = {0};
 
     for (int round = 0; round < 3000; round++) {
@@ -98,16 +138,22 @@ TEST(answers_agree_with_libc)
             apr_pstrcat(pool, start, random_regex(2), end, NULL);
         const char *middle = RANDOM_OF(middles);
         sz_language *language = sz_language_of_regex(pool, regex, 0);
+        int is_wide = round % 2;
         sz_match all = sz_language_match(
-            language, apr_pstrcat(pool, "/" SEGMENT, middle, INTEGER, NULL));
+            language, apr_pstrcat(pool, is_wide ? "/" DOTTED : "/" SEGMENT,
+                                  middle, is_wide ? NUMBER : INTEGER, NULL));
         regex_t oracle;
 
         counts[all]++;
         assert_int_equal(regcomp(&oracle, regex, REG_EXTENDED | REG_NOSUB), 0);
         for (int i = 0; i < 20; i++) {
-            const char *segment = random_value("ab7x", "ab7x.");
-            const char *path = apr_pstrcat(pool, "/", segment, middle,
-                                           random_value("17", "07"), NULL);
+            const char *segment =
+                random_value(is_wide ? "ab7x." : "ab7x", "ab7x.");
+            const char *sign = random_below(2) ? "-" : "";
+            const char *tail = is_wide ? RANDOM_OF(tails) : "";
+            const char *path =
+                apr_pstrcat(pool, "/", segment, middle, sign,
+                            random_value("17", "07"), tail, NULL);
             sz_match one =
                 regexec(&oracle, path, 0, NULL, 0) ? SZ_NEVER : SZ_ALWAYS;
 
@@ -129,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(usual_patterns_are_settled),
+        cmocka_unit_test(named_classes_agree_with_libc),
         cmocka_unit_test(answers_agree_with_libc),
     };
 

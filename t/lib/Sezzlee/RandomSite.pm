@@ -3,13 +3,84 @@ package Sezzlee::RandomSite;
 use v5.36;
 
 use List::Util qw(shuffle);
-use Sezzlee::Fixtures qw(htpasswd);
+use Sezzlee::Backend ();
+use Sezzlee::Fixtures qw(bearer certificate htpasswd test_module);
+use Sezzlee::Services qw(slapd);
 
 my @METHODS = qw(GET POST PUT);
+my %KEYS = (KEY => 'k' x 32, PARTNER_KEY => 'p' x 32);
+my $UUID = '123e4567-e89b-12d3-a456-426614174000';
 
-sub modules () {
-    return qw(auth_basic authn_file authz_groupfile authz_owner access_compat
-        allowmethods alias dir macro proxy proxy_http rewrite setenvif);
+my %LOGINS = (
+    file => ['AuthType Basic', 'AuthBasicProvider file'],
+    lower => ['AuthType basic', 'AuthBasicProvider file'],
+    ldap => ['AuthType Basic', 'AuthBasicProvider ldap', 'AuthLDAPURL ${LDAP}/dc=example,dc=org?uid'],
+    oauth20 => ['AuthType oauth20'],
+    oauth2 => ['AuthType oauth2', 'OAuth2TokenVerify plain ${KEY} verify.cache=own'],
+    partner => ['AuthType oauth2', 'OAuth2TokenVerify plain ${PARTNER_KEY} verify.cache=partner'],
+    tls => ['AuthType Basic', 'AuthBasicProvider file', 'SSLUserName SSL_CLIENT_S_DN_CN'],
+);
+
+# Those that need a certain login.
+my %PROVIDERS = (
+    ldap => ['ldap-user bob', 'ldap-attribute sn=carol', 'ldap-filter cn=a*',
+        map { "ldap-group cn=$_,dc=example,dc=org" } qw(staff guests)],
+    oauth20 => [map { "claim $_" } qw(scope:read scope:write sub:bob scope~^re)],
+    (map { $_ => [map { "oauth2_claim $_" } qw(scope:read scope:write sub:bob)] } qw(oauth2 partner)),
+    tls => ['ssl', 'ssl-verify-client'],
+);
+
+# A parameter and its values, with some that its schema bars: a call sends those too.
+my @TEXTS = qw(7 77 alice x.php other .git .htaccess .known);
+my @TEXT_PARAMETERS = (
+    ([{ schema => { type => 'string' } }, @TEXTS]) x 3,
+    [{ schema => { type => 'string', enum => [qw(alice other)] } }, @TEXTS],
+    [{ schema => { type => 'string', format => 'uuid' } }, $UUID, @TEXTS],
+);
+my $GREEDY_PARAMETER = [{ schema => { type => 'string' }, allowReserved => \1 },
+    @TEXTS, qw(7%2Fnotes other%2Fx.php 7%2F.git other%2F %2F)];
+my @TYPED_PARAMETERS = (
+    ([{ schema => { type => 'integer', minimum => 1 } }, qw(7 12 -1)]) x 2,
+    [{ schema => { type => 'number' } }, qw(7 -1 0.5 1e%2B21)],
+    [{ schema => { type => 'boolean' } }, qw(true false)],
+);
+
+sub server_options () {
+    state $backend = Sezzlee::Backend->start;
+    state $directory = slapd(_directory_entries());
+    return ports => ['tls'], env => { GUARDS_ANSWER => 1 },
+        modules => [test_module('guards'), qw(auth_basic authn_file authz_groupfile authz_owner
+            access_compat allowmethods alias dir macro proxy proxy_http rewrite setenvif
+            ldap authnz_ldap auth_openidc oauth2 ssl)],
+        define => { %KEYS, BACKEND => $backend->url, LDAP => 'ldap://127.0.0.1:' . $directory->port,
+            CA => certificate()->{ca}, CERT => certificate('localhost')->{cert} };
+}
+
+sub token ($key, %claims) { return bearer($KEYS{$key}, %claims) }
+
+sub login ($kind) {
+    return @{ $LOGINS{$kind} }, 'AuthName area', 'AuthUserFile ${ROOT}/users';
+}
+
+sub _directory_entries () {
+    return join '', (map { <<~"PERSON" } qw(alice bob carol)), <<~'GROUPS';
+        dn: uid=$_,dc=example,dc=org
+        objectClass: inetOrgPerson
+        uid: $_
+        cn: $_
+        sn: $_
+        userPassword: $_-password
+
+        PERSON
+        dn: cn=staff,dc=example,dc=org
+        objectClass: groupOfNames
+        member: uid=alice,dc=example,dc=org
+        member: uid=carol,dc=example,dc=org
+
+        dn: cn=guests,dc=example,dc=org
+        objectClass: groupOfNames
+        member: uid=bob,dc=example,dc=org
+        GROUPS
 }
 
 sub _pick (@items) { return $items[rand @items] }
@@ -31,17 +102,31 @@ sub new ($class, $area_count) {
     $self->{files}{'other-groups'} = "staff: bob\n";
     $self->{area} = {};
     $self->_policy for 1 .. 3;
+    $self->{decodes_slashes} = _chance(0.3);
+    my @host = ('ServerName localhost', 'RewriteEngine On',
+        $self->{decodes_slashes} ? 'AllowEncodedSlashes On' : ());
+    my @tls = ('SSLEngine On', 'SSLVerifyClient optional',
+        'SSLCACertificateFile ${CA}', 'SSLCertificateFile ${CERT}');
     my @lines = map { $self->_area("a$_") } 1 .. $area_count;
+    my $has_hosts = _chance(0.5);
     $self->{config} = join "\n", $self->_preamble, @{ $self->{global} },
-        _chance(0.5) ? _section('VirtualHost 127.0.0.1:${PORT}',
-            'ServerName localhost', 'RewriteEngine On', @lines) : @lines, '';
+        $has_hosts ? _section('VirtualHost 127.0.0.1:${PORT}', @host, @lines) : (@host, @lines),
+        _section('VirtualHost 127.0.0.1:${PORT_tls}', @host, @tls,
+            $has_hosts ? @lines : 'RewriteOptions Inherit'), '';
     return $self;
 }
 
 sub _preamble ($self) {
     return <<~'CONF';
-        RewriteEngine On
         LogLevel crit
+        OIDCOAuthVerifySharedKeys plain##${KEY}
+        OIDCOAuthRemoteUserClaim sub
+        OAuth2Cache shm name=own&max_entries=16
+        OAuth2Cache shm name=partner&max_entries=16
+        SezzleeGuard ldap-user caller
+        SezzleeGuard ldap-group caller
+        SezzleeGuard ldap-attribute caller
+        SezzleeGuard ldap-filter caller
         SezzleeGuard team caller
         SezzleeGuard env caller
         SezzleeGuard failing caller
@@ -60,6 +145,7 @@ sub _preamble ($self) {
         <FilesMatch "^\.ht">
             Require all denied
         </FilesMatch>
+        RedirectMatch 404 /\.svn
         CONF
 }
 
@@ -80,6 +166,7 @@ sub _caller_test ($self) {
     my $name = $self->{area}{name} // 'a1';
     return _pick("%{HTTP:X-Team} == 'red'", "-R '127.0.0.2'", "-n req('X-Team')",
         "%{REQUEST_METHOD} == 'POST'", "%{HTTPS} == 'on'",
+        "%{SSL_CLIENT_S_DN_CN} == 'alice'", "%{SERVER_PROTOCOL} == 'HTTP/1.1'", '-z %{AUTH_TYPE}',
         "%{REQUEST_URI} =~ m#^/$name/item#", "%{REQUEST_URI} == '/$name/list'");
 }
 
@@ -94,11 +181,14 @@ sub _provider ($self) {
         return _pick('owner', 'failing', 'user %{QUERY_STRING} bob', 'file-owner',
             'expr ' . $self->_argument_test);
     }
+    my $own = $PROVIDERS{ $self->{area}{login} // '' };
+    return _pick(@{$own}) if $own && _chance(0.4);
     my $provider = _pick('all granted', 'all denied', 'valid-user', 'valid-user',
         'user alice', 'user bob carol', 'group staff', 'group admins',
         'ip 127.0.0.1', 'ip 127.0.0.2', 'local', 'method GET', 'method POST PUT',
         'team red', 'env RED', 'second-address', 'other-staff', 'red-alias',
         "expr %{REMOTE_USER} == 'bob'", 'user %{HTTP:X-Team} alice',
+        'ssl', 'ssl-verify-client', "expr -n %{REMOTE_USER} && %{AUTH_TYPE} == 'Basic'",
         'expr ' . $self->_caller_test,
         $self->{policies} ? 'sezzlee-policy P' . (1 + int rand $self->{policies}) : ());
     $self->{area}{reads_path} ||= $provider =~ /REQUEST_URI/
@@ -143,6 +233,11 @@ sub _ifs ($self, $depth) {
         _chance(0.4) ? _section('Else', $self->_body($depth)) : ();
 }
 
+# Rules that were written for one login then meet another.
+sub _other_login ($self) {
+    return $self->_impure(1) ? login(_pick(sort keys %LOGINS)) : ();
+}
+
 sub _body ($self, $depth = 2) {
     my @lines = (
         _chance(0.35) ? 'AuthMerging ' . _pick(qw(And And Or Or Off)) : (),
@@ -151,8 +246,10 @@ sub _body ($self, $depth = 2) {
         _chance(0.08) ? 'AuthUserFile ${ROOT}/' . _pick(qw(users others)) : (),
         _chance(0.08) ? 'AuthGroupFile ${ROOT}/' . _pick(qw(groups other-groups)) : (),
         _chance(0.1) ? 'AuthzSendForbiddenOnFailure On' : (),
+        _chance(0.03) ? 'SSLRequireSSL' : (),
         $depth && _chance(0.2) ? $self->_ifs($depth - 1) : ());
     return @lines if $self->{in_htaccess};
+    push @lines, $self->_other_login if _chance(0.15);
     push @lines, 'Use OnlyUser ' . _pick(qw(alice bob)) if _chance(0.05);
     push @lines, 'AllowMethods ' . _pick('GET', 'GET POST', 'reset') if _chance(0.05);
     return _section('IfModule authz_core_module', @lines) if _chance(0.1);
@@ -170,10 +267,14 @@ sub _locations ($self, $name) {
     my @whole = ("Location /$name", "Location /$name/", "Location /$name/item",
         "Location /$name/list", "Location /$name/item/*", "Location /$name/item/*/notes",
         "LocationMatch ^/$name/(item|other)/", "LocationMatch ^/$name/(?!list)",
-        "LocationMatch ^/$name/item/[0-9]+/notes\$", "LocationMatch /$name/.*/\\.git");
+        "LocationMatch ^/$name/item/(-?[[:digit:]][-+.eE\\d]*|(?i:TRUE)|false)/notes\$",
+        "LocationMatch ^/$name/item/[[:alpha:]]+/notes\$", "LocationMatch /$name/.*/\\.git");
     my @partial = ("Location /$name/item/7", "Location /$name/item/a*",
         "LocationMatch ^/$name/item/\\d+\$", "LocationMatch (?i)/$name/.*\\.PHP\$",
-        "LocationMatch ^/$name/item/(\\d)\\1");
+        "LocationMatch ^/$name/item/(\\d)\\1", "LocationMatch ^/$name/item/[0-9]+/notes\$",
+        "LocationMatch ^/$name/item/-?\\d+/", "LocationMatch ^/$name/item/[^.]",
+        "LocationMatch ^/$name/item/(alice|other|[-0-9a-f]{36})\$", "LocationMatch ^/$name/.*[^/]\$",
+        "Location /$name/item/true", "Location /$name/item/.known");
     return _some(3, sub {
         $self->_maybe(0.8, _pick($self->_impure(0.3) ? @partial : @whole));
     });
@@ -188,7 +289,7 @@ sub _htaccess ($self, $directory, @routing) {
 }
 
 sub _login ($self) {
-    return 'AuthType Basic', 'AuthName area', 'AuthUserFile ${ROOT}/users',
+    return login($self->{area}{login}),
         'AuthGroupFile ${ROOT}/groups', 'Require ' . $self->_provider;
 }
 
@@ -200,7 +301,7 @@ sub _directory ($self, $directory, @lines) {
 sub _static ($self, $name, $directory = "htdocs/$name") {
     $self->{files}{"$directory/$_"} = 'x' for qw(list item/7/notes item/alice item/x.php);
     $self->_htaccess($_) for $directory, "$directory/item";
-    $self->_htaccess("$directory/item/7") if $self->_impure(0.2);
+    $self->_htaccess("$directory/item/$_") for grep { $self->_impure(0.15) } qw(7 -1 .known);
     return $self->_directory($directory),
         _section("Directory \${ROOT}/$directory",
             $self->_impure(0.2) ? _section('Files ' . _pick(qw(list alice *.php)), $self->_body) : ()),
@@ -289,7 +390,8 @@ sub _refusal ($self, $name) {
 }
 
 sub _area ($self, $name) {
-    my $area = $self->{area} = { name => $name, may_be_impure => _chance(0.5) };
+    my $area = $self->{area} = { name => $name, may_be_impure => _chance(0.5),
+        login => _pick('file', 'file', sort keys %LOGINS) };
     my $kind = _pick(\&_static, \&_aliased, \&_proxied, \&_proxied, \&_front_controller,
         \&_rewritten, \&_tangled);
     my @lines = (_chance(0.15) ? $self->_refusal($name) : (), $self->$kind($name),
@@ -297,20 +399,23 @@ sub _area ($self, $name) {
     # After an internal redirect, httpd may or may not read a rule on the path again.
     $area->{impure} ||= $kind == \&_front_controller && $area->{reads_path};
     my @methods = shuffle @METHODS;
+    my $is_greedy = $self->{decodes_slashes} && _chance(0.3);
     my @routes = (
-        [_pick('list', 'item/'), ''],
-        ['list?q={q}', '?q=7', '?q=x', ''],
-        ['item/{id}', qw(7 77 alice x.php other)],
-        ['item/{id:integer}/notes', qw(7 12)]);
+        [_pick('list', 'item/'), undef, ''],
+        ['list', { name => 'q', in => 'query' }, '?q=7', '?q=x', ''],
+        ['item/{id}', @{ $is_greedy ? $GREEDY_PARAMETER : _pick(@TEXT_PARAMETERS) }],
+        ['item/{id}/notes', @{ _pick(@TYPED_PARAMETERS) }]);
     for my $route (@routes) {
-        my ($template, @values) = @{$route};
-        my $method = $methods[@{ $self->{tools} } % 3];
+        my ($template, $parameter, @values) = @{$route};
+        my @targets = map { "/$name/$template" =~ s/\{.*\}|\z/$_/r } @values;
+        my $odd = qr{(?:/|%2F)[.]|%2F\z};
         push @{ $self->{tools} }, {
-            name => "${name}_" . @{ $self->{tools} }, method => $method,
-            template => "/$name/$template",
+            name => "${name}_" . @{ $self->{tools} },
+            method => $methods[@{ $self->{tools} } % 3], template => "/$name/$template",
+            parameters => [$parameter ? { name => 'id', in => 'path', %{$parameter} } : ()],
             # httpd checks a directory's index as a GET, or not at all.
-            pure => !$area->{impure} && $template ne 'item/',
-            targets => [map { "/$name/$template" =~ s/\?.*|\{.*\}|\z/$_/r } @values],
+            pure => !$area->{impure} && $template ne 'item/' && !($parameter // {})->{allowReserved},
+            targets => [grep { !/$odd/ } @targets], odd_targets => [grep { /$odd/ } @targets],
         };
     }
     return "# $name", @lines;
@@ -332,10 +437,15 @@ Sezzlee::RandomSite - a random httpd configuration with access rules everywhere
 =head1 DESCRIPTION
 
 Each area is a URL prefix with four tools, served from files, an alias, a proxy,
-a front controller or rewrites. The object has C<config> and C<files> for
-L<Sezzlee::Httpd>, and C<tools>: C<{name, method, template, targets, pure}>.
-C<targets> are requests that the tool could make. C<pure> says that every rule
-of its area reads only the caller. The server needs C<modules()>, the test
-module C<guards>, and a URL in C<${BACKEND}>.
+a front controller or rewrites, behind a password file, LDAP, a token or a client
+certificate. The object has C<config> and C<files> for L<Sezzlee::Httpd>, and
+C<tools>: C<{name, method, template, parameters, targets, odd_targets, pure}>.
+C<targets> are requests that the tool could make, and C<odd_targets> those with
+a value that starts with a dot or ends in a slash. C<pure> says that every rule
+of its area reads only the caller.
+
+C<server_options()> are the other options of the server, and start the backend
+and the directory that it needs. C<login($kind)> gives the authentication lines
+of areas, and C<token($key, %claims)> a header signed with C<KEY> or C<PARTNER_KEY>.
 
 =cut
