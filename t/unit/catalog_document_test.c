@@ -326,6 +326,21 @@ TEST(the_type_says_what_an_unquoted_code_is)
                 "{'type':'boolean','enum':[true,false],'default':true}");
 }
 
+TEST(an_unquoted_word_keeps_its_spelling_as_a_string)
+{
+    load(taking("{properties: {s: {enum: [True, FALSE, .5, 1., true, ~], "
+                "nullable: True, type: string, default: True}, "
+                "b: {enum: [True]}, "
+                "o: {type: object, additionalProperties: False, "
+                "properties: {type: {type: string}}}}}",
+                ""));
+    assert_json(input("t", "v/properties/s"),
+                "{'type':['string','null'],'enum':['True','FALSE','.5','1.',"
+                "'true',null],'default':'True'}");
+    assert_json(input("t", "v/properties/b"), "{'enum':[true]}");
+    assert_json(input("t", "v/properties/o/additionalProperties"), "false");
+}
+
 TEST(a_missing_file_is_named_with_the_cause)
 {
     plan_document(taking("{$ref: gone.yaml}", ""));
@@ -384,6 +399,7 @@ int main(void)
         cmocka_unit_test(limits_are_refused_with_their_cause),
         cmocka_unit_test(a_long_chain_of_schemas_needs_no_recursion),
         cmocka_unit_test(the_type_says_what_an_unquoted_code_is),
+        cmocka_unit_test(an_unquoted_word_keeps_its_spelling_as_a_string),
         cmocka_unit_test(a_missing_file_is_named_with_the_cause),
         cmocka_unit_test(a_mounted_config_map_loads),
         cmocka_unit_test(an_anchor_belongs_to_its_file),
