@@ -133,10 +133,10 @@ my @cases = (
     { name => 'If-None-Match', request => 'GET /a.txt', header => { 'If-None-Match' => '*' },
         status => 304 },
 
-    { name => 'LimitRequestBody on CGI', request => 'POST /small/run.cgi', @body, status => 413 },
-    # Over HTTP/2, httpd answers a direct request before it has read the body.
+    { name => 'LimitRequestBody on CGI', request => 'POST /small/run.cgi', @body, status => 413,
+        refused_early => 1 },
     { name => 'LimitRequestBody on a file', request => 'POST /small/a.txt', @body, status => 413,
-        only_http1 => 1 },
+        refused_early => 1 },
     { name => 'LimitRequestBody on ProxyPass', request => 'POST /small/proxy', @body, status => 201 },
 
     { name => 'mod_headers', request => 'GET /proxy/headers', status => 200,
@@ -149,7 +149,7 @@ my @cases = (
 my @mod_php_cases = (
     script_cases(mod_php => '/mod_php/index.php'),
     { name => 'LimitRequestBody on mod_php', request => 'POST /small/mod_php/index.php',
-        @body, status => 413 },
+        @body, status => 413, refused_early => 1 },
 );
 
 each_mpm sub ($mpm) {

@@ -80,7 +80,7 @@ sub _compare ($httpd, $case, %protocol) {
     my $client = $httpd->client(%options, %protocol,
         port => $httpd->port($options{port}),
         headers => { %{ $case->{headers} // {} }, 'X-Parity' => ++$id });
-    my $direct = _send_directly($client, $case);
+    my $direct = _send_directly($case->{refused_early} ? $client->with(http2 => 0) : $client, $case);
     my $answer = _invoke($client->with, $case);
 
     my $status = $protocol{http2} && $case->{http2_status} || $case->{status};
@@ -154,6 +154,9 @@ has:
     client             options of Sezzlee::Client; port is a port's name
     like, unlike       patterns for the body
     only_http1         not sent over HTTP/2
+    refused_early      httpd answers before it has read the body. Over HTTP/2
+                       it then resets the stream, and curl may drop the answer,
+                       so the direct request is always HTTP/1.1
     call_status        a known difference: what only the call gets
     http2_status       a known difference: what a direct HTTP/2 request gets
 
