@@ -53,6 +53,7 @@ sz_viewer *sz_viewer_make(request_rec *r, const sz_gates *gates,
         const sz_caller *caller = sz_caller_of(r);
 
         viewer->headers = caller ? caller->headers : r->headers_in;
+        viewer->has_host = apr_table_get(viewer->headers, "Host") != NULL;
     }
     return viewer;
 }
@@ -70,13 +71,12 @@ conn_rec *sz_viewer_connection(sz_viewer *viewer)
     return viewer->connection;
 }
 
-static void aim(request_rec *stand_in, const sz_hop *hop)
+static void aim(request_rec *stand_in, const sz_viewer *viewer,
+                const sz_hop *hop)
 {
     /* As a call has it, whatever the caller speaks. */
-    int has_host = apr_table_get(stand_in->headers_in, "Host") != NULL;
-
-    stand_in->protocol = has_host ? "HTTP/1.1" : "HTTP/1.0";
-    stand_in->proto_num = HTTP_VERSION(1, has_host);
+    stand_in->protocol = viewer->has_host ? "HTTP/1.1" : "HTTP/1.0";
+    stand_in->proto_num = HTTP_VERSION(1, viewer->has_host);
     stand_in->method = hop->method;
     stand_in->method_number = hop->method_number;
     stand_in->uri = apr_pstrdup(stand_in->pool, hop->uri);
@@ -100,7 +100,7 @@ request_rec *sz_viewer_new_request(sz_viewer *viewer, const sz_hop *hop)
     stand_in->useragent_addr = r->useragent_addr;
     stand_in->useragent_ip = r->useragent_ip;
     stand_in->request_time = r->request_time;
-    aim(stand_in, hop);
+    aim(stand_in, viewer, hop);
     stand_in->the_request =
         apr_pstrcat(stand_in->pool, hop->method, " ", hop->uri, " ",
                     stand_in->protocol, NULL);
@@ -113,7 +113,7 @@ request_rec *sz_viewer_request(sz_viewer *viewer, sz_identity *identity,
     if (!identity->request) {
         identity->request = sz_viewer_new_request(viewer, hop);
     }
-    aim(identity->request, hop);
+    aim(identity->request, viewer, hop);
     identity->request->user = identity->user;
     return identity->request;
 }

@@ -43,6 +43,7 @@ static inline int sz_identity_is_anonymous(const sz_identity *identity)
 struct sz_viewer {
     request_rec *r;             /* NULL for a caller who is only pretended */
     const apr_table_t *headers; /* that a call would carry */
+    int has_host;               /* among them */
     const sz_gates *gates;
     apr_pool_t *pool;
     sz_pretence pretence;

@@ -32,7 +32,7 @@ static void put_slash_or_not(sz_walk *walk, sz_buf *path, int is_possible)
 static void put_text(sz_walk *walk, sz_buf *path, const sz_argument *argument,
                      unsigned index)
 {
-    int starts_segment = path->data[path->len - 1] == '/';
+    int starts_segment = sz_ascii_ends(sz_buf_str(path), "/");
     int is_dotted = walk->has_odd_values || !starts_segment;
     sz_hole_kind kind = is_dotted ? SZ_HOLE_DOTTED_SEGMENT : SZ_HOLE_SEGMENT;
 
