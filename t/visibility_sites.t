@@ -210,7 +210,7 @@ subtest 'a token and a front controller' => sub {
 
 subtest 'Satisfy Any and TLS' => sub {
     my $server = certificate('localhost');
-    my $httpd = site($PROXY . <<~"CONF", [map { "GET /api/$_" } qw(lifted strict named)],
+    my $httpd = site($PROXY . <<~"CONF", [map { "GET /api/$_" } qw(lifted strict named typed)],
         <Location /api>
             ${LOGIN}Require valid-user
             Satisfy Any
@@ -224,6 +224,11 @@ subtest 'Satisfy Any and TLS' => sub {
             Deny from all
             Satisfy Any
         </Location>
+        <Location /api/typed>
+            SSLUserName SSL_CLIENT_S_DN_CN
+            Require expr "%{AUTH_TYPE} in {'', 'ClientCert'}"
+            Satisfy All
+        </Location>
         <VirtualHost 127.0.0.1:\${PORT_tls}>
             SSLEngine On
             SSLCertificateFile $server->{cert}
@@ -235,8 +240,11 @@ subtest 'Satisfy Any and TLS' => sub {
     answers_are($httpd, { basic_auth('alice') },
         { 'GET /api/lifted' => 'allow 200', 'GET /api/strict' => 'unknown 403' },
         'a password makes up for SSLRequireSSL');
+    my @certified = (port => $httpd->port('tls'), tls => certificate('alice'));
     answers_are($httpd, {}, { 'GET /api/named' => 'deny 401' },
-        'after a Deny, SSLUserName names nobody', port => $httpd->port('tls'), tls => certificate('alice'));
+        'after a Deny, SSLUserName names nobody', @certified);
+    answers_are($httpd, {}, { 'GET /api/typed' => 'unknown 200' },
+        "the AUTH_TYPE of a certificate's user depends on httpd's version", @certified);
 };
 
 subtest 'the protocol and the type of login' => sub {

@@ -88,6 +88,17 @@ static int reads_user(const sz_leaf *leaf, const sz_condition *condition)
            || (condition && (condition->reads & READS_LOGIN));
 }
 
+/* Only newer versions of mod_ssl name a type for a certificate's user, and only
+ * some modules for a user whom they keep after an internal redirect. */
+static int is_auth_type_unclear(const sz_judge *judge)
+{
+    const sz_identity *identity = judge->identity;
+
+    return (identity->user && identity->type == SZ_AUTH_NONE)
+           || (identity == judge->viewer->earlier_login
+               && judge->world->auth_type != SZ_AUTH_BASIC);
+}
+
 static int can_ask(const sz_judge *judge, const sz_leaf *leaf,
                    const sz_condition *condition)
 {
@@ -100,10 +111,8 @@ static int can_ask(const sz_judge *judge, const sz_leaf *leaf,
         && sz_viewer_misses_env(judge->viewer, judge->hop, leaf->args)) {
         return 0;
     }
-    /* A module that keeps the earlier user may or may not name its type. */
     if (condition && (condition->reads & SZ_READS_AUTH_TYPE)
-        && identity == judge->viewer->earlier_login
-        && judge->world->auth_type != SZ_AUTH_BASIC) {
+        && is_auth_type_unclear(judge)) {
         return 0;
     }
     return leaf->kind != SZ_LEAF_UNDECIDED

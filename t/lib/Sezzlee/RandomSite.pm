@@ -191,8 +191,8 @@ sub _provider ($self) {
         'ssl', 'ssl-verify-client', "expr -n %{REMOTE_USER} && %{AUTH_TYPE} == 'Basic'",
         'expr ' . $self->_caller_test,
         $self->{policies} ? 'sezzlee-policy P' . (1 + int rand $self->{policies}) : ());
-    $self->{area}{reads_path} ||= $provider =~ /REQUEST_URI/
-        || ($provider =~ /sezzlee-policy/ && grep { /REQUEST_URI/ } @{ $self->{global} });
+    my $text = join ' ', $provider, $provider =~ /sezzlee-policy/ ? @{ $self->{global} } : ();
+    $self->{area}{reads}{$_} = 1 for $text =~ /REQUEST_URI|AUTH_TYPE/g;
     return $provider;
 }
 
@@ -268,13 +268,13 @@ sub _locations ($self, $name) {
         "Location /$name/list", "Location /$name/item/*", "Location /$name/item/*/notes",
         "LocationMatch ^/$name/(item|other)/", "LocationMatch ^/$name/(?!list)",
         "LocationMatch ^/$name/item/(-?[[:digit:]][-+.eE\\d]*|(?i:TRUE)|false)/notes\$",
-        "LocationMatch ^/$name/item/[[:alpha:]]+/notes\$", "LocationMatch /$name/.*/\\.git");
+        "LocationMatch ^/$name/item/[[:alpha:]]+/notes\$");
     my @partial = ("Location /$name/item/7", "Location /$name/item/a*",
         "LocationMatch ^/$name/item/\\d+\$", "LocationMatch (?i)/$name/.*\\.PHP\$",
         "LocationMatch ^/$name/item/(\\d)\\1", "LocationMatch ^/$name/item/[0-9]+/notes\$",
         "LocationMatch ^/$name/item/-?\\d+/", "LocationMatch ^/$name/item/[^.]",
         "LocationMatch ^/$name/item/(alice|other|[-0-9a-f]{36})\$", "LocationMatch ^/$name/.*[^/]\$",
-        "Location /$name/item/true", "Location /$name/item/.known");
+        "Location /$name/item/true", "Location /$name/item/.known", "LocationMatch /$name/.*/\\.git");
     return _some(3, sub {
         $self->_maybe(0.8, _pick($self->_impure(0.3) ? @partial : @whole));
     });
@@ -397,7 +397,10 @@ sub _area ($self, $name) {
     my @lines = (_chance(0.15) ? $self->_refusal($name) : (), $self->$kind($name),
         $self->_locations($name));
     # After an internal redirect, httpd may or may not read a rule on the path again.
-    $area->{impure} ||= $kind == \&_front_controller && $area->{reads_path};
+    $area->{impure} ||= $kind == \&_front_controller && $area->{reads}{REQUEST_URI};
+    # The type of a certificate's user, or of a kept one, differs between versions and modules.
+    $area->{impure} ||= $area->{reads}{AUTH_TYPE} && ($area->{login} eq 'tls'
+        || $kind == \&_front_controller && $area->{login} =~ /oauth|partner/);
     my @methods = shuffle @METHODS;
     my $is_greedy = $self->{decodes_slashes} && _chance(0.3);
     my @routes = (
