@@ -31,7 +31,9 @@ my $httpd = Sezzlee::Httpd->start(
     LogLevel authz_core:crit
     <IfModule !mpm_prefork_module>
         ThreadsPerChild 64
-        MaxRequestWorkers 128
+        # Room for two more children. httpd replaces a killed child of an
+        # earlier generation too, and tells only this many to stop.
+        MaxRequestWorkers 256
         MaxSpareThreads 256
     </IfModule>
     H2MinWorkers 64
@@ -61,10 +63,8 @@ my $httpd = Sezzlee::Httpd->start(
     </Location>
     CONF
 
-# When restarts follow each other closely on a busy machine, the event MPM can
-# fail to tell a child to stop, and kills it at the end. Every other test still
-# fails on a child that is slow to exit.
-$httpd->expect(qr/AH0004[56]/);
+# ThreadSanitizer defers the signal that stops a child which is still starting.
+$httpd->expect(qr/AH0004[56]/) if !$restarts;
 
 # Shared memory is left out: the store fills up to its fixed size.
 sub usage (@pids) {
@@ -82,7 +82,7 @@ sub is_flat ($before, $after, $slack, $name) {
     return;
 }
 
-my (%usage_at, $counts, $undisturbed);
+my (%usage_at, @measured, $counts, $undisturbed);
 my @disturbances = (
     sub { $httpd->graceful },
     sub { $backend->stop('KILL'); $backend->launch },
@@ -91,7 +91,8 @@ my @disturbances = (
 );
 
 sub at_percent ($percent) {
-    $usage_at{$percent} = usage($httpd->children) if $percent == 25 || $percent == 50;
+    @measured = $httpd->children if $percent == 25;
+    $usage_at{$percent} = usage(@measured) if $percent == 25 || $percent == 50;
     $undisturbed = $counts if $percent == 50;
     $disturbances[$percent / 5 % @disturbances]->() if $percent > 50 && $percent < 100 && $percent % 5 == 0;
     return;
