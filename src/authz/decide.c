@@ -13,12 +13,15 @@
 #define MET_A_RULE 1U
 #define WAS_VOUCHED_FOR 2U /* authenticated, or left to a declared handler */
 
+#define ANY_BRANCHES (~(apr_uint64_t)0)
+
 /* A course, as far as it has been followed. */
 typedef struct {
     sz_viewer *viewer;
     const sz_hop *hop;
     sz_prospects prospects;
-    apr_uint64_t admitted; /* by this hop: see branches_of() */
+    int admitted;          /* by this hop */
+    apr_uint64_t branches; /* of the worlds that admitted, or ANY_BRANCHES */
     unsigned certain;      /* of this hop */
     sz_identity *login;    /* of all that this hop admits; NULL for none */
     int oauth2_looks_back; /* at a request before this hop's */
@@ -120,10 +123,12 @@ static int pass_handler_guard(passage *way, const sz_world *world,
     return (answers & SZ_GRANTED) != 0;
 }
 
-/* One bit, the same for worlds that took the same <If> branches. */
-static apr_uint64_t branches_of(const sz_world *world)
+static void note_admission(passage *way, const sz_world *world)
 {
-    return (apr_uint64_t)1 << (world->branches >> 58);
+    way->branches = !way->admitted || way->branches == world->branches
+                        ? world->branches
+                        : ANY_BRANCHES;
+    way->admitted = 1;
 }
 
 static void admit(passage *way, const sz_world *world, sz_identity *login,
@@ -153,7 +158,7 @@ static void admit(passage *way, const sz_world *world, sz_identity *login,
     way->login = login == way->login || !(way->admitted || way->login)
                      ? login
                      : &way->viewer->somebody;
-    way->admitted |= branches_of(world);
+    note_admission(way, world);
     way->certain &= certain;
 }
 
@@ -425,7 +430,8 @@ static int may_be_skipped(const sz_hop *hop, const sz_hop *before)
 
 static void pass_hop(passage *way, const sz_hop *hop)
 {
-    apr_uint64_t skippable = may_be_skipped(hop, way->hop) ? way->admitted : 0;
+    int is_skippable = may_be_skipped(hop, way->hop);
+    apr_uint64_t branches = way->branches;
     sz_viewer *viewer = way->viewer;
     sz_worlds worlds;
 
@@ -440,8 +446,10 @@ static void pass_hop(passage *way, const sz_hop *hop)
     }
     for (int i = 0; i < worlds.count; i++) {
         pass_world(way, &worlds.items[i]);
-        if (skippable & branches_of(&worlds.items[i])) {
-            way->admitted |= branches_of(&worlds.items[i]);
+        if (is_skippable
+            && (branches == ANY_BRANCHES
+                || branches == worlds.items[i].branches)) {
+            note_admission(way, &worlds.items[i]);
             way->certain = 0;
             way->login = way->login == viewer->earlier_login
                              ? way->login
