@@ -5,6 +5,7 @@
 #include "authz/report.h"
 #include "authz/token_cache.h"
 #include "server/log.h"
+#include "server/shared.h"
 
 static int start_reading(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
 {
@@ -54,15 +55,11 @@ static int start_parent(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
                         server_rec *server)
 {
     (void)plog;
-    if (ap_state_query(AP_SQ_MAIN_STATE) == AP_SQ_MS_CREATE_PRE_CONFIG) {
+    (void)server;
+    if (sz_shared_is_rehearsal()) {
         return OK;
     }
-
-    apr_status_t status = sz_probe_prepare(pconf);
-
-    if (status != APR_SUCCESS) {
-        ap_log_error(APLOG_MARK, APLOG_CRIT, status, server,
-                     SZ_LOGNO(0205) "cannot share memory for probes");
+    if (!sz_probe_prepare(pconf)) {
         return !OK;
     }
     sz_report_undecidable(ptemp);

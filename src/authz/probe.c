@@ -6,7 +6,6 @@
 
 #include "ap_provider.h"
 #include "apr_atomic.h"
-#include "apr_shm.h"
 #include "http_request.h"
 
 #include "authz/hook.h"
@@ -14,6 +13,7 @@
 #include "server/caller.h"
 #include "server/dispatch.h"
 #include "server/log.h"
+#include "server/shared.h"
 
 #define MAX_WAIT apr_time_from_sec(2)
 #define POLL_INTERVAL apr_time_from_msec(2)
@@ -180,41 +180,31 @@ void sz_probe_shield_providers(apr_pool_t *pconf)
         shield("dbd-logout", (authz_provider){shielded_logout, NULL}, pconf);
 }
 
-static apr_status_t share(apr_uint32_t **words, apr_size_t count,
-                          apr_pool_t *pconf)
+static int share(apr_uint32_t **words, apr_size_t count, apr_pool_t *pconf)
 {
-    apr_shm_t *memory;
-    apr_status_t status =
-        apr_shm_create(&memory, count * sizeof(**words), NULL, pconf);
-
-    if (status == APR_SUCCESS) {
-        *words =
-            memset(apr_shm_baseaddr_get(memory), 0, count * sizeof(**words));
-    }
-    return status;
+    *words = *words ? *words : sz_shared_map(count * sizeof(**words), pconf);
+    return *words != NULL;
 }
 
-apr_status_t sz_probe_prepare(apr_pool_t *pconf)
+int sz_probe_prepare(apr_pool_t *pconf)
 {
     const apr_array_header_t *watches = sz_watches();
-    apr_status_t status = APR_SUCCESS;
 
     seats = apr_pcalloc(pconf, (apr_size_t)sz_config_endpoints()->nelts
                                    * sizeof(*seats));
-    for (int i = 0; i < watches->nelts && status == APR_SUCCESS; i++) {
+    for (int i = 0; i < watches->nelts; i++) {
         sz_watch *watch = APR_ARRAY_IDX(watches, i, sz_watch *);
         const sz_endpoint *endpoint = watch->endpoint;
 
-        if (endpoint->probes && !seats[endpoint->id]) {
-            status = share(&seats[endpoint->id],
-                           (apr_size_t)endpoint->probe_concurrency, pconf);
-        }
-        if (endpoint->probes && status == APR_SUCCESS) {
-            status = share(&watch->unprobed,
-                           watch->plan.catalog->count / 32 + 1, pconf);
+        if (endpoint->probes
+            && !(share(&seats[endpoint->id],
+                       (apr_size_t)endpoint->probe_concurrency, pconf)
+                 && share(&watch->unprobed, watch->plan.catalog->count / 32 + 1,
+                          pconf))) {
+            return 0;
         }
     }
-    return status;
+    return 1;
 }
 
 static int is_vacant(apr_uint32_t holder)

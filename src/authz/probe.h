@@ -11,8 +11,9 @@ void sz_probe_register_hooks(void);
 /* In pre_config: keep probes from the providers that change state. */
 void sz_probe_shield_providers(apr_pool_t *pconf);
 
-/* In post_config: make what the children share. */
-apr_status_t sz_probe_prepare(apr_pool_t *pconf);
+/* In post_config: make what the children share. Returns 0, having logged why,
+ * on failure. */
+int sz_probe_prepare(apr_pool_t *pconf);
 
 /* The probes of one request. Starts all zero. */
 typedef struct {

@@ -253,19 +253,25 @@ static int admits_directory(request_rec *r, const char *directory)
             const char *error = ap_build_config(&cmd, r->pool, r->pool, &tree);
 
             ap_cfg_closefile(cmd.config_file);
-            return !error && sz_token_cache_admits(tree, r->server, r->pool);
+            if (!error) {
+                return sz_token_cache_admits(tree, r->server, r->pool);
+            }
+            break;
         }
     }
+    ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
+                  SZ_LOGNO(0205) "cannot read the .htaccess file in %s again, "
+                                 "to check its token verifiers",
+                  directory);
     return 0;
 }
 
 /* What start-up does for the server configuration, for a call's .htaccess
- * files: it ends the call before mod_oauth2 sees the token. */
-static int check_call(request_rec *r)
+ * files: it ends the call before mod_oauth2 sees the token. Not inlined, so
+ * that other requests skip its prologue. */
+__attribute__((noinline)) static int check_call(request_rec *r)
 {
-    const char *type = r->htaccess && sz_dispatch_call_of(r->connection)
-                           ? ap_auth_type(r)
-                           : NULL;
+    const char *type = ap_auth_type(r);
 
     if (!type
         || (ap_cstr_casecmp(type, "oauth2") != 0
@@ -280,8 +286,14 @@ static int check_call(request_rec *r)
     return DECLINED;
 }
 
+static int check_request(request_rec *r)
+{
+    return r->htaccess && sz_dispatch_call_of(r->connection) ? check_call(r)
+                                                             : DECLINED;
+}
+
 void sz_token_cache_register_hooks(void)
 {
-    ap_hook_check_authn(check_call, NULL, NULL, APR_HOOK_REALLY_FIRST,
+    ap_hook_check_authn(check_request, NULL, NULL, APR_HOOK_REALLY_FIRST,
                         AP_AUTH_INTERNAL_PER_CONF);
 }

@@ -2,6 +2,7 @@
 #include "authz/walk.h"
 #include "base/ascii.h"
 #include "base/percent.h"
+#include "server/config.h"
 
 static const sz_argument *path_argument(const sz_tool *tool, sz_str name)
 {
@@ -14,14 +15,6 @@ static const sz_argument *path_argument(const sz_tool *tool, sz_str name)
         }
     }
     return NULL;
-}
-
-static int decodes_slashes(const sz_walk *walk)
-{
-    const core_dir_config *core =
-        ap_get_core_module_config(walk->builder->site->server->lookup_defaults);
-
-    return core->allow_encoded_slashes && core->decode_encoded_slashes;
 }
 
 static void put_slash_or_not(sz_walk *walk, sz_buf *path, int is_possible)
@@ -37,7 +30,8 @@ static void put_text(sz_walk *walk, sz_buf *path, const sz_argument *argument,
     sz_hole_kind kind = is_dotted ? SZ_HOLE_DOTTED_SEGMENT : SZ_HOLE_SEGMENT;
 
     /* Any other slash is refused by the call, or stays encoded. */
-    if (!argument->allow_reserved || !decodes_slashes(walk)) {
+    if (!argument->allow_reserved
+        || !sz_config_decodes_slashes(walk->builder->site->server)) {
         sz_buf_puts(path, sz_hole_make(walk->pool, kind, index));
     }
     else if (walk->has_odd_values && sz_walk_choose(walk, 2)) {
@@ -137,6 +131,7 @@ void sz_walk_start_request(sz_walk *walk)
     }
     walk->request_line = line;
     walk->pass.query = query;
-    ap_unescape_url_keep2f(path, decodes_slashes(walk));
+    ap_unescape_url_keep2f(
+        path, sz_config_decodes_slashes(walk->builder->site->server));
     sz_walk_start_pass(walk, method, path, 0);
 }

@@ -1,7 +1,6 @@
 #include "server/caller.h"
 
 #include "ap_expr.h"
-#include "http_core.h"
 #include "http_protocol.h"
 
 #include "call/headers.h"
@@ -51,16 +50,11 @@ const sz_caller *sz_caller_of(request_rec *r)
         return NULL;
     }
     if (!state->caller.headers) {
-        /* httpd decodes a URL before it looks at any section. */
-        const core_dir_config *core =
-            ap_get_core_module_config(r->server->lookup_defaults);
-
         state->caller = (sz_caller){
             .headers = sz_headers_to_forward(state->received, r->pool),
             .fill = evaluate_fill,
             .baton = r,
-            .decodes_slashes =
-                core->allow_encoded_slashes && core->decode_encoded_slashes,
+            .decodes_slashes = sz_config_decodes_slashes(r->server),
         };
     }
     return &state->caller;

@@ -72,6 +72,15 @@ const sz_location *sz_config_find(const server_rec *server, const char *path)
     return find_location(sz_config_of(server), path);
 }
 
+/* httpd decodes a URL before it looks at any section. */
+int sz_config_decodes_slashes(const server_rec *server)
+{
+    const core_dir_config *core =
+        ap_get_core_module_config(server->lookup_defaults);
+
+    return core->allow_encoded_slashes && core->decode_encoded_slashes;
+}
+
 const char *sz_config_origin(const ap_directive_t *directive, apr_pool_t *pool)
 {
     return apr_psprintf(pool, "%s:%d", directive->filename,

@@ -97,6 +97,9 @@ const char *sz_config_endpoint_of(cmd_parms *cmd, sz_endpoint **endpoint);
 const char *sz_config_note_handler(cmd_parms *cmd, void *dir_config,
                                    const char *handler);
 
+/* Whether it has AllowEncodedSlashes On. */
+int sz_config_decodes_slashes(const server_rec *server);
+
 /* "file:line" of a directive. */
 const char *sz_config_origin(const ap_directive_t *directive, apr_pool_t *pool);
 
