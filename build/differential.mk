@@ -5,6 +5,5 @@ SEED ?= 1
 
 .PHONY: differential
 
-differential: $(MODULE)
-	@$(NEED_PACKAGES) $(SERVER_PACKAGES)
+differential: test-packages $(MODULE)
 	SEZZLEE_CASES=$(CASES) SEZZLEE_SEED=$(SEED) prove -v -It/lib t/differential.t
