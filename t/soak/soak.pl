@@ -6,7 +6,7 @@
 # sanitizer.
 use v5.36;
 
-use List::Util qw(sum0);
+use List::Util qw(min sum0);
 use Sezzlee::Daemon qw(free_port);
 use Sezzlee::Fixtures qw(basic_auth htpasswd);
 use Sezzlee::Httpd ();
@@ -29,6 +29,9 @@ my $httpd = Sezzlee::Httpd->start(
     config     => <<~'CONF' . join '', map { <<~"CONF" } @users);
     Protocols h2c http/1.1
     LogLevel authz_core:crit
+    # By default each of httpd's allocators keeps up to 2 MB of freed memory.
+    # They fill over some 200,000 calls, which would pass for a leak.
+    MaxMemFree 32
     <IfModule !mpm_prefork_module>
         ThreadsPerChild 64
         # Room for two more children. httpd replaces a killed child of an
@@ -74,6 +77,11 @@ sub usage (@pids) {
     };
 }
 
+# Calls in flight come and go; only what stays raises the least of several samples.
+sub least (@usages) {
+    return { map { my $what = $_; ($what => min map { $_->{$what} } @usages) } keys %{ $usages[0] } };
+}
+
 sub is_flat ($before, $after, $slack, $name) {
     for my $what (sort keys %{$slack}) {
         cmp_ok $after->{$what}, '<=', $before->{$what} + $slack->{$what},
@@ -82,7 +90,7 @@ sub is_flat ($before, $after, $slack, $name) {
     return;
 }
 
-my (%usage_at, @measured, $counts, $undisturbed);
+my (@usage_at, @measured, $counts, $undisturbed);
 my @disturbances = (
     sub { $httpd->graceful },
     sub { $backend->stop('KILL'); $backend->launch },
@@ -91,8 +99,8 @@ my @disturbances = (
 );
 
 sub at_percent ($percent) {
-    @measured = $httpd->children if $percent == 25;
-    $usage_at{$percent} = usage(@measured) if $percent == 25 || $percent == 50;
+    @measured = $httpd->children if $percent == 16;
+    $usage_at[$percent] = usage(@measured) if $percent <= 50;
     $undisturbed = $counts if $percent == 50;
     $disturbances[$percent / 5 % @disturbances]->() if $percent > 50 && $percent < 100 && $percent % 5 == 0;
     return;
@@ -111,8 +119,8 @@ cmp_ok $counts->{checked}, '>', $calls * 0.8, 'most were answered through the di
 
 if ($restarts) {
     is $undisturbed->{interrupted}, 0, 'none was interrupted before them';
-    is_flat($usage_at{25}, $usage_at{50}, { kilobytes => 4096, descriptors => 64 },
-        'the children, over a quarter of the calls');
+    is_flat(least(@usage_at[16 .. 25]), least(@usage_at[41 .. 50]),
+        { kilobytes => 4096, descriptors => 64 }, 'the children, over a quarter of the calls');
 
     my $client = $httpd->client(headers => { basic_auth('u0') });
     my ($settled, $answered);
