@@ -22,7 +22,7 @@ function collect(stream, resolve, reject, isWhole) {
   const chunks = [];
   stream.on('data', (chunk) => chunks.push(chunk));
   stream.on('error', reject);
-  stream.on('close', () => (isWhole() ? resolve(Buffer.concat(chunks).toString()) : reject()));
+  stream.on('close', () => (isWhole() ? resolve(Buffer.concat(chunks).toString()) : reject(`cut short, reset code ${stream.rstCode}`)));
 }
 
 function overHttp1() {
@@ -65,11 +65,11 @@ async function call(post, user, name, args, signal) {
     authorization: `Basic ${btoa(`${user}:${user}-password`)}`,
   };
   const body = JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: args } });
-  const reply = JSON.parse(await post(headers, body, signal).catch(() => { throw new Interrupted(); }));
+  const reply = JSON.parse(await post(headers, body, signal).catch((error) => { throw new Interrupted(error); }));
   assert.equal(reply.id, id);
   const answer = JSON.parse(reply.result.content[0].text);
-  if (answer.error === 'backend_unavailable') throw new Interrupted();
-  if (answer.error === 'invoke_timeout' && args.name !== 'slow') throw new Interrupted();
+  if (answer.error === 'backend_unavailable') throw new Interrupted(answer.message);
+  if (answer.error === 'invoke_timeout' && args.name !== 'slow') throw new Interrupted(answer.error);
   return answer;
 }
 
@@ -96,7 +96,7 @@ async function oneCase(post) {
     const { handle } = (await invoke('large')).stored;
     assert.equal((await call(post, other, 'read_result', { handle })).error, 'result_unavailable');
     const page = await call(post, user, 'read_result', { handle, path: '/499' });
-    if (page.error === 'result_unavailable') throw new Interrupted();
+    if (page.error === 'result_unavailable') throw new Interrupted(page.error);
     assert.deepEqual(page.value, { user, nonce, sent: '' });
   } else if (kind < 9998) {
     await invoke('slow', { ms: '30' }, AbortSignal.timeout(10)).catch(() => {});
@@ -113,6 +113,7 @@ async function run(post) {
     await oneCase(post).catch((error) => {
       if (!(error instanceof Interrupted)) throw error;
       counts.interrupted++;
+      if (counts.calls < calls / 2) console.error(`# Interrupted with no disturbance: ${error.message}`);
       return sleep(50);
     });
   }

@@ -33,11 +33,14 @@ my $httpd = Sezzlee::Httpd->start(
     # They fill over some 200,000 calls, which would pass for a leak.
     MaxMemFree 32
     <IfModule !mpm_prefork_module>
-        ThreadsPerChild 64
+        # One child may get all 64 connections, and closes kept ones when all
+        # its threads are busy.
+        ThreadLimit 128
+        ThreadsPerChild 128
         # Room for two more children. httpd replaces a killed child of an
         # earlier generation too, and tells only this many to stop.
-        MaxRequestWorkers 256
-        MaxSpareThreads 256
+        MaxRequestWorkers 512
+        MaxSpareThreads 512
     </IfModule>
     H2MinWorkers 64
     H2MaxWorkers 64
