@@ -99,7 +99,9 @@ async function oneCase(post) {
     if (page.error === 'result_unavailable') throw new Interrupted(page.error);
     assert.deepEqual(page.value, { user, nonce, sent: '' });
   } else if (kind < 9998) {
-    await invoke('slow', { ms: '30' }, AbortSignal.timeout(10)).catch(() => {});
+    // Long before the answer: mod_http2 ends the whole connection when a reset
+    // meets response headers that it has queued.
+    await invoke('slow', { ms: '500' }, AbortSignal.timeout(10)).catch(() => {});
     counts.hungUp++;
   } else {
     assert.equal((await invoke('slow', { ms: String(timeoutMs * 1.5) })).error, 'invoke_timeout');
