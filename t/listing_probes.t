@@ -2,6 +2,7 @@
 use v5.36;
 
 use Sezzlee::Backend ();
+use Sezzlee::Fixtures qw(endpoint);
 use Sezzlee::Httpd ();
 use Test::More;
 
@@ -15,9 +16,9 @@ my %rule_of = (
     f => 'Require all granted',
 );
 
-sub endpoint ($path, @lines) {
-    return join "\n", "<Location /$path>", 'SetHandler sezzlee', 'SezzleeVisibilityTier probe', @lines,
-        (map {qq{SezzleeTool $_ GET /api/$_?q={q} "Tool"}} sort keys %rule_of), "</Location>\n";
+sub probing ($path, @lines) {
+    return endpoint("/$path", 'SezzleeVisibilityTier probe', @lines,
+        map {qq{SezzleeTool $_ GET /api/$_?q={q} "Tool"}} sort keys %rule_of);
 }
 
 my $httpd = Sezzlee::Httpd->start(
@@ -25,12 +26,12 @@ my $httpd = Sezzlee::Httpd->start(
     expect  => [qr/SZ0202/, qr/AH01630/],
     config  => join "\n", 'ProxyPass /api/ ' . $backend->url('/'),
     (map {"<Location /api/$_>\n$rule_of{$_}\n</Location>"} sort keys %rule_of),
-    endpoint('show'),
-    endpoint('hide', 'SezzleeOnUnknown hide'),
-    endpoint('few', 'SezzleeProbeTopK 1'),
-    endpoint('few-hide', 'SezzleeProbeTopK 1', 'SezzleeOnUnknown hide'),
-    endpoint('direct', 'SezzleeListMode direct'),
-    endpoint('direct-hide', 'SezzleeListMode direct', 'SezzleeOnUnknown hide'));
+    probing('show'),
+    probing('hide', 'SezzleeOnUnknown hide'),
+    probing('few', 'SezzleeProbeTopK 1'),
+    probing('few-hide', 'SezzleeProbeTopK 1', 'SezzleeOnUnknown hide'),
+    probing('direct', 'SezzleeListMode direct'),
+    probing('direct-hide', 'SezzleeListMode direct', 'SezzleeOnUnknown hide'));
 
 sub names (@tools) {
     return join ' ', map { $_->{name} . (($_->{_meta} // $_)->{authUncertain} ? '?' : '') } @tools;

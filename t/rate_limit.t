@@ -1,7 +1,7 @@
 # SezzleeRateLimit on one node, with no store.
 use v5.36;
 
-use Sezzlee::Fixtures qw(basic_auth certificate htpasswd test_module);
+use Sezzlee::Fixtures qw(basic_auth certificate htpasswd test_module tls_host);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
 use Sezzlee::Util qw(wait_until);
@@ -28,17 +28,11 @@ my $httpd = Sezzlee::Httpd->start(mpm => 'prefork', ports => ['tls'],
         . endpoint('/brief', '1 2')
         . endpoint('/basic', '2 3600',
             "AuthType Basic\nAuthName x\nAuthUserFile users\nRequire valid-user")
-        . <<~"CONF");
+        . tls_host('SSLVerifyClient optional_no_ca', 'SSLUserName SSL_CLIENT_S_DN_CN')
+        . <<~'CONF');
         StartServers 10
         RemoteIPHeader X-Forwarded-For
         RemoteIPInternalProxy 127.0.0.9
-        <VirtualHost *:\${PORT_tls}>
-            SSLEngine On
-            SSLCertificateFile $server->{cert}
-            SSLCACertificateFile $server->{ca}
-            SSLVerifyClient optional_no_ca
-            SSLUserName SSL_CLIENT_S_DN_CN
-        </VirtualHost>
         CONF
 
 # Whether each of these callers in turn gets a search through.

@@ -3,7 +3,7 @@ use v5.36;
 
 use List::Util qw(max sum);
 use Sezzlee::Daemon qw(free_port);
-use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd tool_call);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd tls_host tool_call);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
 use Sezzlee::Services qw(redis);
@@ -117,23 +117,17 @@ subtest 'a child killed at work leaves the store usable' => sub {
 };
 
 subtest 'a handle is its caller\'s' => sub {
-    my $server = certificate('localhost');
     my $basic = "AuthType Basic\nAuthName x\nAuthUserFile users\nRequire valid-user\n";
     my $httpd = Sezzlee::Httpd->start(ports => ['tls'], expect => [qr/auth_openidc:warn/],
         modules => [qw(mime socache_shmcb auth_basic authn_file auth_openidc ssl)],
         files => { users => htpasswd(qw(alice bob)), 'htdocs/files/a.txt' => text_of(300_000) },
         config => $MCP . endpoint('/other', $TOOL) . endpoint('/basic', $TOOL, $basic)
-            . endpoint('/token', $TOOL, 'AuthType oauth20', 'Require valid-user') . <<~"CONF");
+            . endpoint('/token', $TOOL, 'AuthType oauth20', 'Require valid-user')
+            . tls_host('SSLVerifyClient optional') . <<~"CONF");
         OIDCOAuthVerifySharedKeys plain##$KEY
         OIDCOAuthRemoteUserClaim sub
         <VirtualHost *:\${PORT}>\nServerName one.example\n</VirtualHost>
         <VirtualHost *:\${PORT}>\nServerName two.example\n</VirtualHost>
-        <VirtualHost *:\${PORT_tls}>
-            SSLEngine On
-            SSLCertificateFile $server->{cert}
-            SSLCACertificateFile $server->{ca}
-            SSLVerifyClient optional
-        </VirtualHost>
         CONF
     my @alice = (headers => { basic_auth('alice') });
     my @bob = (headers => { basic_auth('bob') });

@@ -1,7 +1,7 @@
 # Callers who differ in one fact, each listed and then really called.
 use v5.36;
 
-use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd jwt test_module);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd jwt test_module tls_host);
 use Sezzlee::Httpd ();
 use Test::More;
 
@@ -54,16 +54,8 @@ subtest 'client certificates' => sub {
         subject => q{Require expr "%{SSL_CLIENT_S_DN_CN} == 'bob'"},
         branch => qq{Require all denied\n<If "%{SSL:SSL_CLIENT_S_DN_CN} == 'alice'">\nRequire ssl\n</If>},
     );
-    my $httpd = site(<<~'CONF', \%routes, modules => [qw(ssl http2)], ports => ['tls'],
-        Protocols h2 http/1.1
-        <VirtualHost *:${PORT_tls}>
-            SSLEngine on
-            SSLCertificateFile ${CERT}
-            SSLCACertificateFile ${CA}
-            SSLVerifyClient optional
-        </VirtualHost>
-        CONF
-        define => { CA => certificate()->{ca}, CERT => certificate('localhost')->{cert} },
+    my $httpd = site("Protocols h2 http/1.1\n" . tls_host('SSLVerifyClient optional'), \%routes,
+        modules => [qw(ssl http2)], ports => ['tls'],
         files => { holders => htpasswd('alice:password', '/CN=bob:password') });
     my $no_user = 'user';    # without an AuthType, httpd answers 500
     for my $http2 (0, 1) {

@@ -2,7 +2,7 @@
 use v5.36;
 
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd tls_host);
 use Sezzlee::Httpd ();
 use Sezzlee::Services qw(slapd);
 use Test::More;
@@ -209,8 +209,7 @@ subtest 'a token and a front controller' => sub {
 };
 
 subtest 'Satisfy Any and TLS' => sub {
-    my $server = certificate('localhost');
-    my $httpd = site($PROXY . <<~"CONF", [map { "GET /api/$_" } qw(lifted strict named typed)],
+    my $httpd = site($PROXY . tls_host('SSLVerifyClient optional') . <<~"CONF",
         <Location /api>
             ${LOGIN}Require valid-user
             Satisfy Any
@@ -229,13 +228,8 @@ subtest 'Satisfy Any and TLS' => sub {
             Require expr "%{AUTH_TYPE} in {'', 'ClientCert'}"
             Satisfy All
         </Location>
-        <VirtualHost 127.0.0.1:\${PORT_tls}>
-            SSLEngine On
-            SSLCertificateFile $server->{cert}
-            SSLCACertificateFile $server->{ca}
-            SSLVerifyClient optional
-        </VirtualHost>
         CONF
+        [map { "GET /api/$_" } qw(lifted strict named typed)],
         modules => [qw(access_compat ssl)], ports => ['tls'], expect => [qr/AH02219|AH01797/]);
     answers_are($httpd, { basic_auth('alice') },
         { 'GET /api/lifted' => 'allow 200', 'GET /api/strict' => 'unknown 403' },

@@ -1,6 +1,5 @@
 #include "authz/variable.h"
 
-#include "apr_lib.h"
 #include "apr_strings.h"
 
 #include "authz/directive.h"
@@ -80,10 +79,7 @@ static int is_known(inquiry *in, const char *name, int may_be_header);
 /* SetEnvIf takes any other attribute for a pattern of header names. */
 static int is_plain_name(const char *name)
 {
-    while (apr_isalnum(*name) || *name == '-' || *name == '_') {
-        name++;
-    }
-    return !*name;
+    return sz_ascii_is_made_of(sz_str_of(name), "-_");
 }
 
 static int is_known_source(inquiry *in, const char *source)

@@ -67,13 +67,12 @@ TEST(usual_patterns_are_settled)
     }
 }
 
-static void named_classes_agree_with_libc(void **state)
+TEST(named_classes_agree_with_libc)
 {
     static const char *const names[] = {"alnum", "alpha", "blank", "cntrl",
                                         "digit", "graph", "lower", "print",
                                         "punct", "space", "upper", "xdigit"};
 
-    (void)state;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(names); i++) {
         const char *regex = apr_psprintf(pool, "^[[:%s:]]$", names[i]);
         regex_t oracle;

@@ -12,7 +12,7 @@ use Sezzlee::Util qw(
 
 our @EXPORT_OK = qw(
     basic_auth bearer certificate endpoint htpasswd jwt openapi shipped
-    test_module tool_call
+    test_module tls_host tool_call
 );
 
 sub _dir () { return state $dir = scratch_dir() }
@@ -72,6 +72,13 @@ sub endpoint ($path, @lines) {
     return join "\n", "<Location $path>", 'SetHandler sezzlee', @lines, "</Location>\n";
 }
 
+sub tls_host (@lines) {
+    my $server = certificate('localhost');
+    return join "\n", '<VirtualHost *:${PORT_tls}>', 'SSLEngine On',
+        "SSLCertificateFile $server->{cert}", "SSLCACertificateFile $server->{ca}",
+        @lines, "</VirtualHost>\n";
+}
+
 sub openapi (%paths) {
     return { openapi => '3.1.0', info => { title => 'API', version => '1' }, paths => \%paths };
 }
@@ -122,6 +129,10 @@ With no name, only C<ca>.
 
 The C<Location> section of an MCP endpoint, an OpenAPI 3.1 document, and a
 JSON-RPC request for a test that posts its own.
+
+=item tls_host(@lines)
+
+A virtual host on the port C<tls>, with a certificate for localhost.
 
 =item shipped('recipes/jwt-scopes.conf', $example => $replacement, ...)
 

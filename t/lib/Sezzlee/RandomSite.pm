@@ -6,6 +6,7 @@ use List::Util qw(shuffle);
 use Sezzlee::Backend ();
 use Sezzlee::Fixtures qw(bearer certificate htpasswd test_module);
 use Sezzlee::Services qw(slapd);
+use Sezzlee::Util qw(pick);
 
 my @METHODS = qw(GET POST PUT);
 my %KEYS = (KEY => 'k' x 32, PARTNER_KEY => 'p' x 32);
@@ -82,8 +83,6 @@ sub _directory_entries () {
         member: uid=bob,dc=example,dc=org
         GROUPS
 }
-
-sub _pick (@items) { return $items[rand @items] }
 
 sub _chance ($probability) { return rand() < $probability }
 
@@ -164,26 +163,26 @@ sub _impure ($self, $probability) {
 
 sub _caller_test ($self) {
     my $name = $self->{area}{name} // 'a1';
-    return _pick("%{HTTP:X-Team} == 'red'", "-R '127.0.0.2'", "-n req('X-Team')",
+    return pick("%{HTTP:X-Team} == 'red'", "-R '127.0.0.2'", "-n req('X-Team')",
         "%{REQUEST_METHOD} == 'POST'", "%{HTTPS} == 'on'",
         "%{SSL_CLIENT_S_DN_CN} == 'alice'", "%{SERVER_PROTOCOL} == 'HTTP/1.1'", '-z %{AUTH_TYPE}',
         "%{REQUEST_URI} =~ m#^/$name/item#", "%{REQUEST_URI} == '/$name/list'");
 }
 
 sub _argument_test ($self) {
-    return _pick("%{QUERY_STRING} =~ /q=7/", '%{REQUEST_URI} =~ m#/7$#',
+    return pick("%{QUERY_STRING} =~ /q=7/", '%{REQUEST_URI} =~ m#/7$#',
         "%{REQUEST_URI} =~ /alice/ || %{HTTP:X-Team} == 'red'",
         "%{THE_REQUEST} =~ /7/");
 }
 
 sub _provider ($self) {
     if ($self->_impure(0.1)) {
-        return _pick('owner', 'failing', 'user %{QUERY_STRING} bob', 'file-owner',
+        return pick('owner', 'failing', 'user %{QUERY_STRING} bob', 'file-owner',
             'expr ' . $self->_argument_test);
     }
     my $own = $PROVIDERS{ $self->{area}{login} // '' };
-    return _pick(@{$own}) if $own && _chance(0.4);
-    my $provider = _pick('all granted', 'all denied', 'valid-user', 'valid-user',
+    return pick(@{$own}) if $own && _chance(0.4);
+    my $provider = pick('all granted', 'all denied', 'valid-user', 'valid-user',
         'user alice', 'user bob carol', 'group staff', 'group admins',
         'ip 127.0.0.1', 'ip 127.0.0.2', 'local', 'method GET', 'method POST PUT',
         'team red', 'env RED', 'second-address', 'other-staff', 'red-alias',
@@ -198,7 +197,7 @@ sub _provider ($self) {
 
 sub _limited ($self, @lines) {
     return @lines if $self->{plain} || !_chance(0.2);
-    return _section(_pick('Limit', 'LimitExcept') . ' ' . _pick(@METHODS), @lines);
+    return _section(pick('Limit', 'LimitExcept') . ' ' . pick(@METHODS), @lines);
 }
 
 sub _rule ($self, $depth) {
@@ -220,10 +219,10 @@ sub _member ($self, $depth) {
 }
 
 sub _compat ($self) {
-    my $from = sub { _pick('all', '127.0.0.1', '127.0.0.2', 'env=RED') };
-    return $self->_limited('Order ' . _pick('allow,deny', 'deny,allow'),
-        _some(2, sub { _pick('Allow', 'Deny') . ' from ' . $from->() }),
-        _chance(0.5) ? 'Satisfy ' . _pick('any', 'all') : ());
+    my $from = sub { pick('all', '127.0.0.1', '127.0.0.2', 'env=RED') };
+    return $self->_limited('Order ' . pick('allow,deny', 'deny,allow'),
+        _some(2, sub { pick('Allow', 'Deny') . ' from ' . $from->() }),
+        _chance(0.5) ? 'Satisfy ' . pick('any', 'all') : ());
 }
 
 sub _ifs ($self, $depth) {
@@ -235,23 +234,23 @@ sub _ifs ($self, $depth) {
 
 # Rules that were written for one login then meet another.
 sub _other_login ($self) {
-    return $self->_impure(1) ? login(_pick(sort keys %LOGINS)) : ();
+    return $self->_impure(1) ? login(pick(sort keys %LOGINS)) : ();
 }
 
 sub _body ($self, $depth = 2) {
     my @lines = (
-        _chance(0.35) ? 'AuthMerging ' . _pick(qw(And And Or Or Off)) : (),
+        _chance(0.35) ? 'AuthMerging ' . pick(qw(And And Or Or Off)) : (),
         _chance(0.8) ? _some(2, sub { $self->_member(2) }) : (),
         _chance(0.12) ? _compat($self) : (),
-        _chance(0.08) ? 'AuthUserFile ${ROOT}/' . _pick(qw(users others)) : (),
-        _chance(0.08) ? 'AuthGroupFile ${ROOT}/' . _pick(qw(groups other-groups)) : (),
+        _chance(0.08) ? 'AuthUserFile ${ROOT}/' . pick(qw(users others)) : (),
+        _chance(0.08) ? 'AuthGroupFile ${ROOT}/' . pick(qw(groups other-groups)) : (),
         _chance(0.1) ? 'AuthzSendForbiddenOnFailure On' : (),
         _chance(0.03) ? 'SSLRequireSSL' : (),
         $depth && _chance(0.2) ? $self->_ifs($depth - 1) : ());
     return @lines if $self->{in_htaccess};
     push @lines, $self->_other_login if _chance(0.15);
-    push @lines, 'Use OnlyUser ' . _pick(qw(alice bob)) if _chance(0.05);
-    push @lines, 'AllowMethods ' . _pick('GET', 'GET POST', 'reset') if _chance(0.05);
+    push @lines, 'Use OnlyUser ' . pick(qw(alice bob)) if _chance(0.05);
+    push @lines, 'AllowMethods ' . pick('GET', 'GET POST', 'reset') if _chance(0.05);
     return _section('IfModule authz_core_module', @lines) if _chance(0.1);
     return @lines if !_chance(0.1);
     my $file = 'included-' . keys %{ $self->{files} };
@@ -276,7 +275,7 @@ sub _locations ($self, $name) {
         "LocationMatch ^/$name/item/(alice|other|[-0-9a-f]{36})\$", "LocationMatch ^/$name/.*[^/]\$",
         "Location /$name/item/true", "Location /$name/item/.known", "LocationMatch /$name/.*/\\.git");
     return _some(3, sub {
-        $self->_maybe(0.8, _pick($self->_impure(0.3) ? @partial : @whole));
+        $self->_maybe(0.8, pick($self->_impure(0.3) ? @partial : @whole));
     });
 }
 
@@ -304,14 +303,14 @@ sub _static ($self, $name, $directory = "htdocs/$name") {
     $self->_htaccess("$directory/item/$_") for grep { $self->_impure(0.15) } qw(7 -1 .known);
     return $self->_directory($directory),
         _section("Directory \${ROOT}/$directory",
-            $self->_impure(0.2) ? _section('Files ' . _pick(qw(list alice *.php)), $self->_body) : ()),
+            $self->_impure(0.2) ? _section('Files ' . pick(qw(list alice *.php)), $self->_body) : ()),
         $self->_maybe(0.3, "Directory \${ROOT}/$directory/item"),
         $self->_maybe(0.15, "DirectoryMatch /$directory/item/"),
         $self->_impure(0.15) ? $self->_maybe(1, "Directory \${ROOT}/$directory/*/7") : ();
 }
 
 sub _aliased ($self, $name) {
-    return _pick("Alias /$name \${ROOT}/elsewhere/$name",
+    return pick("Alias /$name \${ROOT}/elsewhere/$name",
             "AliasMatch ^/$name/(.*)\$ \${ROOT}/elsewhere/$name/\$1",
             "RewriteRule ^/$name/(.*)\$ \${ROOT}/elsewhere/$name/\$1 [L]"),
         $self->_static($name, "elsewhere/$name");
@@ -319,18 +318,18 @@ sub _aliased ($self, $name) {
 
 sub _proxied ($self, $name) {
     my $url = "\${BACKEND}/$name-app";
-    return _pick("ProxyPass /$name/ $url/", "ProxyPassMatch ^/$name/(.*)\$ $url/\$1",
+    return pick("ProxyPass /$name/ $url/", "ProxyPassMatch ^/$name/(.*)\$ $url/\$1",
             "RewriteRule ^/$name/(.*)\$ $url/\$1 [P]",
             join "\n", _section("Location /$name/", "ProxyPass $url/")),
         _section("Proxy $url/", $self->_login),
-        $self->_maybe(0.3, _pick("Proxy $url/item", "ProxyMatch ^$url/list\$")),
+        $self->_maybe(0.3, pick("Proxy $url/item", "ProxyMatch ^$url/list\$")),
         $self->_impure(0.2) ? $self->_maybe(1, "Proxy $url/item/7*") : ();
 }
 
 sub _front_controller ($self, $name) {
     my @rewrite = ('RewriteEngine On', 'RewriteCond %{REQUEST_FILENAME} !-f',
         'RewriteCond %{REQUEST_FILENAME} !-d',
-        _pick('RewriteRule ^ index.php [L]', 'RewriteRule ^(.*)$ index.php/$1 [L]',
+        pick('RewriteRule ^ index.php [L]', 'RewriteRule ^(.*)$ index.php/$1 [L]',
             "RewriteRule . /$name/index.php [END]"));
     $self->{files}{"htdocs/$name/index.php"} = 'x';
     my $falls_back = _chance(0.25);
@@ -343,23 +342,23 @@ sub _front_controller ($self, $name) {
 }
 
 sub _rewritten ($self, $name) {
-    return "RewriteRule ^/$name/(.*) /$name-new/\$1" . _pick(' [PT]', ' [L]', ''),
+    return "RewriteRule ^/$name/(.*) /$name-new/\$1" . pick(' [PT]', ' [L]', ''),
         $self->_static("$name-new"), $self->_maybe(0.5, "Location /$name-new");
 }
 
 # `$root` is what the patterns see before "item/", and `$base` starts a target.
 sub _rewrite_rule ($root, $base) {
     my $cond = sub {
-        'RewriteCond ' . _pick('%{HTTP:X-Team} =red', '%{REMOTE_ADDR} \.2$',
+        'RewriteCond ' . pick('%{HTTP:X-Team} =red', '%{REMOTE_ADDR} \.2$',
             '%{REQUEST_METHOD} !=GET', '%{QUERY_STRING} q=7', '%{QUERY_STRING} ^$',
             '%{REQUEST_FILENAME} !-f', '%{REQUEST_FILENAME} -d', '$1 ^7',
             '%{REQUEST_URI} !/notes', '%{ENV:REDIRECT_STATUS} ^$');
     };
     my @conds = _chance(0.5) ? () : _some(2, $cond);
     $conds[0] .= ' [OR]' if @conds > 1 && _chance(0.5);
-    my $pattern = _pick('(list)$', 'item/([^/]+)$', 'item/(\d+)', '(.*)/notes$', 'item/(.*)', '(.*)');
-    my $action = _pick('- [F]', '- [L]', '- [S=1]', '- [C]', '- [END]', "${base}x [R=302,L]",
-        map { $base . _pick('list', 'item/alice', 'item/$1', 'item/', 'list?q=7', 'item/7/notes') . $_ }
+    my $pattern = pick('(list)$', 'item/([^/]+)$', 'item/(\d+)', '(.*)/notes$', 'item/(.*)', '(.*)');
+    my $action = pick('- [F]', '- [L]', '- [S=1]', '- [C]', '- [END]', "${base}x [R=302,L]",
+        map { $base . pick('list', 'item/alice', 'item/$1', 'item/', 'list?q=7', 'item/7/notes') . $_ }
             '', ' [L]', ' [L,QSA]', ' [END]', ' [PT]', ' [DPI,L]');
     return @conds, "RewriteRule ^$root$pattern $action";
 }
@@ -372,7 +371,7 @@ sub _tangled ($self, $name) {
         my $is_top = $directory eq $name;
         $self->{files}{"htdocs/$directory/.htaccess"} .= join "\n", 'RewriteEngine On',
             _chance(0.3) ? "RewriteBase /$directory" : (),
-            _chance(0.2) ? 'RewriteOptions ' . _pick(qw(Inherit InheritBefore InheritDown)) : (),
+            _chance(0.2) ? 'RewriteOptions ' . pick(qw(Inherit InheritBefore InheritDown)) : (),
             _chance(0.1) ? "RedirectMatch 403 ^/$name/item/7" : (),
             _some(3, sub { _rewrite_rule('', $is_top && _chance(0.6) ? '' : "/$name/") }), '';
     }
@@ -383,16 +382,16 @@ sub _tangled ($self, $name) {
 
 sub _refusal ($self, $name) {
     my $cond = $self->_impure(0.4)
-        ? _pick('%{QUERY_STRING} q=7', '%{REQUEST_URI} /7$', '%{THE_REQUEST} alice')
-        : _pick('%{HTTP:X-Team} =red', '%{REMOTE_ADDR} !^127\.0\.0\.1$',
+        ? pick('%{QUERY_STRING} q=7', '%{REQUEST_URI} /7$', '%{THE_REQUEST} alice')
+        : pick('%{HTTP:X-Team} =red', '%{REMOTE_ADDR} !^127\.0\.0\.1$',
             '%{REQUEST_METHOD} ^(PUT|POST)$', '%{HTTPS} on', 'expr "-R \'127.0.0.2\'"');
     return "RewriteCond $cond", "RewriteRule ^/$name/ - [F]";
 }
 
 sub _area ($self, $name) {
     my $area = $self->{area} = { name => $name, may_be_impure => _chance(0.5),
-        login => _pick('file', 'file', sort keys %LOGINS) };
-    my $kind = _pick(\&_static, \&_aliased, \&_proxied, \&_proxied, \&_front_controller,
+        login => pick('file', 'file', sort keys %LOGINS) };
+    my $kind = pick(\&_static, \&_aliased, \&_proxied, \&_proxied, \&_front_controller,
         \&_rewritten, \&_tangled);
     my @lines = (_chance(0.15) ? $self->_refusal($name) : (), $self->$kind($name),
         $self->_locations($name));
@@ -404,10 +403,10 @@ sub _area ($self, $name) {
     my @methods = shuffle @METHODS;
     my $is_greedy = $self->{decodes_slashes} && _chance(0.3);
     my @routes = (
-        [_pick('list', 'item/'), undef, ''],
+        [pick('list', 'item/'), undef, ''],
         ['list', { name => 'q', in => 'query' }, '?q=7', '?q=x', ''],
-        ['item/{id}', @{ $is_greedy ? $GREEDY_PARAMETER : _pick(@TEXT_PARAMETERS) }],
-        ['item/{id}/notes', @{ _pick(@TYPED_PARAMETERS) }]);
+        ['item/{id}', @{ $is_greedy ? $GREEDY_PARAMETER : pick(@TEXT_PARAMETERS) }],
+        ['item/{id}/notes', @{ pick(@TYPED_PARAMETERS) }]);
     for my $route (@routes) {
         my ($template, $parameter, @values) = @{$route};
         my @targets = map { "/$name/$template" =~ s/\{.*\}|\z/$_/r } @values;
