@@ -3,14 +3,14 @@
 APXS ?= apxs
 OUT ?= out
 NEED_PACKAGES ?= build/need-packages
-VERSION := $(shell sed -n 's/^.define SZ_VERSION "\(.*\)"/\1/p' src/*/*.h)
+VERSION := $(shell sed -n 's/^.define SZ_VERSION "\(.*\)"/\1/p' src/mcp/service.h)
 
 # What the test library needs to find this build.
 export APXS
 export SEZZLEE_OUT = $(abspath $(OUT))
 
 BUILD_PACKAGES = gcc libc6-dev pkg-config libyaml-dev \
-	libutf8proc-dev zlib1g-dev libhiredis-dev $(if $(filter apxs,$(APXS)),apache2-dev)
+	libutf8proc-dev zlib1g-dev libhiredis-dev libjansson-dev $(if $(filter apxs,$(APXS)),apache2-dev)
 
 # $(call once,NAME,command) is the command's output. It is run at first use,
 # which is after the packages have been installed.
@@ -18,7 +18,7 @@ once = $(or $(once_$1),$(eval once_$1 := $$(shell $2))$(once_$1))
 apxs = $(call once,$1,$(APXS) -q $1)
 system_includes = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$1))
 
-LIBRARIES := yaml-0.1 libutf8proc zlib hiredis
+LIBRARIES := yaml-0.1 libutf8proc zlib hiredis jansson
 LIBRARY_FLAGS = $(call once,flags,pkg-config --cflags $(LIBRARIES); \
 	$(call apxs,APU_CONFIG) --includes; \
 	$(call apxs,APR_CONFIG) --includes --cppflags --cflags)
@@ -36,8 +36,10 @@ CPPFLAGS ?= $(call apxs,CPPFLAGS) -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 CFLAGS ?= -O2 -g $(call apxs,CFLAGS) -fstack-protector-strong -fstack-clash-protection
 LDFLAGS ?= -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 
-CORE_SOURCES := $(wildcard $(addsuffix /*.c,src/base src/catalog src/search src/call src/mcp))
-HTTPD_SOURCES := mod_sezzlee.c $(wildcard src/authz/*.c src/server/*.c)
+# $(call sources,side) are those of the folders that build/folders gives that side.
+sources = $(wildcard $(shell awk '$$2 == "$1" { print "src/" $$1 "/*.c" }' build/folders))
+CORE_SOURCES := $(call sources,core)
+HTTPD_SOURCES := mod_sezzlee.c $(call sources,httpd)
 CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/%.o)
 HTTPD_OBJECTS := $(HTTPD_SOURCES:%.c=$(OUT)/obj/%.o)
 MODULE := $(OUT)/mod_sezzlee.so
@@ -48,8 +50,10 @@ MODULE := $(OUT)/mod_sezzlee.so
 
 all: $(MODULE)
 
+# Building installs nothing. The targets that test or demonstrate do.
 build-packages:
-	@$(NEED_PACKAGES) $(BUILD_PACKAGES)
+	@$(NEED_PACKAGES) $(if $(filter-out all install uninstall clean $(OUT)/%,$(MAKECMDGOALS)),,--check) \
+		$(BUILD_PACKAGES)
 
 # $(call conda_install,directory,package) is for what Debian 12 does not have.
 conda_install = micromamba create -q -y -p $(abspath $1) --override-channels -c conda-forge $2

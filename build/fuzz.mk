@@ -4,10 +4,10 @@
 
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard t/fuzz/*.c)))
-FUZZ_PACKAGES = clang libclang-rt-dev libjansson-dev
+FUZZ_PACKAGES = clang libclang-rt-dev
 FUZZ_OUT := $(OUT)/fuzz
 # See t/fuzz/support.h for the wrap.
-FUZZ_LINK_FLAGS := -fsanitize=fuzzer -Wl,--wrap=apr_palloc -ljansson
+FUZZ_LINK_FLAGS := -fsanitize=fuzzer -Wl,--wrap=apr_palloc
 
 .PHONY: fuzz fuzz-seeds fuzz-build
 

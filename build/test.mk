@@ -8,8 +8,7 @@ TEST_PACKAGES = $(SERVER_PACKAGES) $(UNIT_PACKAGES) libapache2-mod-perl2 \
 	libaprutil1-dbd-sqlite3
 # What t/lib needs to run a server.
 SERVER_PACKAGES = apache2-bin perl libcpanel-json-xs-perl
-# jansson is the JSON parser that ours is compared with.
-UNIT_PACKAGES = libcmocka-dev libjansson-dev
+UNIT_PACKAGES = libcmocka-dev
 
 UNIT_TESTS := $(patsubst t/unit/%.c,$(OUT)/unit/%,$(wildcard t/unit/*_test.c))
 
@@ -26,10 +25,11 @@ unit-packages: | build-packages
 $(UNIT_TESTS:$(OUT)/unit/%=$(OUT)/obj/t/unit/%.o): | unit-packages
 
 $(OUT)/unit/%: $(OUT)/obj/t/unit/%.o $(OUT)/libcore.a
-	$(call link,-lcmocka -ljansson)
+	$(call link,-lcmocka)
 
-# The one part of src/authz that needs no httpd.
-$(OUT)/unit/language_test: $(addprefix $(OUT)/obj/src/authz/,language.o regex.o template.o)
+# The one part of listing that needs no httpd.
+$(OUT)/unit/automaton_test: \
+	$(addprefix $(OUT)/obj/src/visibility/match/,automaton.o regex.o path_template.o)
 
 unit: $(UNIT_TESTS)
 	@for test in $^; do \

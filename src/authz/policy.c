@@ -4,10 +4,9 @@
 #include "http_request.h"
 #include "mod_auth.h"
 
-#include "authz/authz.h"
-#include "authz/hook.h"
-#include "server/dispatch.h"
-#include "server/log.h"
+#include "httpd/hook.h"
+#include "dispatch/dispatch.h"
+#include "httpd/log.h"
 
 #define AUTHZ_CORE "mod_authz_core.c"
 
@@ -75,7 +74,8 @@ static const char *read_name(cmd_parms *cmd, const char *args,
     return NULL;
 }
 
-const char *sz_policy_define(cmd_parms *cmd, void *dir_config, const char *args)
+static const char *define_policy(cmd_parms *cmd, void *dir_config,
+                                 const char *args)
 {
     sz_policy *policy = apr_pcalloc(cmd->pool, sizeof(*policy));
     ap_directive_t *body = cmd->directive->first_child;
@@ -177,12 +177,12 @@ static const char *parse_agent(cmd_parms *cmd, const char *line,
     return NULL;
 }
 
-int sz_agent_covers(const apr_array_header_t *globs, const char *tool_name)
+bool sz_agent_covers(const apr_array_header_t *globs, const char *tool_name)
 {
     for (int i = 0; i < globs->nelts; i++) {
         if (apr_fnmatch(APR_ARRAY_IDX(globs, i, char *), tool_name, 0)
             == APR_SUCCESS) {
-            return 1;
+            return true;
         }
     }
     return globs->nelts == 0;
@@ -191,7 +191,7 @@ int sz_agent_covers(const apr_array_header_t *globs, const char *tool_name)
 static authz_status check_agent(request_rec *r, const char *line,
                                 const void *parsed)
 {
-    const sz_call *call = sz_dispatch_call_of(r->connection);
+    const sz_delivery *call = sz_delivery_of(r->connection);
 
     (void)line;
     return call && sz_agent_covers(parsed, call->request->tool->name)
@@ -211,3 +211,9 @@ void sz_policy_register(apr_pool_t *pool)
                               AUTHZ_PROVIDER_VERSION, &agent,
                               AP_AUTH_INTERNAL_PER_CONF);
 }
+
+const command_rec sz_policy_directives[] = {
+    AP_INIT_RAW_ARGS("<SezzleePolicy", define_policy, NULL, RSRC_CONF,
+                     "A name for the enclosed Require rules"),
+    {.name = NULL},
+};

@@ -1,9 +1,9 @@
 /* <SezzleePolicy>, and the providers sezzlee-policy and sezzlee-agent.
  * Written while the configuration is read, then safe from any thread. */
-#ifndef SZ_AUTHZ_POLICY_H
-#define SZ_AUTHZ_POLICY_H
+#ifndef SZ_POLICY_H
+#define SZ_POLICY_H
 
-#include "authz/directive.h"
+#include "httpd/directive.h"
 
 #define SZ_POLICY_PROVIDER "sezzlee-policy"
 #define SZ_AGENT_PROVIDER "sezzlee-agent"
@@ -22,6 +22,8 @@ void sz_policy_reset(apr_pool_t *pconf);
 const sz_policy *sz_policy_find(const server_rec *server, const char *name);
 
 /* Whether the arguments of `Require sezzlee-agent` cover a tool. */
-int sz_agent_covers(const apr_array_header_t *globs, const char *tool_name);
+bool sz_agent_covers(const apr_array_header_t *globs, const char *tool_name);
+
+extern const command_rec sz_policy_directives[];
 
 #endif

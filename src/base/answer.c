@@ -23,6 +23,8 @@ static const char *const outcome_names[SZ_OUTCOME_COUNT] = {
     [SZ_COOKIE_CARRIER_COLLISION] = "cookie_carrier_collision",
     [SZ_INVALID_FILE_ARGUMENT] = "invalid_file_argument",
     [SZ_FILE_TOO_LARGE] = "file_too_large",
+    [SZ_MISSING_ARGUMENT] = "missing_argument",
+    [SZ_INVALID_VALUE] = "invalid_value",
     [SZ_UNKNOWN_TOOL] = "unknown_tool",
     [SZ_TOOL_CHANGED] = "tool_changed",
     [SZ_RESPONSE_TOO_LARGE] = "response_too_large",
@@ -31,6 +33,13 @@ static const char *const outcome_names[SZ_OUTCOME_COUNT] = {
     [SZ_INTERNAL_ERROR] = "internal_error",
     [SZ_INVOKE_TIMEOUT] = "invoke_timeout",
     [SZ_RATE_LIMIT_EXCEEDED] = "rate_limit_exceeded",
+    [SZ_REDIRECTED] = "redirected",
+    [SZ_BUSY] = "busy",
+    [SZ_NOT_READ_ONLY] = "not_read_only",
+    [SZ_CONFIRMATION_REQUIRED] = "confirmation_required",
+    [SZ_DECLINED] = "declined",
+    [SZ_ACCOUNT_NOT_LINKED] = "account_not_linked",
+    [SZ_SCRIPT_FAILED] = "script_failed",
 };
 
 const char *sz_outcome_name(sz_outcome outcome)
@@ -38,7 +47,7 @@ const char *sz_outcome_name(sz_outcome outcome)
     return outcome_names[outcome];
 }
 
-static int is_retryable(sz_outcome outcome)
+static bool is_retryable(sz_outcome outcome)
 {
     return outcome == SZ_RATE_LIMITED || outcome == SZ_BACKEND_UNAVAILABLE
            || outcome == SZ_INVOKE_TIMEOUT || outcome == SZ_RATE_LIMIT_EXCEEDED;

@@ -1,6 +1,6 @@
 /* What a tool tells an agent: one JSON object and how the call ended. */
-#ifndef SZ_BASE_ANSWER_H
-#define SZ_BASE_ANSWER_H
+#ifndef SZ_ANSWER_H
+#define SZ_ANSWER_H
 
 #include "base/buf.h"
 
@@ -30,6 +30,8 @@ typedef enum {
     SZ_COOKIE_CARRIER_COLLISION,
     SZ_INVALID_FILE_ARGUMENT,
     SZ_FILE_TOO_LARGE,
+    SZ_MISSING_ARGUMENT,
+    SZ_INVALID_VALUE,
 
     /* From the module. */
     SZ_UNKNOWN_TOOL,
@@ -40,6 +42,13 @@ typedef enum {
     SZ_INTERNAL_ERROR,
     SZ_INVOKE_TIMEOUT,
     SZ_RATE_LIMIT_EXCEEDED,
+    SZ_REDIRECTED,
+    SZ_BUSY,
+    SZ_NOT_READ_ONLY,
+    SZ_CONFIRMATION_REQUIRED,
+    SZ_DECLINED,
+    SZ_ACCOUNT_NOT_LINKED,
+    SZ_SCRIPT_FAILED,
 
     SZ_OUTCOME_COUNT
 } sz_outcome;
@@ -50,7 +59,7 @@ const char *sz_outcome_name(sz_outcome outcome);
 typedef struct {
     sz_outcome outcome;
     sz_buf *json;
-    int is_escaped; /* `json` is already fit for the inside of a JSON string */
+    bool is_escaped; /* `json` is already fit for the inside of a JSON string */
     /* An image or audio clip that follows the text; else media_type is NULL. */
     const char *media_type;
     sz_str media;

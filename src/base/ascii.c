@@ -28,14 +28,14 @@ sz_str sz_str_trim(sz_str text)
     return text;
 }
 
-int sz_ascii_starts(sz_str text, const char *prefix)
+bool sz_ascii_starts(sz_str text, const char *prefix)
 {
     apr_size_t len = strlen(prefix);
 
     return text.len >= len && apr_cstr_casecmpn(text.ptr, prefix, len) == 0;
 }
 
-int sz_ascii_ends(sz_str text, const char *suffix)
+bool sz_ascii_ends(sz_str text, const char *suffix)
 {
     apr_size_t len = strlen(suffix);
 
@@ -43,22 +43,22 @@ int sz_ascii_ends(sz_str text, const char *suffix)
            && sz_ascii_starts(sz_str_after(text, text.len - len), suffix);
 }
 
-int sz_ascii_is(sz_str text, const char *word)
+bool sz_ascii_is(sz_str text, const char *word)
 {
     return text.len == strlen(word) && sz_ascii_starts(text, word);
 }
 
-int sz_ascii_contains(sz_str text, sz_str wanted)
+bool sz_ascii_contains(sz_str text, sz_str wanted)
 {
     for (apr_size_t at = 0; at + wanted.len <= text.len; at++) {
         if (apr_cstr_casecmpn(text.ptr + at, wanted.ptr, wanted.len) == 0) {
-            return 1;
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
-int sz_ascii_is_among(sz_str text, const char *const *words, apr_size_t count)
+bool sz_ascii_is_among(sz_str text, const char *const *words, apr_size_t count)
 {
     for (apr_size_t i = 0; text.len && i < count; i++) {
         if ((*text.ptr | 0x20) != (*words[i] | 0x20)) {
@@ -67,13 +67,13 @@ int sz_ascii_is_among(sz_str text, const char *const *words, apr_size_t count)
         apr_size_t len = strcspn(words[i], "*");
         if ((words[i][len] ? text.len >= len : text.len == len)
             && apr_cstr_casecmpn(text.ptr, words[i], len) == 0) {
-            return 1;
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
-int sz_ascii_is_made_of(sz_str text, const char *punctuation)
+bool sz_ascii_is_made_of(sz_str text, const char *punctuation)
 {
     for (apr_size_t i = 0; i < text.len; i++) {
         char byte = text.ptr[i];
@@ -85,32 +85,32 @@ int sz_ascii_is_made_of(sz_str text, const char *punctuation)
     return 1;
 }
 
-int sz_ascii_is_token(sz_str text)
+bool sz_ascii_is_token(sz_str text)
 {
     return text.len && sz_ascii_is_made_of(text, "-_.!#$%&'*+^`|~");
 }
 
-static int is_control(char byte)
+static bool is_control(char byte)
 {
     return (unsigned char)byte < 0x20 || byte == 0x7F;
 }
 
-int sz_ascii_has_control(sz_str text)
+bool sz_ascii_has_control(sz_str text)
 {
     for (apr_size_t i = 0; i < text.len; i++) {
         if (is_control(text.ptr[i])) {
-            return 1;
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
-int sz_ascii_to_number(sz_str text, apr_uint64_t *number)
+bool sz_ascii_to_number(sz_str text, apr_uint64_t *number)
 {
     *number = 0;
     for (apr_size_t i = 0; i < text.len; i++) {
         if (text.ptr[i] < '0' || text.ptr[i] > '9' || i == MAX_DIGITS) {
-            return 0;
+            return false;
         }
         *number = *number * 10 + (apr_uint64_t)(text.ptr[i] - '0');
     }

@@ -1,18 +1,18 @@
 /* Cutting and comparing counted strings, whatever the locale. Safe from any
  * thread. */
-#ifndef SZ_BASE_ASCII_H
-#define SZ_BASE_ASCII_H
+#ifndef SZ_ASCII_H
+#define SZ_ASCII_H
 
 #include "base/str.h"
 
-static inline int sz_ascii_is_alnum(char byte)
+static inline bool sz_ascii_is_alnum(char byte)
 {
     return (byte >= '0' && byte <= '9')
            || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
 }
 
 /* As in JSON. */
-static inline int sz_ascii_is_space(char byte)
+static inline bool sz_ascii_is_space(char byte)
 {
     return (unsigned char)byte <= ' '
            && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
@@ -23,7 +23,7 @@ static inline sz_str sz_str_after(sz_str text, apr_size_t skipped)
     return (sz_str){text.ptr + skipped, text.len - skipped};
 }
 
-static inline int sz_str_has(sz_str text, char byte)
+static inline bool sz_str_has(sz_str text, char byte)
 {
     return text.len && memchr(text.ptr, byte, text.len);
 }
@@ -34,28 +34,29 @@ sz_str sz_str_cut(sz_str *rest, char separator);
 sz_str sz_str_trim(sz_str text);
 
 /* These four ignore case. */
-int sz_ascii_starts(sz_str text, const char *prefix);
-int sz_ascii_ends(sz_str text, const char *suffix);
-int sz_ascii_is(sz_str text, const char *word);
-int sz_ascii_contains(sz_str text, sz_str wanted);
+bool sz_ascii_starts(sz_str text, const char *prefix);
+bool sz_ascii_ends(sz_str text, const char *suffix);
+bool sz_ascii_is(sz_str text, const char *word);
+bool sz_ascii_contains(sz_str text, sz_str wanted);
 
 /* Whether `text` is one of `words`, ignoring case. A word that ends in '*'
  * stands for all that start with it. */
-int sz_ascii_is_among(sz_str text, const char *const *words, apr_size_t count);
+bool sz_ascii_is_among(sz_str text, const char *const *words, apr_size_t count);
 
 #define SZ_ASCII_IS_AMONG(text, words)                                         \
     sz_ascii_is_among((text), (words), SZ_COUNT_OF(words))
 
 /* Whether `text` is all letters, digits and `punctuation`. */
-int sz_ascii_is_made_of(sz_str text, const char *punctuation);
+bool sz_ascii_is_made_of(sz_str text, const char *punctuation);
 
 /* As in RFC 9110: the name of a method or of a header. */
-int sz_ascii_is_token(sz_str text);
+bool sz_ascii_is_token(sz_str text);
 
-int sz_ascii_has_control(sz_str text);
+bool sz_ascii_has_control(sz_str text);
 
-/* Decimal digits as a number. Returns 0 for other text, or past 18 digits. */
-int sz_ascii_to_number(sz_str text, apr_uint64_t *number);
+/* Decimal digits as a number. Returns false for other text, or past 18 digits.
+ */
+bool sz_ascii_to_number(sz_str text, apr_uint64_t *number);
 
 /* The value of a hex digit, else -1. */
 int sz_ascii_hex_value(char digit);

@@ -1,7 +1,7 @@
 /* A growing byte buffer that lives as long as its pool. One thread at a time.
  * Like a pool, it ends the process when memory runs out. */
-#ifndef SZ_BASE_BUF_H
-#define SZ_BASE_BUF_H
+#ifndef SZ_BUF_H
+#define SZ_BUF_H
 
 #include "base/str.h"
 
@@ -10,7 +10,7 @@ typedef struct {
     apr_size_t len;
     apr_size_t capacity;
     apr_pool_t *pool;
-    int on_heap;
+    bool on_heap;
 } sz_buf;
 
 sz_buf *sz_buf_make(apr_pool_t *pool, apr_size_t expected_len);

@@ -2,7 +2,7 @@
 
 #define BLOCK_BYTES 128
 
-static inline int starts_character(char byte)
+static inline bool starts_character(char byte)
 {
     return (byte & 0xC0) != 0x80;
 }

@@ -1,6 +1,6 @@
 /* Valid UTF-8, measured in code points. Safe from any thread. */
-#ifndef SZ_BASE_CHARACTERS_H
-#define SZ_BASE_CHARACTERS_H
+#ifndef SZ_CHARACTERS_H
+#define SZ_CHARACTERS_H
 
 #include "base/str.h"
 

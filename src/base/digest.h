@@ -1,8 +1,8 @@
 /* 128-bit keyed digests (SipHash). With a secret key they stand in for
  * credentials; with sz_digest_public_key they are equal on every machine, but
  * no defence against chosen input. */
-#ifndef SZ_BASE_DIGEST_H
-#define SZ_BASE_DIGEST_H
+#ifndef SZ_DIGEST_H
+#define SZ_DIGEST_H
 
 #include "base/buf.h"
 

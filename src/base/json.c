@@ -24,7 +24,7 @@ typedef struct {
     sz_json_landmarks *landmarks;
 } scanner;
 
-static inline int is_digit(char byte)
+static inline bool is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
 }
@@ -373,17 +373,17 @@ static sz_json take(sz_json_iter *iter)
     return (sz_json){type_of(text), text, iter->landmarks};
 }
 
-int sz_json_next(sz_json_iter *iter, sz_json *key, sz_json *value)
+bool sz_json_next(sz_json_iter *iter, sz_json *key, sz_json *value)
 {
     if (iter->at == iter->end) {
-        return 0;
+        return false;
     }
     sz_json name = iter->in_object ? take(iter) : (sz_json){0};
     if (key) {
         *key = name;
     }
     *value = take(iter);
-    return 1;
+    return true;
 }
 
 sz_json sz_json_member(sz_json object, const char *name)
@@ -461,7 +461,7 @@ sz_str sz_json_string(apr_pool_t *pool, sz_json string)
     return (sz_str){decoded, len};
 }
 
-int sz_json_string_is(sz_json value, const char *text)
+bool sz_json_string_is(sz_json value, const char *text)
 {
     sz_str raw = between_quotes(value);
 

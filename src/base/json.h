@@ -1,8 +1,8 @@
 /* JSON values as spans of their original bytes, so that a value in transit
  * keeps its exact text: 19.99, 18446744073709551615, a lone surrogate.
  * Spans borrow the text and are safe to share between threads. */
-#ifndef SZ_BASE_JSON_H
-#define SZ_BASE_JSON_H
+#ifndef SZ_JSON_H
+#define SZ_JSON_H
 
 #include "base/str.h"
 
@@ -49,14 +49,14 @@ typedef struct {
     const char *at;
     const char *end;
     const sz_json_landmarks *landmarks;
-    int in_object;
+    bool in_object;
 } sz_json_iter;
 
 /* Walk an array or an object in order; any other value has no children. */
 sz_json_iter sz_json_children(sz_json container);
 
-/* Returns 0 at the end. `key` may be NULL, and is absent in an array. */
-int sz_json_next(sz_json_iter *iter, sz_json *key, sz_json *value);
+/* Returns false at the end. `key` may be NULL, and is absent in an array. */
+bool sz_json_next(sz_json_iter *iter, sz_json *key, sz_json *value);
 
 /* The last member called `name`, else an absent value. */
 sz_json sz_json_member(sz_json object, const char *name);
@@ -66,7 +66,7 @@ sz_json sz_json_member(sz_json object, const char *name);
 sz_str sz_json_string(apr_pool_t *pool, sz_json string);
 
 /* Whether `value` is a string that decodes to `text`. */
-int sz_json_string_is(sz_json value, const char *text);
+bool sz_json_string_is(sz_json value, const char *text);
 
 /* Some clients send a value as a string of JSON. This is the value inside, if
  * it has one of `types` and a string has not; else `value` as it is. */

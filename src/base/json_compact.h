@@ -1,6 +1,6 @@
 /* JSON without its indentation. Safe from any thread. */
-#ifndef SZ_BASE_JSON_COMPACT_H
-#define SZ_BASE_JSON_COMPACT_H
+#ifndef SZ_JSON_COMPACT_H
+#define SZ_JSON_COMPACT_H
 
 #include "base/str.h"
 

@@ -1,14 +1,14 @@
 /* Finds the bytes that stand for themselves in a JSON string, eight at a time.
  * Private to the scanner and the writer. */
-#ifndef SZ_BASE_JSON_PLAIN_H
-#define SZ_BASE_JSON_PLAIN_H
+#ifndef SZ_JSON_PLAIN_H
+#define SZ_JSON_PLAIN_H
 
 #include "base/str.h"
 
 #define SZ_WORD_BYTES 8
 
 /* ASCII, and neither a control character, a quote nor a backslash. */
-static inline int sz_json_is_plain(char byte)
+static inline bool sz_json_is_plain(char byte)
 {
     unsigned char code = (unsigned char)byte;
 

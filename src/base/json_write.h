@@ -1,6 +1,6 @@
 /* Text written into JSON. */
-#ifndef SZ_BASE_JSON_WRITE_H
-#define SZ_BASE_JSON_WRITE_H
+#ifndef SZ_JSON_WRITE_H
+#define SZ_JSON_WRITE_H
 
 #include "base/buf.h"
 

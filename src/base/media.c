@@ -72,7 +72,7 @@ sz_media sz_media_read(const char *content_type)
     return media;
 }
 
-int sz_media_is_exact(const sz_media *media)
+bool sz_media_is_exact(const sz_media *media)
 {
     sz_str subtype = media->essence;
     sz_str type = sz_str_cut(&subtype, '/');

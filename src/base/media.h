@@ -1,6 +1,6 @@
 /* Media types. Safe from any thread. */
-#ifndef SZ_BASE_MEDIA_H
-#define SZ_BASE_MEDIA_H
+#ifndef SZ_MEDIA_H
+#define SZ_MEDIA_H
 
 #include "base/str.h"
 
@@ -25,6 +25,6 @@ typedef struct {
 sz_media sz_media_read(const char *content_type);
 
 /* Whether the essence is two tokens around a slash, with no wildcard. */
-int sz_media_is_exact(const sz_media *media);
+bool sz_media_is_exact(const sz_media *media);
 
 #endif

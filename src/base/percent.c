@@ -81,7 +81,7 @@ static int take_decoded(sz_str text, apr_size_t *at)
     return byte;
 }
 
-int sz_percent_has_dot_segment(sz_str text)
+bool sz_percent_has_dot_segment(sz_str text)
 {
     apr_size_t len = 0;
     apr_size_t dots = 0;
@@ -94,11 +94,11 @@ int sz_percent_has_dot_segment(sz_str text)
             dots += byte == '.';
         }
         else if (len == dots && (dots == 1 || dots == 2)) {
-            return 1;
+            return true;
         }
         else {
             len = dots = 0;
         }
     }
-    return 0;
+    return false;
 }

@@ -1,6 +1,6 @@
 /* Percent-encoding. Safe from any thread. */
-#ifndef SZ_BASE_PERCENT_H
-#define SZ_BASE_PERCENT_H
+#ifndef SZ_PERCENT_H
+#define SZ_PERCENT_H
 
 #include "base/buf.h"
 
@@ -18,6 +18,6 @@ sz_str sz_percent_decode_form(sz_str text, apr_pool_t *pool);
 const char *sz_percent_decode(const char *text, apr_pool_t *pool);
 
 /* Whether some backend could find the path segment "." or ".." in `text`. */
-int sz_percent_has_dot_segment(sz_str text);
+bool sz_percent_has_dot_segment(sz_str text);
 
 #endif

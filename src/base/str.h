@@ -1,8 +1,9 @@
 /* Counted strings that borrow their bytes. They may hold NUL and need not end
  * in one. */
-#ifndef SZ_BASE_STR_H
-#define SZ_BASE_STR_H
+#ifndef SZ_STR_H
+#define SZ_STR_H
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "apr_pools.h"
@@ -15,17 +16,22 @@ typedef struct {
     apr_size_t len;
 } sz_str;
 
+typedef struct {
+    const char *const *items;
+    apr_size_t count;
+} sz_names;
+
 static inline sz_str sz_str_of(const char *text)
 {
     return (sz_str){text, strlen(text)};
 }
 
-static inline int sz_str_equals(sz_str a, sz_str b)
+static inline bool sz_str_equals(sz_str a, sz_str b)
 {
     return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
 }
 
-static inline int sz_str_is(sz_str str, const char *text)
+static inline bool sz_str_is(sz_str str, const char *text)
 {
     return sz_str_equals(str, sz_str_of(text));
 }

@@ -15,17 +15,17 @@ apr_size_t sz_utf8_char_len(const char *at, const char *end)
     return len > 0 ? (apr_size_t)len : 0;
 }
 
-int sz_utf8_is_valid(sz_str text)
+bool sz_utf8_is_valid(sz_str text)
 {
     for (apr_size_t i = 0, len; i < text.len; i += len) {
         len = (unsigned char)text.ptr[i] < 0x80
                   ? 1
                   : sz_utf8_char_len(text.ptr + i, text.ptr + text.len);
         if (!len) {
-            return 0;
+            return false;
         }
     }
-    return 1;
+    return true;
 }
 
 sz_str sz_utf8_prefix(sz_str text, apr_size_t max_len)

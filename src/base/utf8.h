@@ -1,13 +1,13 @@
 /* UTF-8 text. */
-#ifndef SZ_BASE_UTF8_H
-#define SZ_BASE_UTF8_H
+#ifndef SZ_UTF8_H
+#define SZ_UTF8_H
 
 #include "base/str.h"
 
 /* The length of the valid character at `at`, else 0. Needs at < end. */
 apr_size_t sz_utf8_char_len(const char *at, const char *end);
 
-int sz_utf8_is_valid(sz_str text);
+bool sz_utf8_is_valid(sz_str text);
 
 sz_str sz_utf8_without_bom(sz_str text);
 

@@ -2,18 +2,14 @@
 
 #include <stdlib.h>
 
-#include "catalog/curate.h"
-#include "catalog/definition.h"
-#include "catalog/names.h"
-#include "catalog/openapi.h"
-#include "catalog/route.h"
-#include "catalog/selection.h"
-#include "catalog/template.h"
-
-static int count_of(const apr_array_header_t *array)
-{
-    return array ? array->nelts : 0;
-}
+#include "curation/argument_rules.h"
+#include "openapi/definition.h"
+#include "openapi/names.h"
+#include "openapi/openapi.h"
+#include "openapi/operation_path.h"
+#include "curation/selection.h"
+#include "catalog/inline_tool.h"
+#include "base/list.h"
 
 static sz_api *open_document(sz_loader *loader,
                              const sz_document_source *source)
@@ -26,7 +22,7 @@ static sz_api *open_document(sz_loader *loader,
                 "host";
     }
     else if (base) {
-        base = sz_route_base(base, &fault, loader->scratch_pool);
+        base = sz_path_base(base, &fault, loader->scratch_pool);
     }
     if (fault) {
         sz_loader_stop(loader, "%s: the base path \"%s\" %s", source->origin,
@@ -43,8 +39,8 @@ static apr_array_header_t *list_operations(sz_loader *loader,
                                            const sz_catalog_plan *plan,
                                            apr_array_header_t *operations)
 {
-    int documents = count_of(plan->documents);
-    int count = documents + count_of(plan->tools);
+    int documents = sz_list_count(plan->documents);
+    int count = documents + sz_list_count(plan->tools);
     apr_array_header_t *apis =
         apr_array_make(loader->scratch_pool, count, sizeof(sz_api *));
 
@@ -52,7 +48,7 @@ static apr_array_header_t *list_operations(sz_loader *loader,
         sz_api *api =
             i < documents ? open_document(
                 loader, &APR_ARRAY_IDX(plan->documents, i, sz_document_source))
-                          : sz_template_open(
+                          : sz_inline_tool_open(
                               loader, &APR_ARRAY_IDX(plan->tools, i - documents,
                                                      sz_tool_source));
 

@@ -1,11 +1,11 @@
 /* The tools of one endpoint. Built once at start-up, then immutable and shared
  * by every thread and child. */
-#ifndef SZ_CATALOG_CATALOG_H
-#define SZ_CATALOG_CATALOG_H
+#ifndef SZ_CATALOG_H
+#define SZ_CATALOG_H
 
 #include "apr_tables.h"
 
-#include "catalog/tool.h"
+#include "openapi/tool.h"
 
 typedef struct {
     const sz_tool *tools; /* sorted by name */
@@ -28,21 +28,6 @@ typedef struct {
     const char *template;
     const char *description;
 } sz_tool_source;
-
-typedef struct {
-    const char *origin;
-    int include;
-    sz_names terms; /* "method=GET", "path=/admin*" */
-} sz_selector;
-
-typedef struct {
-    const char *origin;
-    const char *tool_glob;
-    const char *name;
-    sz_source source;     /* SZ_FROM_AGENT renames */
-    const char *new_name; /* with SZ_FROM_AGENT */
-    const void *fill;     /* with SZ_FROM_FILL; opaque to the catalog */
-} sz_argument_rule;
 
 typedef struct {
     apr_array_header_t *documents; /* of sz_document_source */

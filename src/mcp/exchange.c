@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "mcp/reply.h"
 #include "mcp/tools_list.h"
+#include "mcp/invoke_tool.h"
 
 #define STATUS_OK 200
 #define STATUS_ACCEPTED 202
@@ -21,8 +22,8 @@ struct sz_exchange {
 
     sz_buf *out;
     int status;
-    int is_batch;
-    int has_expired;
+    bool is_batch;
+    bool has_expired;
 
     sz_message *messages;
     apr_size_t count;
@@ -30,9 +31,8 @@ struct sz_exchange {
 
     /* The tool call under way. */
     sz_meta_tool meta_tool;
-    const sz_tool *tool;
+    sz_meta_call meta;
     apr_time_t started;
-    sz_answer answer;
 };
 
 sz_exchange *sz_exchange_make(const sz_service *service, const sz_host *host,
@@ -116,66 +116,23 @@ static void list_tools(sz_exchange *exchange, apr_pool_t *pool)
 }
 
 /* Set meta_tool, and tool for an operation that is listed directly. */
-static int find_tool(sz_exchange *exchange, sz_str name)
+static bool find_tool(sz_exchange *exchange, sz_str name)
 {
     const sz_service *service = exchange->service;
 
-    exchange->tool = NULL;
     for (sz_meta_tool meta = 0; meta < SZ_META_TOOL_COUNT; meta++) {
-        if (sz_str_is(name, sz_meta_tool_name(meta))
-            && sz_tools_list_offers(service, &exchange->host->lister, meta)) {
+        if (sz_str_is(name, sz_meta_tools[meta]->name)
+            && sz_meta_tools[meta]->is_offered(service,
+                                               &exchange->host->lister)) {
             exchange->meta_tool = meta;
-            return 1;
+            return true;
         }
     }
     if (service->lists_directly) {
         exchange->meta_tool = SZ_INVOKE_TOOL;
-        exchange->tool = sz_catalog_find(service->catalog, name);
+        exchange->meta.call.tool = sz_catalog_find(service->catalog, name);
     }
-    return exchange->tool != NULL;
-}
-
-static void invoke_by_name(sz_exchange *exchange,
-                           const sz_meta_arguments *arguments, apr_pool_t *pool)
-{
-    sz_str name = sz_json_string(pool, arguments->name);
-
-    exchange->tool = sz_catalog_find(exchange->service->catalog, name);
-    if (exchange->tool) {
-        sz_invoke(&exchange->answer, &exchange->host->invoker, exchange->tool,
-                  arguments->arguments, arguments->version, pool);
-    }
-    else {
-        sz_meta_unknown_tool(&exchange->answer, name, pool);
-    }
-}
-
-static void run_meta_tool(sz_exchange *exchange, sz_json object,
-                          apr_pool_t *pool)
-{
-    const sz_service *service = exchange->service;
-    const sz_lister *lister = &exchange->host->lister;
-    sz_answer *answer = &exchange->answer;
-    sz_meta_arguments arguments;
-
-    if (sz_meta_arguments_read(&arguments, exchange->meta_tool, object, answer,
-                               pool)
-        != SZ_OK) {
-        return;
-    }
-    switch (exchange->meta_tool) {
-    case SZ_SEARCH_TOOLS:
-        sz_listing_search(answer, service, lister, &arguments, pool);
-        break;
-    case SZ_LOAD_TOOL:
-        sz_listing_load(answer, service, lister, &arguments, pool);
-        break;
-    case SZ_READ_RESULT:
-        sz_listing_read_result(answer, service, lister, &arguments, pool);
-        break;
-    default:
-        invoke_by_name(exchange, &arguments, pool);
-    }
+    return exchange->meta.call.tool != NULL;
 }
 
 static void refuse_rate(sz_answer *answer, int wait_seconds)
@@ -192,9 +149,11 @@ static void finish_call(sz_exchange *exchange)
 {
     const sz_host *host = exchange->host;
 
-    sz_reply_write_answer(exchange->out, current(exchange), &exchange->answer);
-    host->record(host->baton, exchange->meta_tool, exchange->tool,
-                 exchange->answer.outcome, apr_time_now() - exchange->started);
+    sz_reply_write_answer(exchange->out, current(exchange),
+                          &exchange->meta.answer);
+    host->record(host->baton, exchange->meta_tool, exchange->meta.call.tool,
+                 exchange->meta.answer.outcome,
+                 apr_time_now() - exchange->started);
 }
 
 static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
@@ -209,6 +168,11 @@ static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
                     "name must be a string, and arguments an object");
         return;
     }
+    exchange->meta = (sz_meta_call){.service = exchange->service,
+                                    .lister = &host->lister,
+                                    .invoker = &host->invoker,
+                                    .pool = pool,
+                                    .answer = {.json = sz_buf_make(pool, 0)}};
     if (!find_tool(exchange, sz_json_string(pool, name))) {
         write_unknown(exchange, SZ_RPC_INVALID_PARAMS, "Unknown tool: ", name,
                       pool);
@@ -218,18 +182,19 @@ static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
         arguments = (sz_json){0};
     }
     exchange->started = apr_time_now();
-    exchange->answer = (sz_answer){.json = sz_buf_make(pool, 0)};
 
     int wait_seconds = host->charge(host->baton);
     if (wait_seconds) {
-        refuse_rate(&exchange->answer, wait_seconds);
+        refuse_rate(&exchange->meta.answer, wait_seconds);
     }
-    else if (exchange->tool) {
-        sz_invoke(&exchange->answer, &host->invoker, exchange->tool, arguments,
-                  (sz_json){0}, pool);
+    else if (exchange->meta.call.tool) {
+        exchange->meta.call.arguments = arguments;
+        sz_invoke(&exchange->meta);
     }
-    else {
-        run_meta_tool(exchange, arguments, pool);
+    else if (sz_meta_read_arguments(&exchange->meta,
+                                    sz_meta_tools[exchange->meta_tool],
+                                    arguments)) {
+        sz_meta_tools[exchange->meta_tool]->run(&exchange->meta);
     }
     if (!exchange->has_expired) {
         finish_call(exchange);
@@ -343,7 +308,7 @@ static sz_reply serve_batch(sz_exchange *exchange, sz_json batch)
     if (refusal) {
         return refuse_body(exchange, SZ_RPC_INVALID_REQUEST, refusal);
     }
-    exchange->is_batch = 1;
+    exchange->is_batch = true;
     apr_pool_create(&message_pool, exchange->pool);
     apr_pool_tag(message_pool, "sezzlee_message");
     for (; exchange->current < exchange->count; exchange->current++) {
@@ -380,8 +345,8 @@ sz_reply sz_exchange_serve(sz_exchange *exchange, sz_str body)
 
 sz_reply sz_exchange_expire(sz_exchange *exchange)
 {
-    exchange->has_expired = 1;
-    sz_invoke_time_out(&exchange->answer, exchange->tool);
+    exchange->has_expired = true;
+    sz_call_time_out(&exchange->meta.call, &exchange->meta.answer);
     finish_call(exchange);
     while (++exchange->current < exchange->count) {
         answer_message(exchange, exchange->pool);

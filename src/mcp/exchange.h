@@ -1,12 +1,11 @@
 /* One POST to an endpoint, from its body to the reply. One thread at a time.
  * No state outlives an exchange. */
-#ifndef SZ_MCP_EXCHANGE_H
-#define SZ_MCP_EXCHANGE_H
+#ifndef SZ_EXCHANGE_H
+#define SZ_EXCHANGE_H
 
 #include "apr_time.h"
 
-#include "mcp/invoke.h"
-#include "mcp/listing.h"
+#include "mcp/meta_tools.h"
 #include "mcp/message.h"
 
 #define SZ_BATCH_MAX_MESSAGES 64

@@ -1,13 +1,10 @@
 /* The meta-tools whose answers depend on what the caller may see. */
-#ifndef SZ_MCP_LISTING_H
-#define SZ_MCP_LISTING_H
+#ifndef SZ_LISTING_H
+#define SZ_LISTING_H
 
-#include "call/stored.h"
-#include "mcp/meta_tools.h"
+#include "result/stored.h"
+#include "mcp/service.h"
 #include "search/search.h"
-
-#define SZ_SEARCH_DEFAULT_LIMIT 20
-#define SZ_SEARCH_MAX_LIMIT 50
 
 /* The server's knowledge of one caller. */
 typedef struct {
@@ -23,25 +20,20 @@ typedef struct {
 
 typedef struct {
     const sz_tool *tool;
-    int is_uncertain;
+    bool is_uncertain;
 } sz_hit;
 
 /* Whether to show hit->tool, spending one of *probes_left on a doubt. */
-int sz_listing_settle(sz_hit *hit, sz_verdict verdict,
-                      const sz_service *service, const sz_lister *lister,
-                      int *probes_left);
+bool sz_listing_settle(sz_hit *hit, sz_verdict verdict,
+                       const sz_service *service, const sz_lister *lister,
+                       int *probes_left);
 
-void sz_listing_search(sz_answer *answer, const sz_service *service,
-                       const sz_lister *lister,
-                       const sz_meta_arguments *arguments, apr_pool_t *pool);
+/* Its tool is NULL for one that is hidden, as for one that is absent. */
+sz_hit sz_listing_look_up(const sz_service *service, const sz_lister *lister,
+                          sz_str name);
 
-void sz_listing_load(sz_answer *answer, const sz_service *service,
-                     const sz_lister *lister,
-                     const sz_meta_arguments *arguments, apr_pool_t *pool);
-
-void sz_listing_read_result(sz_answer *answer, const sz_service *service,
-                            const sz_lister *lister,
-                            const sz_meta_arguments *arguments,
-                            apr_pool_t *pool);
+/* What load_tool answers. */
+void sz_listing_write_definition(sz_buf *out, const sz_service *service,
+                                 sz_hit hit, apr_pool_t *pool);
 
 #endif

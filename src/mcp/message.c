@@ -48,7 +48,7 @@ static const char *read_envelope(sz_message *message, sz_json object)
     sz_json id = {0};
     sz_json key;
     sz_json value;
-    int is_response = 0;
+    bool is_response = false;
 
     if (object.type != SZ_JSON_OBJECT) {
         return "A message must be a JSON object";
@@ -68,7 +68,7 @@ static const char *read_envelope(sz_message *message, sz_json object)
         }
         else if (sz_json_string_is(key, "result")
                  || sz_json_string_is(key, "error")) {
-            is_response = 1;
+            is_response = true;
         }
     }
     if (id.type & ~(unsigned)(SZ_JSON_STRING | SZ_JSON_INTEGER)) {
@@ -116,8 +116,8 @@ static sz_str decode_name(const char *header, apr_pool_t *pool)
     return name;
 }
 
-static int name_header_matches(const sz_message *message, const char *header,
-                               apr_pool_t *pool)
+static bool name_header_matches(const sz_message *message, const char *header,
+                                apr_pool_t *pool)
 {
     sz_json name = sz_json_member(message->params, "name");
     sz_str sent = header ? decode_name(header, pool) : (sz_str){0};

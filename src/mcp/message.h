@@ -1,6 +1,6 @@
 /* One JSON-RPC message, checked against the rules of its MCP revision. */
-#ifndef SZ_MCP_MESSAGE_H
-#define SZ_MCP_MESSAGE_H
+#ifndef SZ_MESSAGE_H
+#define SZ_MESSAGE_H
 
 #include "base/json.h"
 
@@ -25,7 +25,7 @@ typedef struct {
 } sz_mcp_headers;
 
 typedef struct {
-    int is_modern;
+    bool is_modern;
     sz_json id; /* absent when there is none, or none that can be echoed */
     sz_json method;
     sz_json params;

@@ -48,7 +48,8 @@ void sz_reply_write_cache_fields(sz_buf *out, const sz_message *message,
 
 static void write_media_block(sz_buf *out, const sz_answer *answer)
 {
-    int is_audio = strncmp(answer->media_type, "audio/", strlen("audio/")) == 0;
+    bool is_audio =
+        strncmp(answer->media_type, "audio/", strlen("audio/")) == 0;
 
     sz_buf_puts(out, is_audio ? ",{\"type\":\"audio\",\"data\":"
                               : ",{\"type\":\"image\",\"data\":");

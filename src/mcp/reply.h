@@ -1,6 +1,6 @@
 /* The JSON-RPC envelopes around results and errors. */
-#ifndef SZ_MCP_REPLY_H
-#define SZ_MCP_REPLY_H
+#ifndef SZ_REPLY_H
+#define SZ_REPLY_H
 
 #include "base/answer.h"
 #include "mcp/message.h"

@@ -1,20 +1,8 @@
 #include "mcp/service.h"
 
 #include "base/json_write.h"
-#include "catalog/describe.h"
+#include "describe/describe.h"
 #include "search/search.h"
-
-const char *sz_meta_tool_name(sz_meta_tool meta_tool)
-{
-    static const char *const names[SZ_META_TOOL_COUNT] = {
-        [SZ_SEARCH_TOOLS] = "search_tools",
-        [SZ_LOAD_TOOL] = "load_tool",
-        [SZ_INVOKE_TOOL] = "invoke_tool",
-        [SZ_READ_RESULT] = "read_result",
-    };
-
-    return names[meta_tool];
-}
 
 static const sz_card *make_cards(const sz_catalog *catalog, apr_pool_t *pool,
                                  apr_pool_t *scratch_pool)
@@ -36,8 +24,7 @@ static const sz_card *make_cards(const sz_catalog *catalog, apr_pool_t *pool,
 const char *sz_service_prepare(sz_service *service, const sz_catalog *catalog,
                                apr_pool_t *pool, apr_pool_t *scratch_pool)
 {
-    const sz_tool *clash =
-        sz_catalog_find(catalog, sz_str_of(sz_meta_tool_name(SZ_READ_RESULT)));
+    const sz_tool *clash = sz_catalog_find(catalog, sz_str_of("read_result"));
 
     if (clash && service->lists_directly) {
         return apr_psprintf(pool,

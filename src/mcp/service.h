@@ -1,20 +1,10 @@
 /* What one endpoint offers. Shared by every thread. */
-#ifndef SZ_MCP_SERVICE_H
-#define SZ_MCP_SERVICE_H
+#ifndef SZ_SERVICE_H
+#define SZ_SERVICE_H
 
 #include "catalog/catalog.h"
 
 #define SZ_VERSION "0.1.0"
-
-typedef enum {
-    SZ_SEARCH_TOOLS,
-    SZ_LOAD_TOOL,
-    SZ_INVOKE_TOOL,
-    SZ_READ_RESULT,
-    SZ_META_TOOL_COUNT
-} sz_meta_tool;
-
-const char *sz_meta_tool_name(sz_meta_tool meta_tool);
 
 typedef struct {
     sz_str escaped; /* ready for a text block, with its object left open */
@@ -24,8 +14,8 @@ typedef struct {
 /* Immutable after sz_service_prepare(). */
 typedef struct {
     const char *instructions;
-    int lists_directly;
-    int hides_unknown;
+    bool lists_directly;
+    bool hides_unknown;
     apr_uint32_t listing_ttl_ms; /* how long a direct listing stays good */
     apr_size_t budget;           /* the largest answer, in bytes */
 

@@ -4,17 +4,11 @@
 
 #include "base/digest.h"
 #include "base/json_write.h"
-#include "catalog/describe.h"
+#include "describe/describe.h"
+#include "mcp/meta_tools.h"
 
 #define UNCERTAIN_END ",\"_meta\":{\"authUncertain\":true}}"
 #define CURSOR_CHECK_BYTES 4
-
-int sz_tools_list_offers(const sz_service *service, const sz_lister *lister,
-                         sz_meta_tool meta_tool)
-{
-    return meta_tool == SZ_READ_RESULT ? lister->fetch != NULL
-                                       : !service->lists_directly;
-}
 
 /* A cursor names the tool that its page starts with. A position would count
  * the hidden ones, and would shift when the catalog is reloaded. */
@@ -51,7 +45,7 @@ static const sz_tool *write_page(sz_buf *out, const sz_service *service,
 
     lister->view(lister->baton, &view);
     for (apr_uint32_t id = 0; id < catalog->count; id++) {
-        sz_hit hit = {&catalog->tools[id], 0};
+        sz_hit hit = {&catalog->tools[id], false};
         apr_size_t before = out->len;
 
         if (strcmp(hit.tool->name, first) < 0
@@ -70,24 +64,24 @@ static const sz_tool *write_page(sz_buf *out, const sz_service *service,
     return NULL;
 }
 
-int sz_tools_list_write(sz_buf *out, const sz_service *service,
-                        const sz_lister *lister, sz_json cursor,
-                        apr_pool_t *pool)
+bool sz_tools_list_write(sz_buf *out, const sz_service *service,
+                         const sz_lister *lister, sz_json cursor,
+                         apr_pool_t *pool)
 {
-    int has_cursor = cursor.type && cursor.type != SZ_JSON_NULL;
+    bool has_cursor = cursor.type && cursor.type != SZ_JSON_NULL;
     const char *first = has_cursor ? read_cursor(cursor, pool) : "";
     const sz_tool *next = NULL;
 
     if (!first || (has_cursor && !service->lists_directly)) {
-        return 0;
+        return false;
     }
     sz_buf_puts(out, "\"tools\":[");
     if (service->lists_directly) {
         next = write_page(out, service, lister, first, pool);
     }
     for (sz_meta_tool tool = 0; !next && tool < SZ_META_TOOL_COUNT; tool++) {
-        if (sz_tools_list_offers(service, lister, tool)) {
-            sz_buf_puts(out, sz_meta_tool_definition(tool));
+        if (sz_meta_tools[tool]->is_offered(service, lister)) {
+            sz_buf_puts(out, sz_meta_tools[tool]->definition);
             sz_buf_putc(out, ',');
         }
     }
@@ -98,5 +92,5 @@ int sz_tools_list_write(sz_buf *out, const sz_service *service,
         sz_json_write_string(
             out, sz_str_of(make_cursor(sz_str_of(next->name), pool)));
     }
-    return 1;
+    return true;
 }

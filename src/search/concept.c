@@ -29,7 +29,7 @@ static float rarity_of(const sz_view *view, sz_usage usage)
            + logf(((float)sz_view_total(view) + 1) / (tools + 0.5F));
 }
 
-sz_concept sz_concept_open(const sz_scope *scope, int is_head)
+sz_concept sz_concept_open(const sz_scope *scope, bool is_head)
 {
     return (sz_concept){.scope = scope,
                         .first = scope->matches->nelts,
@@ -75,9 +75,9 @@ void sz_concept_close(const sz_concept *concept, float weight)
     }
 }
 
-int sz_concept_discard(const sz_concept *concept)
+bool sz_concept_discard(const sz_concept *concept)
 {
-    int had_any = concept->scope->matches->nelts > concept->first;
+    bool had_any = concept->scope->matches->nelts > concept->first;
 
     concept->scope->matches->nelts = concept->first;
     return had_any;
@@ -137,14 +137,14 @@ static void add_completions(sz_concept *concept, const sz_token *token)
     }
 }
 
-static int has_vowel(const sz_word *word)
+static bool has_vowel(const sz_word *word)
 {
     for (apr_size_t i = 0; i < word->len; i++) {
         if (strchr("aeiouy", word->text[i])) {
-            return 1;
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
 void sz_concept_add_stand_ins(sz_concept *concept, const sz_phrase *phrase,

@@ -1,7 +1,7 @@
 /* One thing that a query speaks of, and the terms that stand for it among the
  * visible tools. A concept belongs to one thread. */
-#ifndef SZ_SEARCH_CONCEPT_H
-#define SZ_SEARCH_CONCEPT_H
+#ifndef SZ_CONCEPT_H
+#define SZ_CONCEPT_H
 
 #include "search/phrase.h"
 #include "search/view.h"
@@ -11,9 +11,9 @@ typedef struct {
     /* Matches of one concept are side by side, and only the best counts. */
     apr_uint32_t concept; /* from 1 */
     float likeness;
-    float gain;  /* the score of a posting of full weight */
-    float cover; /* how much of the posting's shares it accounts for */
-    int is_head; /* it stands for the noun that the query acts on */
+    float gain;   /* the score of a posting of full weight */
+    float cover;  /* how much of the posting's shares it accounts for */
+    bool is_head; /* it stands for the noun that the query acts on */
 } sz_match;
 
 /* Where terms are looked up, and where their matches go. */
@@ -35,11 +35,11 @@ typedef struct {
     const sz_scope *scope;
     int first;    /* of its matches */
     float rarity; /* under its commonest spelling */
-    int is_head;
-    int in_label;
+    bool is_head;
+    bool in_label;
 } sz_concept;
 
-sz_concept sz_concept_open(const sz_scope *scope, int is_head);
+sz_concept sz_concept_open(const sz_scope *scope, bool is_head);
 
 /* `term` may be NULL. */
 void sz_concept_add(sz_concept *concept, const sz_term *term, float likeness,
@@ -56,6 +56,6 @@ void sz_concept_add_stand_ins(sz_concept *concept, const sz_phrase *phrase,
 void sz_concept_close(const sz_concept *concept, float weight);
 
 /* Take back its matches instead. Returns whether it had any. */
-int sz_concept_discard(const sz_concept *concept);
+bool sz_concept_discard(const sz_concept *concept);
 
 #endif

@@ -1,6 +1,6 @@
 /* The inside of an index, private to search. Immutable once built. */
-#ifndef SZ_SEARCH_INDEX_H
-#define SZ_SEARCH_INDEX_H
+#ifndef SZ_INDEX_H
+#define SZ_INDEX_H
 
 #include "search/search.h"
 #include "search/tags.h"

@@ -13,7 +13,7 @@ typedef struct {
     }
 
 /* Apply the first rule that fits. Returns whether it changed the length. */
-static int apply(sz_word *word, const rule *rules, apr_size_t count)
+static bool apply(sz_word *word, const rule *rules, apr_size_t count)
 {
     char last = word->text[word->len - 1];
 
@@ -27,24 +27,24 @@ static int apply(sz_word *word, const rule *rules, apr_size_t count)
             return r->ending.len != r->replacement.len;
         }
     }
-    return 0;
+    return false;
 }
 
 /* Others of three letters are plurals: "ids", "VMs". */
-static int is_short_singular(const sz_word *word)
+static bool is_short_singular(const sz_word *word)
 {
     static const char words[][3] = {"cms", "dns", "gas", "gps", "has", "his",
                                     "kms", "mms", "sms", "tls", "was", "yes"};
 
     for (apr_size_t i = 0; word->len == 3 && i < SZ_COUNT_OF(words); i++) {
         if (!memcmp(word->text, words[i], 3)) {
-            return 1;
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
-int sz_inflect_singular(sz_word *word)
+bool sz_inflect_singular(sz_word *word)
 {
     static const rule plurals[] = {
         RULE("ss", "ss", 0),
@@ -81,9 +81,9 @@ int sz_inflect_singular(sz_word *word)
                && apply(word, plurals, SZ_COUNT_OF(plurals));
     case 'e':
         apply(word, singulars, SZ_COUNT_OF(singulars));
-        return 0;
+        return false;
     default:
-        return 0;
+        return false;
     }
 }
 

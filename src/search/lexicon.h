@@ -1,7 +1,7 @@
 /* What search knows of English and of the way software is talked about. Nothing
  * here belongs to one API. Constant tables; each string is a list of words. */
-#ifndef SZ_SEARCH_LEXICON_H
-#define SZ_SEARCH_LEXICON_H
+#ifndef SZ_LEXICON_H
+#define SZ_LEXICON_H
 
 #include "base/str.h"
 

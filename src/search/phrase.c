@@ -2,14 +2,14 @@
 
 #include "search/inflect.h"
 
-int sz_token_read(sz_token *token, sz_word_reader *reader)
+bool sz_token_read(sz_token *token, sz_word_reader *reader)
 {
     if (!sz_words_next(reader, &token->word)) {
-        return 0;
+        return false;
     }
     token->is_plural = sz_inflect_singular(&token->word);
     token->is_verb = token->is_head = token->is_trailing = 0;
-    return 1;
+    return true;
 }
 
 void sz_token_bind(sz_token *token, const sz_term *term)
@@ -24,29 +24,30 @@ static sz_token *end_of(sz_phrase *phrase)
     return phrase->tokens + phrase->count;
 }
 
-static int is_followed_by(sz_phrase *phrase, const sz_token *token,
-                          unsigned role)
+static bool is_followed_by(sz_phrase *phrase, const sz_token *token,
+                           unsigned role)
 {
     return token + 1 < end_of(phrase) && token[1].roles & role;
 }
 
 /* Whether a word is a verb, by the company that it keeps. */
-static int acts_as_verb(sz_phrase *phrase, const sz_token *token, int is_query)
+static bool acts_as_verb(sz_phrase *phrase, const sz_token *token,
+                         bool is_query)
 {
     const sz_token *next = token + 1;
 
     if (is_query && token->is_plural) {
-        return 0;
+        return false;
     }
     if (is_followed_by(phrase, token, SZ_ROLE_ARTICLE)) {
-        return 1;
+        return true;
     }
     if (!is_query || !(token->roles & SZ_ROLE_NOUN_TOO)) {
         return token->action != SZ_ACTION_NONE;
     }
     for (; next < end_of(phrase) && !(next->roles & SZ_ROLE_LINK); next++) {
         if (next->is_plural || next->roles & SZ_ROLE_DETAIL) {
-            return 0;
+            return false;
         }
     }
     return token + 1 < end_of(phrase);
@@ -54,7 +55,7 @@ static int acts_as_verb(sz_phrase *phrase, const sz_token *token, int is_query)
 
 /* A verb that is seldom a noun may come late: "issues list", "file upload". */
 static sz_token *find_late_verb(sz_phrase *phrase, sz_token *first,
-                                int is_query)
+                                bool is_query)
 {
     sz_token *generic = NULL;
     sz_token *specific = NULL;
@@ -71,7 +72,7 @@ static sz_token *find_late_verb(sz_phrase *phrase, sz_token *first,
                 !generic || generic->action == SZ_ACTION_LIST ? token : generic;
         }
         else if (is_query && !specific && token->action && !first->is_plural
-                 && acts_as_verb(phrase, token, 1)) {
+                 && acts_as_verb(phrase, token, true)) {
             specific = token;
         }
     }
@@ -79,7 +80,7 @@ static sz_token *find_late_verb(sz_phrase *phrase, sz_token *first,
 }
 
 /* Words that lead up to the point: "tool to", "can you help me". */
-static int is_opening(sz_phrase *phrase, const sz_token *token)
+static bool is_opening(sz_phrase *phrase, const sz_token *token)
 {
     const sz_token *next = token + 1;
 
@@ -92,7 +93,7 @@ static int is_opening(sz_phrase *phrase, const sz_token *token)
 static sz_token *find_head(sz_phrase *phrase, sz_token *start)
 {
     sz_token *head = NULL;
-    int is_trailing = 0;
+    bool is_trailing = false;
 
     for (sz_token *token = start; token < end_of(phrase); token++) {
         is_trailing |=
@@ -114,7 +115,7 @@ static sz_token *find_head(sz_phrase *phrase, sz_token *start)
 }
 
 /* Returns the first token after the opening, whose roles it collects. */
-static sz_token *skip_opening(sz_phrase *phrase, int is_query, unsigned *roles)
+static sz_token *skip_opening(sz_phrase *phrase, bool is_query, unsigned *roles)
 {
     sz_token *token = phrase->tokens;
 
@@ -127,9 +128,9 @@ static sz_token *skip_opening(sz_phrase *phrase, int is_query, unsigned *roles)
     return token;
 }
 
-static sz_token *find_verb(sz_phrase *phrase, sz_token *first, int is_query)
+static sz_token *find_verb(sz_phrase *phrase, sz_token *first, bool is_query)
 {
-    int leads = acts_as_verb(phrase, first, is_query);
+    bool leads = acts_as_verb(phrase, first, is_query);
 
     if (leads
         && (!(first->roles & SZ_ROLE_NOUN_TOO)
@@ -142,19 +143,19 @@ static sz_token *find_verb(sz_phrase *phrase, sz_token *first, int is_query)
     return leads && !(late && late->roles & SZ_ROLE_GENERIC) ? first : late;
 }
 
-void sz_phrase_parse(sz_phrase *phrase, int is_query)
+void sz_phrase_parse(sz_phrase *phrase, bool is_query)
 {
     unsigned opening = 0;
     sz_token *first = skip_opening(phrase, is_query, &opening);
 
     phrase->action = SZ_ACTION_NONE;
     phrase->lead = NULL;
-    phrase->is_plural = 0;
+    phrase->is_plural = false;
     if (first == end_of(phrase)) {
         return;
     }
     /* "Who wrote the review" asks to read, but "how to write one" does not. */
-    int is_question =
+    bool is_question =
         opening & SZ_ROLE_QUESTION && first->action == SZ_ACTION_NONE;
     sz_token *verb = is_question ? NULL : find_verb(phrase, first, is_query);
 

@@ -1,7 +1,7 @@
 /* The grammar of a short text, be it a tool's label or a query: its verb, and
  * the noun that the verb acts on. A phrase belongs to one thread. */
-#ifndef SZ_SEARCH_PHRASE_H
-#define SZ_SEARCH_PHRASE_H
+#ifndef SZ_PHRASE_H
+#define SZ_PHRASE_H
 
 #include "search/terms.h"
 
@@ -23,23 +23,23 @@ typedef struct {
     apr_size_t count;
     sz_action action; /* SZ_ACTION_NONE when it has no known verb */
     const sz_token
-        *lead;     /* the verb, else the first word that counts, or NULL */
-    int is_plural; /* it speaks of several things */
+        *lead;      /* the verb, else the first word that counts, or NULL */
+    bool is_plural; /* it speaks of several things */
 } sz_phrase;
 
-static inline int sz_token_is(const sz_token *token, const char *text)
+static inline bool sz_token_is(const sz_token *token, const char *text)
 {
     return sz_str_is(sz_word_str(&token->word), text);
 }
 
-/* Read the next word. Returns 0 at the end. */
-int sz_token_read(sz_token *token, sz_word_reader *reader);
+/* Read the next word. Returns false at the end. */
+bool sz_token_read(sz_token *token, sz_word_reader *reader);
 
 /* Take the roles of `term`, which may be NULL. */
 void sz_token_bind(sz_token *token, const sz_term *term);
 
 /* Fill in the grammar of a phrase whose tokens are bound. A label may
  * open with "Lists"; in a query that is a noun. */
-void sz_phrase_parse(sz_phrase *phrase, int is_query);
+void sz_phrase_parse(sz_phrase *phrase, bool is_query);
 
 #endif

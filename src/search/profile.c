@@ -65,13 +65,13 @@ static sz_term *add_word(sz_profiler *profiler, const sz_token *token)
                         sz_word_str(&token->word));
 }
 
-static int is_tag_start(const char *at, const char *end)
+static bool is_tag_start(const char *at, const char *end)
 {
     return end - at > 2 && *at == '<' && (apr_isalpha(at[1]) || at[1] == '/');
 }
 
 /* HTML tags and the addresses of links say nothing about the tool. */
-static int read_token(sz_token *token, sz_word_reader *reader)
+static bool read_token(sz_token *token, sz_word_reader *reader)
 {
     const char *at = reader->at;
     const char *end = reader->end;
@@ -254,7 +254,7 @@ typedef struct {
     const sz_term *lead;
     sz_action action;
     sz_action second_action; /* of "create or update" */
-    int is_plural;
+    bool is_plural;
 } reading;
 
 static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
@@ -263,7 +263,7 @@ static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
 
     label->count = 0;
     extend_label(profiler, text);
-    sz_phrase_parse(label, 0);
+    sz_phrase_parse(label, false);
 
     const sz_token *lead = label->lead;
     reading found = {lead ? lead->term : NULL, label->action, SZ_ACTION_NONE,
@@ -283,8 +283,8 @@ static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
 
 typedef struct {
     apr_size_t segments;
-    int ends_in_value;
-    int is_plural;
+    bool ends_in_value;
+    bool is_plural;
 } route_shape;
 
 /* Add a fixed part of the route. Returns its noun, or NULL when it has none, as
@@ -317,7 +317,7 @@ static route_shape read_route(sz_profiler *profiler, const char *encoded)
 
     profiler->label.count = 0;
     while (*path) {
-        int is_value = *path == '{';
+        bool is_value = *path == '{';
         apr_size_t len = strcspn(path, is_value ? "}" : "/{");
         sz_token *noun =
             is_value ? NULL : read_segment(profiler, (sz_str){path, len});
@@ -352,7 +352,7 @@ static sz_action action_of(const sz_tool *tool, reading summary, reading name,
                            route_shape route)
 {
     /* A name that was made from the method says no more than the method. */
-    int is_method =
+    bool is_method =
         name.lead && !apr_cstr_casecmp(name.lead->text.ptr, tool->method);
     sz_action said = summary.action || is_method ? summary.action : name.action;
 

@@ -1,7 +1,7 @@
 /* Reads one tool at a time into postings, from that tool alone. A profiler
  * belongs to the thread that builds an index. */
-#ifndef SZ_SEARCH_PROFILE_H
-#define SZ_SEARCH_PROFILE_H
+#ifndef SZ_PROFILE_H
+#define SZ_PROFILE_H
 
 #include "search/index.h"
 

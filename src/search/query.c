@@ -11,7 +11,7 @@ typedef struct {
     sz_scope scope;
     sz_phrase phrase;
     float trust[SZ_PHRASE_MAX_WORDS]; /* by token; below 1 once corrected */
-    int names_something;
+    bool names_something;
 } planner;
 
 static const sz_term *find(const planner *p, sz_term_kind kind, sz_str text)
@@ -19,34 +19,34 @@ static const sz_term *find(const planner *p, sz_term_kind kind, sz_str text)
     return sz_terms_find(p->scope.terms, kind, text);
 }
 
-static int is_visible(const planner *p, const sz_term *term)
+static bool is_visible(const planner *p, const sz_term *term)
 {
     for (apr_uint32_t i = 0; term && i < term->count; i++) {
         if (sz_view_shows(p->scope.view, term->postings[i].tool)) {
-            return 1;
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
-static int is_in_lexicon(const sz_term *term)
+static bool is_in_lexicon(const sz_term *term)
 {
     return term && (term->roles || term->action || term->synonyms);
 }
 
-static int is_understood(const planner *p, const sz_token *token)
+static bool is_understood(const planner *p, const sz_token *token)
 {
     if (is_in_lexicon(token->term) || is_visible(p, token->term)) {
-        return 1;
+        return true;
     }
-    sz_concept trial = sz_concept_open(&p->scope, 0);
+    sz_concept trial = sz_concept_open(&p->scope, false);
 
     sz_concept_add_stand_ins(&trial, &p->phrase, token);
     return sz_concept_discard(&trial);
 }
 
 /* A capital in the middle of a sentence. */
-static int is_proper_noun(const sz_phrase *phrase, const sz_token *token)
+static bool is_proper_noun(const sz_phrase *phrase, const sz_token *token)
 {
     const sz_word *word = &token->word;
 
@@ -133,12 +133,12 @@ static void read_phrase(planner *p, sz_str text)
     for (apr_size_t i = 0; i < count; i++) {
         correct(p, i, sources[i]);
     }
-    sz_phrase_parse(phrase, 1);
+    sz_phrase_parse(phrase, true);
 }
 
 static void add_term(planner *p, const sz_term *term, float weight, float cover)
 {
-    sz_concept concept = sz_concept_open(&p->scope, 0);
+    sz_concept concept = sz_concept_open(&p->scope, false);
 
     sz_concept_add(&concept, term, 1, cover);
     sz_concept_close(&concept, weight);
@@ -168,7 +168,7 @@ static void add_pair(planner *p, const sz_token *first)
 
     if (first[0].roles & first[1].roles & SZ_ROLE_STOP) {
         /* Stop words may mean something together: "who am". */
-        sz_concept concept = sz_concept_open(&p->scope, 1);
+        sz_concept concept = sz_concept_open(&p->scope, true);
 
         sz_concept_add_synonyms(&concept, term, 1);
         sz_concept_close(&concept, 1);
@@ -181,7 +181,7 @@ static void add_pair(planner *p, const sz_token *first)
     }
 }
 
-static int continues_run(const sz_token *token)
+static bool continues_run(const sz_token *token)
 {
     return token[-1].word.is_syllable && token->word.is_syllable
            && token->word.is_glued;
@@ -189,7 +189,7 @@ static int continues_run(const sz_token *token)
 
 /* A generic verb counts through the plan's fit, and a syllable that has a
  * neighbour through their pair. */
-static int is_subject(const sz_phrase *phrase, apr_size_t at)
+static bool is_subject(const sz_phrase *phrase, apr_size_t at)
 {
     const sz_token *token = &phrase->tokens[at];
 
@@ -197,7 +197,7 @@ static int is_subject(const sz_phrase *phrase, apr_size_t at)
         if (!other->is_verb
             && sz_str_equals(sz_word_str(&other->word),
                              sz_word_str(&token->word))) {
-            return 0;
+            return false;
         }
     }
     return !(token->roles & SZ_ROLE_STOP)
@@ -209,13 +209,13 @@ static int is_subject(const sz_phrase *phrase, apr_size_t at)
 static void add_words(planner *p)
 {
     const sz_phrase *phrase = &p->phrase;
-    int has_subject = 0;
+    bool has_subject = false;
 
     for (apr_size_t i = 0; i < phrase->count; i++) {
         const sz_token *token = &phrase->tokens[i];
 
         if (is_subject(phrase, i)) {
-            has_subject = 1;
+            has_subject = true;
             add_word(p, i);
         }
         else if (token->is_verb) {
@@ -264,7 +264,7 @@ sz_plan sz_query_plan(const sz_terms *terms, const sz_view *view, sz_str text,
     planner p; /* too large to clear */
 
     p.scope = (sz_scope){terms, view, plan.matches};
-    p.names_something = 0;
+    p.names_something = false;
     read_phrase(&p, text);
     add_words(&p);
     plan.has_words = p.phrase.count > 0;

@@ -1,8 +1,8 @@
 /* A query's text as what it asks for: an action, and for each word the terms
  * that may stand for it. Only visible tools have a say in it. A plan belongs to
  * one thread. */
-#ifndef SZ_SEARCH_QUERY_H
-#define SZ_SEARCH_QUERY_H
+#ifndef SZ_QUERY_H
+#define SZ_QUERY_H
 
 #include "search/concept.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     const sz_term *verb; /* or else the first word; may be NULL */
     /* By whether a tool has that verb, then by its action. */
     float fit[2][SZ_ACTION_COUNT];
-    int has_words;
+    bool has_words;
 } sz_plan;
 
 sz_plan sz_query_plan(const sz_terms *terms, const sz_view *view, sz_str text,

@@ -39,7 +39,7 @@ typedef struct {
     apr_size_t limit;
 } ranking;
 
-static int is_eligible(const ranking *r, apr_uint32_t tool)
+static bool is_eligible(const ranking *r, apr_uint32_t tool)
 {
     return sz_view_shows(r->view, tool) && (!r->tagged || r->tagged[tool]);
 }
@@ -263,8 +263,8 @@ apr_size_t sz_search(const sz_index *index, const sz_view *view,
     return r.best_count;
 }
 
-int sz_search_write_tags(sz_buf *out, const sz_index *index,
-                         const sz_view *view)
+bool sz_search_write_tags(sz_buf *out, const sz_index *index,
+                          const sz_view *view)
 {
     return sz_tags_write(out, index->tags, view);
 }

@@ -1,7 +1,7 @@
 /* Ranked search over a catalog. The index is immutable and shared by every
  * thread. What a view hides has no effect on any answer. */
-#ifndef SZ_SEARCH_SEARCH_H
-#define SZ_SEARCH_SEARCH_H
+#ifndef SZ_SEARCH_H
+#define SZ_SEARCH_H
 
 #include "base/buf.h"
 #include "catalog/catalog.h"
@@ -28,9 +28,9 @@ apr_size_t sz_search(const sz_index *index, const sz_view *view,
                      const sz_query *query, apr_uint32_t *hits,
                      apr_pool_t *scratch_pool);
 
-/* Append the visible tools' tags as a JSON array. Returns 0 and leaves `out`
- * as it was when there are none, or more than 200. */
-int sz_search_write_tags(sz_buf *out, const sz_index *index,
-                         const sz_view *view);
+/* Append the visible tools' tags as a JSON array. Returns false and leaves
+ * `out` as it was when there are none, or more than 200. */
+bool sz_search_write_tags(sz_buf *out, const sz_index *index,
+                          const sz_view *view);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/ascii.h"
 #include "search/inflect.h"
 
-static int is_inside_character(sz_str text, apr_size_t at)
+static bool is_inside_character(sz_str text, apr_size_t at)
 {
     return at < text.len && ((unsigned char)text.ptr[at] & 0xC0) == 0x80;
 }
@@ -19,7 +19,7 @@ static sz_str first_character(sz_str text)
 }
 
 /* Or none at all. */
-static int is_one_slip(sz_str a, sz_str b)
+static bool is_one_slip(sz_str a, sz_str b)
 {
     apr_size_t same = 0;
 
@@ -39,7 +39,7 @@ static int is_one_slip(sz_str a, sz_str b)
 
     if (sz_str_equals(a_rest, b_rest) || sz_str_equals(a_rest, b)
         || sz_str_equals(a, b_rest)) {
-        return 1;
+        return true;
     }
     return sz_str_equals(first_character(a_rest), b1)
            && sz_str_equals(first_character(b_rest), a1)
@@ -47,12 +47,12 @@ static int is_one_slip(sz_str a, sz_str b)
                             sz_str_after(b_rest, a1.len));
 }
 
-static int is_near_plural(sz_str typed, sz_str singular)
+static bool is_near_plural(sz_str typed, sz_str singular)
 {
     sz_word plural = {.len = 0};
 
     if (typed.len < singular.len || typed.len > singular.len + 3) {
-        return 0;
+        return false;
     }
     sz_word_append(&plural, singular);
     sz_inflect_plural(&plural);
@@ -76,7 +76,7 @@ void sz_spelling_visit(const sz_terms *terms, const sz_word *typed,
                        sz_spelling_visitor *visit, void *baton)
 {
     sz_word singular = *typed;
-    int is_plural = sz_inflect_singular(&singular);
+    bool is_plural = sz_inflect_singular(&singular);
     sz_str text = sz_word_str(typed);
     sz_str key = sz_word_str(&singular);
     apr_size_t half = middle_of(key);

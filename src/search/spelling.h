@@ -1,6 +1,6 @@
 /* Words that are one slip of the keyboard apart. Safe from any thread. */
-#ifndef SZ_SEARCH_SPELLING_H
-#define SZ_SEARCH_SPELLING_H
+#ifndef SZ_SPELLING_H
+#define SZ_SPELLING_H
 
 #include "search/terms.h"
 

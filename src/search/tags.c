@@ -123,7 +123,7 @@ static const carrier *first_visible(const tag *listed, const sz_view *view)
     return NULL;
 }
 
-int sz_tags_write(sz_buf *out, const sz_tags *tags, const sz_view *view)
+bool sz_tags_write(sz_buf *out, const sz_tags *tags, const sz_view *view)
 {
     const carrier *listed[MAX_LISTED];
     apr_size_t count = 0;
@@ -133,7 +133,7 @@ int sz_tags_write(sz_buf *out, const sz_tags *tags, const sz_view *view)
             first_visible(APR_ARRAY_IDX(tags->sorted, i, tag *), view);
 
         if (found && count == MAX_LISTED) {
-            return 0;
+            return false;
         }
         if (found) {
             listed[count++] = found;

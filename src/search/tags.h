@@ -1,6 +1,6 @@
 /* A catalog's tags, folded. Immutable and shared by every thread. */
-#ifndef SZ_SEARCH_TAGS_H
-#define SZ_SEARCH_TAGS_H
+#ifndef SZ_TAGS_H
+#define SZ_TAGS_H
 
 #include "search/search.h"
 
@@ -15,6 +15,6 @@ const unsigned char *sz_tags_select(const sz_tags *tags, const sz_query *query,
                                     apr_pool_t *pool);
 
 /* As sz_search_write_tags(). */
-int sz_tags_write(sz_buf *out, const sz_tags *tags, const sz_view *view);
+bool sz_tags_write(sz_buf *out, const sz_tags *tags, const sz_view *view);
 
 #endif

@@ -158,7 +158,7 @@ static void join_family(sz_terms *terms, sz_term *term)
     sz_inflect_stem(&stem);
 
     apr_ssize_t len = (apr_ssize_t)stem.len;
-    int is_prefix = !order_by_start(term->text, sz_word_str(&stem));
+    bool is_prefix = !order_by_start(term->text, sz_word_str(&stem));
 
     term->next_in_family = apr_hash_get(terms->by_stem, stem.text, len);
     apr_hash_set(terms->by_stem,

@@ -3,8 +3,8 @@
  *
  * A term may be here only because of a hidden tool, so a query must treat one
  * with no visible posting exactly like one that is absent. */
-#ifndef SZ_SEARCH_TERMS_H
-#define SZ_SEARCH_TERMS_H
+#ifndef SZ_TERMS_H
+#define SZ_TERMS_H
 
 #include "apr_hash.h"
 #include "apr_tables.h"

@@ -1,7 +1,9 @@
 /* One caller's view of a catalog. Tools that share their access rules share a
  * gate, so a view holds a verdict per gate. */
-#ifndef SZ_SEARCH_VIEW_H
-#define SZ_SEARCH_VIEW_H
+#ifndef SZ_VIEW_H
+#define SZ_VIEW_H
+
+#include <stdbool.h>
 
 #include "apr.h"
 
@@ -32,7 +34,7 @@ static inline sz_verdict sz_view_verdict(const sz_view *view, apr_uint32_t id)
     return (sz_verdict)view->verdicts[view->gate_of[id]];
 }
 
-static inline int sz_view_shows(const sz_view *view, apr_uint32_t id)
+static inline bool sz_view_shows(const sz_view *view, apr_uint32_t id)
 {
     return sz_view_verdict(view, id) >= view->least_shown;
 }

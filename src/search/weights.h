@@ -1,8 +1,8 @@
 /* The numbers of the ranking formula. They are constants, never averages over a
  * catalog, which would let a hidden tool move a visible one. `make bench
  * ROWS=quality` measures a change. */
-#ifndef SZ_SEARCH_WEIGHTS_H
-#define SZ_SEARCH_WEIGHTS_H
+#ifndef SZ_WEIGHTS_H
+#define SZ_WEIGHTS_H
 
 #include "search/terms.h"
 

@@ -20,7 +20,7 @@ typedef struct {
     char_kind kind;
 } character;
 
-static int is_unspaced(utf8proc_int32_t code)
+static bool is_unspaced(utf8proc_int32_t code)
 {
     static const utf8proc_int32_t ranges[][2] = {
         {0x0E00, 0x109F},   /* Thai, Lao, Tibetan, Myanmar */
@@ -38,7 +38,7 @@ static int is_unspaced(utf8proc_int32_t code)
             return code >= ranges[i][0];
         }
     }
-    return 0;
+    return false;
 }
 
 static char_kind kind_of(utf8proc_int32_t code)
@@ -180,7 +180,7 @@ static inline void append_character(sz_word *word, character c)
 
 /* Whether a capital that follows capitals starts a word: the F of "XMLFeed",
  * but not the D of "IDs" or the P of "IPv6". */
-static int ends_acronym(const char *after, const char *end)
+static bool ends_acronym(const char *after, const char *end)
 {
     character next = peek(after, end);
 
@@ -189,29 +189,29 @@ static int ends_acronym(const char *after, const char *end)
         next = peek(after, end);
     }
     if (next.kind != LOWER) {
-        return 0;
+        return false;
     }
     char_kind then = peek(after + next.len, end).kind;
 
     return then == LOWER || (next.code != 's' && then != DIGIT);
 }
 
-static inline int continues(char_kind last, character c,
-                            const sz_word_reader *reader)
+static inline bool continues(char_kind last, character c,
+                             const sz_word_reader *reader)
 {
     if (c.kind == MARK) {
-        return 1;
+        return true;
     }
     if (c.kind == SEPARATOR || c.kind == SYLLABLE || last == SYLLABLE) {
-        return 0;
+        return false;
     }
     if (c.kind != UPPER) {
-        return 1;
+        return true;
     }
     return last != LOWER && !ends_acronym(reader->at + c.len, reader->end);
 }
 
-static int ends_clause(character c, const sz_word_reader *reader)
+static bool ends_clause(character c, const sz_word_reader *reader)
 {
     switch (c.code) {
     case '.':
@@ -223,9 +223,9 @@ static int ends_clause(character c, const sz_word_reader *reader)
     case '!':
     case '(':
     case '\n':
-        return 1;
+        return true;
     default:
-        return 0;
+        return false;
     }
 }
 
@@ -254,7 +254,7 @@ static void read_word(sz_word_reader *reader, sz_word *word)
     } while (continues(last, c, reader));
 }
 
-int sz_words_next(sz_word_reader *reader, sz_word *word)
+bool sz_words_next(sz_word_reader *reader, sz_word *word)
 {
     word->len = 0;
     word->is_glued = 1;

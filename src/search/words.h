@@ -1,7 +1,7 @@
 /* Text as the words that search compares: folded in case and accents, and
  * split at punctuation and camelCase. A reader belongs to one thread. */
-#ifndef SZ_SEARCH_WORDS_H
-#define SZ_SEARCH_WORDS_H
+#ifndef SZ_WORDS_H
+#define SZ_WORDS_H
 
 #include "base/buf.h"
 
@@ -29,15 +29,15 @@ static inline sz_word_reader sz_words_of(sz_str text)
                             text.len ? text.ptr + text.len : text.ptr};
 }
 
-/* Returns 0 at the end. Bytes that are not UTF-8 separate words. */
-int sz_words_next(sz_word_reader *reader, sz_word *word);
+/* Returns false at the end. Bytes that are not UTF-8 separate words. */
+bool sz_words_next(sz_word_reader *reader, sz_word *word);
 
 static inline sz_str sz_word_str(const sz_word *word)
 {
     return (sz_str){word->text, word->len};
 }
 
-static inline int sz_word_is_number(const sz_word *word)
+static inline bool sz_word_is_number(const sz_word *word)
 {
     return word->text[0] >= '0' && word->text[0] <= '9';
 }

@@ -13,7 +13,7 @@
 
 #include "base/json_write.h"
 #include "catalog/catalog.h"
-#include "catalog/describe.h"
+#include "describe/describe.h"
 
 #define DEFAULT_BUDGET 262144
 #define ROUNDS 5
@@ -117,7 +117,7 @@ static void print_describe_times(const sz_catalog *catalog, apr_pool_t *pool)
            times[catalog->count / 2], times[catalog->count * 99 / 100]);
 }
 
-static int run(const char *file, const char *budget, apr_pool_t *pool)
+static bool run(const char *file, const char *budget, apr_pool_t *pool)
 {
     double memory = megabytes("RssAnon:");
     double start = cpu_microseconds();
@@ -130,7 +130,7 @@ static int run(const char *file, const char *budget, apr_pool_t *pool)
 
         sz_json_write_string(out, sz_str_of(error));
         printf("{\"error\":%s}\n", sz_buf_cstr(out));
-        return 1;
+        return true;
     }
     if (strcmp(budget, "time") == 0) {
         printf("{\"tools\":%zu,\"load_ms\":%.0f,\"kept_mb\":%.1f,"
@@ -138,7 +138,7 @@ static int run(const char *file, const char *budget, apr_pool_t *pool)
                catalog->count, (cpu_microseconds() - start) / 1000,
                megabytes("RssAnon:") - memory, megabytes("VmHWM:"));
         print_describe_times(catalog, pool);
-        return 0;
+        return false;
     }
     print_warnings(catalog->warnings, pool);
     apr_pool_create(&scratch_pool, pool);
@@ -147,7 +147,7 @@ static int run(const char *file, const char *budget, apr_pool_t *pool)
                    scratch_pool);
         apr_pool_clear(scratch_pool);
     }
-    return 0;
+    return false;
 }
 
 int main(int argc, char **argv)
@@ -158,7 +158,7 @@ int main(int argc, char **argv)
         (void)fputs("usage: list_tools FILE [BUDGET | time]\n", stderr);
         return 2;
     }
-    int status =
+    bool status =
         run(argv[1], argc > 2 ? argv[2] : APR_STRINGIFY(DEFAULT_BUDGET), pool);
     apr_terminate();
     return status;

@@ -2,8 +2,8 @@
  * each for the place, style and flags of every argument. The rest is the call.
  */
 #include "base/ascii.h"
-#include "call/compose.h"
-#include "call/headers.h"
+#include "compose/compose.h"
+#include "compose/headers.h"
 #include "base/percent.h"
 #include "support.h"
 

@@ -30,7 +30,8 @@ static const sz_stored *fetch(void *baton, sz_str handle, apr_pool_t *pool)
 {
     static const char body[] =
         "{\"rows\":[{\"id\":1},{\"id\":2}],\"s\":\"text\"}";
-    static const sz_stored stored = {"get_order", 1, {body, sizeof(body) - 1}};
+    static const sz_stored stored = {
+        "get_order", true, {body, sizeof(body) - 1}};
 
     (void)baton;
     (void)pool;

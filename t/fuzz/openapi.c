@@ -7,8 +7,10 @@
 
 #include "base/ascii.h"
 #include "catalog/catalog.h"
-#include "catalog/describe.h"
-#include "catalog/route.h"
+#include "curation/argument_rules.h"
+#include "curation/selection.h"
+#include "describe/describe.h"
+#include "openapi/operation_path.h"
 
 #define MOST_DESCRIBED 8
 
@@ -107,7 +109,7 @@ static void check_tool(const sz_catalog *catalog, const sz_tool *tool)
     REQUIRE(sz_ascii_is_token(sz_str_of(tool->method)) && *path == '/');
     REQUIRE(is_fit_for_a_header(tool->accept));
     REQUIRE(is_fit_for_a_header(tool->body_media_type));
-    while (sz_route_next_variable(&path, &name)) {
+    while (sz_path_next_variable(&path, &name)) {
         REQUIRE(is_path_argument(tool, name));
     }
     check_arguments(tool->arguments);

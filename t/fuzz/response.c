@@ -1,7 +1,7 @@
 /* A captured response, its answer, and the reading of it from a store. The
  * first line is read_result's arguments; the rest is what httpd wrote. */
 #include "base/utf8.h"
-#include "call/result.h"
+#include "result/result.h"
 #include "support.h"
 
 #define BUDGET 1024
@@ -104,7 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* A small body is read too, since the fuzzer varies those best. */
     sz_json body = sz_json_member(result, "body");
     if (body.type) {
-        stored = (sz_stored){.is_json = 1, .body = body.text};
+        stored = (sz_stored){.is_json = true, .body = body.text};
     }
     if (stored.body.len) {
         read_stored(&stored, selection, pool);

@@ -1,5 +1,5 @@
 /* Request bodies. */
-#include "call/file.h"
+#include "compose/file.h"
 #include "compose_support.h"
 
 #define A_FILE .is_file = 1, .types = SZ_JSON_OBJECT

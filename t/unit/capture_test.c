@@ -2,7 +2,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "call/capture.h"
+#include "result/capture.h"
 #include "support.h"
 
 #define OK "HTTP/1.1 200 OK\r\n"

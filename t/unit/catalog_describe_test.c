@@ -297,9 +297,9 @@ TEST(the_version_changes_with_the_definition)
         load_json(document, 0, "");
         for (apr_size_t id = 0; id < OPERATIONS; id++) {
             const sz_tool *after = &catalog->tools[id];
-            int differs = strcmp(without_version(loaded(&before[id])),
-                                 without_version(loaded(after)))
-                          != 0;
+            bool differs = strcmp(without_version(loaded(&before[id])),
+                                  without_version(loaded(after)))
+                           != 0;
 
             assert_int_equal(strcmp(sz_describe_version(&before[id]),
                                     sz_describe_version(after))

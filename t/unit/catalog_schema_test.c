@@ -1,7 +1,7 @@
 /* From the schemas of each OpenAPI dialect to JSON Schema 2020-12. */
 #include "catalog_support.h"
 
-#include "catalog/pattern.h"
+#include "schema/ecma_regex.h"
 
 #define assert_converts(schema, others, expected)                              \
     do {                                                                       \
@@ -175,7 +175,7 @@ TEST(patterns_become_ecma_262)
 
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         sz_buf *out = sz_buf_make(pool, 0);
-        int is_portable = sz_pattern_translate(out, sz_str_of(cases[i][0]));
+        bool is_portable = sz_ecma_regex_translate(out, sz_str_of(cases[i][0]));
 
         assert_string_equal(is_portable ? sz_buf_cstr(out) : "",
                             cases[i][1] ? cases[i][1] : cases[i][0]);

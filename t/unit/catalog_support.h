@@ -11,8 +11,10 @@
 #include "apr_fnmatch.h"
 
 #include "catalog/catalog.h"
-#include "catalog/describe.h"
-#include "catalog/node.h"
+#include "curation/argument_rules.h"
+#include "curation/selection.h"
+#include "describe/describe.h"
+#include "document/node.h"
 
 #define BUDGET 262144
 #define V3 "openapi: 3.0.3\n"

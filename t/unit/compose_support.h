@@ -2,7 +2,7 @@
 #ifndef SZ_TEST_COMPOSE_SUPPORT_H
 #define SZ_TEST_COMPOSE_SUPPORT_H
 
-#include "call/compose.h"
+#include "compose/compose.h"
 #include "support.h"
 
 #define ARGUMENT(word, where, ...)                                             \

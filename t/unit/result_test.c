@@ -1,8 +1,8 @@
 /* From a response to an answer. */
 #include "apr_date.h"
 
-#include "call/leak.h"
-#include "call/result.h"
+#include "result/leak.h"
+#include "result/result.h"
 #include "compose_support.h"
 
 #define JSON "Content-Type: application/json\r\n"
@@ -186,7 +186,7 @@ TEST(names_each_status)
                   "`status`:403,`retryable`:false}");
 
     sz_response *response = response_of(401, "", sz_str_of(""));
-    response->refused_after_login = 1;
+    response->refused_after_login = true;
     answer_to(response);
     assert_member("error", "`forbidden`");
     assert_member("status", "401");

@@ -1,6 +1,6 @@
 /* Reading a stored result. */
 #include "base/json_write.h"
-#include "call/stored.h"
+#include "result/stored.h"
 #include "compose_support.h"
 
 #define BUDGET 1024
@@ -30,7 +30,7 @@ static sz_json read_part(const char *selected)
 
 static void store_json(const char *text)
 {
-    stored = (sz_stored){.is_json = 1, .body = json_of(text).text};
+    stored = (sz_stored){.is_json = true, .body = json_of(text).text};
 }
 
 TEST(selects_and_pages_json)
@@ -99,7 +99,7 @@ TEST(refuses_a_wrong_selection)
     for (apr_size_t i = 0; i < SZ_COUNT_OF(wrong); i++) {
         assert_refused(wrong[i], SZ_INVALID_SELECTION);
     }
-    stored.is_json = 0;
+    stored.is_json = false;
     assert_refused("{`path`:`/items`}", SZ_INVALID_SELECTION);
 }
 

@@ -1,5 +1,5 @@
 /* Arguments in a path, a query, headers and cookies. */
-#include "call/headers.h"
+#include "compose/headers.h"
 #include "compose_support.h"
 
 #define STRING .types = SZ_JSON_STRING
@@ -184,7 +184,7 @@ TEST(keeps_a_path_value_in_its_segment)
     tool.path = "/a/{id}./b";
     assert_target("{`id`:`x/`}", "invalid_path_type");
     assert_target("{`id`:`x%2F`}", "invalid_path_type");
-    caller.decodes_slashes = 1;
+    caller.decodes_slashes = true;
     assert_target("{`id`:`x/y`}", "invalid_path_type");
     assert_answer_has("AllowEncodedSlashes");
 }

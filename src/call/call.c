@@ -1,0 +1,46 @@
+#include "call/call.h"
+
+#include "describe/describe.h"
+
+static bool has_changed(const sz_call *call)
+{
+    /* Some clients fill every optional string with an empty one. */
+    return call->version.type && !sz_json_string_is(call->version, "")
+           && !sz_json_string_is(call->version,
+                                 sz_describe_version(call->tool));
+}
+
+bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
+                 apr_pool_t *pool)
+{
+    if (has_changed(call)) {
+        sz_answer_fail(answer, SZ_TOOL_CHANGED,
+                       "'%s' has changed since it was loaded, so the call was "
+                       "not sent. Use load_tool again.",
+                       call->tool->name);
+        return false;
+    }
+    if (sz_compose(&call->request, call->tool, call->arguments, invoker->caller,
+                   answer, pool)
+        != SZ_OK) {
+        return false;
+    }
+    call->response = invoker->send(invoker->baton, &call->request,
+                                   sz_result_read_cap(&invoker->limits));
+    return call->response != NULL;
+}
+
+void sz_call_render(const sz_call *call, const sz_invoker *invoker,
+                    sz_answer *answer, apr_pool_t *pool)
+{
+    sz_result_write(answer, &call->request, call->response, &invoker->limits,
+                    pool);
+}
+
+void sz_call_time_out(const sz_call *call, sz_answer *answer)
+{
+    sz_answer_fail(answer, SZ_INVOKE_TIMEOUT,
+                   "'%s' did not answer in time. The call may have taken "
+                   "effect, or may still: check before you repeat a change.",
+                   call->tool->name);
+}

@@ -1,0 +1,44 @@
+/* One call of an operation. Running it composes, admits and sends a request;
+ * rendering makes an agent's answer of the response. Nothing here can learn
+ * what the caller may see. One thread at a time. */
+
+#ifndef SZ_CALL_H
+#define SZ_CALL_H
+
+#include "result/result.h"
+
+typedef struct {
+    const sz_tool *tool;
+    sz_json arguments; /* an object, or absent */
+    sz_json version;   /* a string, or absent */
+
+    /* Set by running it. The response holds until the next call is sent. */
+    sz_request request;
+    const sz_response *response;
+} sz_call;
+
+/* The server's means to make calls for one caller. */
+typedef struct {
+    void *baton;
+    const sz_caller *caller;
+
+    /* Send call->request, once. NULL means that the deadline passed and the
+     * agent has had its answer. */
+    const sz_response *(*send)(void *baton, const sz_request *request,
+                               apr_size_t max_body);
+
+    sz_result_limits limits;
+} sz_invoker;
+
+/* Returns whether there is a response. If not, `answer` has the refusal, or is
+ * left alone when the deadline has passed. */
+bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
+                 apr_pool_t *pool);
+
+void sz_call_render(const sz_call *call, const sz_invoker *invoker,
+                    sz_answer *answer, apr_pool_t *pool);
+
+/* The answer for a call that is past its deadline. */
+void sz_call_time_out(const sz_call *call, sz_answer *answer);
+
+#endif

@@ -1,0 +1,207 @@
+#include "compose/body.h"
+
+#include "apr_lib.h"
+
+#include "base/ascii.h"
+#include "base/json_write.h"
+#include "base/media.h"
+#include "compose/file.h"
+#include "compose/form.h"
+#include "compose/multipart.h"
+
+/* A form repeats a name for each value beneath it, so small arguments could
+ * make a huge one. Encoding alone at most triples them. */
+static apr_size_t form_limit(sz_json given)
+{
+    return 4 * given.text.len + ((apr_size_t)16 << 20);
+}
+
+static bool has_fields(const sz_binding *binding)
+{
+    for (apr_size_t i = 0; i < binding->arguments.count; i++) {
+        if (binding->arguments.items[i].place == SZ_IN_BODY_FIELD
+            && binding->values[i].type) {
+            return true;
+        }
+    }
+    return binding->extra_run_count > 0;
+}
+
+static void write_json_fields(sz_buf *out, const sz_binding *binding)
+{
+    sz_buf_putc(out, '{');
+    for (apr_size_t i = 0; i < binding->arguments.count; i++) {
+        const sz_argument *field = &binding->arguments.items[i];
+
+        if (field->place == SZ_IN_BODY_FIELD && binding->values[i].type) {
+            sz_buf_puts(out, out->len > 1 ? "," : "");
+            sz_json_write_string(out, sz_str_of(field->wire_name));
+            sz_buf_putc(out, ':');
+            sz_buf_add(out, binding->values[i].text);
+        }
+    }
+    for (apr_size_t run = 0; run < binding->extra_run_count; run++) {
+        sz_buf_puts(out, out->len > 1 ? "," : "");
+        sz_buf_add(out, binding->extra_runs[run]);
+    }
+    sz_buf_putc(out, '}');
+}
+
+static const char *with_parameter(const char *media_type, const char *name,
+                                  const char *value, apr_pool_t *pool)
+{
+    return apr_pstrcat(pool,
+                       sz_str_dup(pool, sz_media_read(media_type).essence),
+                       "; ", name, "=", value, NULL);
+}
+
+static sz_body write_fields(sz_composer *composer, const sz_binding *binding)
+{
+    const sz_tool *tool = composer->tool;
+    sz_body body = {tool->body_media_type, binding->object.text};
+
+    if (tool->body_kind == SZ_BODY_JSON && binding->is_verbatim) {
+        return body;
+    }
+    sz_buf *out = sz_buf_make(composer->pool, binding->object.text.len + 512);
+    apr_size_t limit = form_limit(binding->object);
+
+    if (tool->body_kind == SZ_BODY_MULTIPART) {
+        body.content_type = with_parameter(
+            body.content_type, "boundary",
+            sz_multipart_write(composer, binding, out, limit), composer->pool);
+    }
+    else if (tool->body_kind == SZ_BODY_FORM) {
+        sz_form form = sz_form_open(composer, out, limit);
+
+        sz_form_write_fields(&form.wire, binding, sz_form_write_field);
+    }
+    else {
+        write_json_fields(out, binding);
+    }
+    body.bytes = sz_buf_str(out);
+    return body;
+}
+
+static sz_body write_text(sz_composer *composer, const sz_argument *argument,
+                          sz_json value)
+{
+    sz_body body = {composer->tool->body_media_type,
+                    sz_style_scalar(composer, argument, value)};
+
+    for (apr_size_t i = 0; i < body.bytes.len; i++) {
+        if (!apr_isascii(body.bytes.ptr[i])) {
+            body.content_type = with_parameter(body.content_type, "charset",
+                                               "utf-8", composer->pool);
+            break;
+        }
+    }
+    return body;
+}
+
+/* A backend reads fields from a body that is labelled as a form or as JSON,
+ * whatever the document says. Some look for the words anywhere in the label. */
+static void check_label(sz_composer *composer, const sz_argument *argument,
+                        const sz_file *file)
+{
+    sz_str label = sz_str_of(file->media_type);
+    bool is_opaque = !sz_ascii_contains(label, sz_str_of("urlencoded"))
+                     && !sz_ascii_contains(label, sz_str_of("multipart"));
+
+    if (sz_ascii_contains(label, sz_str_of("json"))) {
+        sz_json json = sz_json_parse(composer->pool, file->bytes, NULL);
+        sz_binding fields;
+
+        if (json.type == SZ_JSON_OBJECT) {
+            sz_bind_fields(&fields, composer, argument, json);
+        }
+        is_opaque &= json.type || !sz_composer_closes_any(composer);
+    }
+    if (!is_opaque) {
+        sz_refuse_value(composer, argument, SZ_INVALID_FILE_ARGUMENT,
+                        "cannot have this \"mediaType\" here. Leave it out.");
+    }
+}
+
+static sz_body write_raw(sz_composer *composer, const sz_argument *argument,
+                         sz_json value)
+{
+    sz_file file = sz_file_read(composer, argument, value);
+
+    if (!file.media_type) {
+        return (sz_body){composer->tool->body_media_type, file.bytes};
+    }
+    check_label(composer, argument, &file);
+    return (sz_body){file.media_type, file.bytes};
+}
+
+static bool has_closed_field(const sz_argument *argument)
+{
+    for (apr_size_t i = 0; i < argument->fields.count; i++) {
+        if (argument->fields.items[i].source != SZ_FROM_AGENT) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A whole body that is not made of fields. */
+static sz_body write_value(sz_composer *composer, const sz_argument *argument,
+                           sz_json value)
+{
+    const sz_tool *tool = composer->tool;
+
+    if (has_closed_field(argument) || tool->body_kind == SZ_BODY_MULTIPART) {
+        sz_refuse_value(composer, argument, SZ_INVALID_TYPE,
+                        "must be an object of fields.");
+    }
+    if (tool->body_kind == SZ_BODY_JSON) {
+        return (sz_body){tool->body_media_type, value.text};
+    }
+    if (tool->body_kind == SZ_BODY_FORM) {
+        sz_form form = sz_form_open(composer, sz_buf_make(composer->pool, 256),
+                                    form_limit(value));
+
+        sz_form_write_whole(&form, argument, value);
+        return (sz_body){tool->body_media_type, sz_buf_str(form.wire.out)};
+    }
+    return argument->is_file ? write_raw(composer, argument, value)
+                             : write_text(composer, argument, value);
+}
+
+static sz_body write_whole(sz_composer *composer, const sz_argument *argument,
+                           sz_json value)
+{
+    sz_body_kind kind = composer->tool->body_kind;
+    sz_binding fields;
+
+    if (kind != SZ_BODY_JSON && sz_style_is_unset(argument, value)) {
+        value = (sz_json){0};
+    }
+    if (kind == SZ_BODY_TEXT || kind == SZ_BODY_RAW
+        || (value.type && value.type != SZ_JSON_OBJECT)) {
+        return value.type ? write_value(composer, argument, value)
+                          : (sz_body){0};
+    }
+    sz_bind_fields(&fields, composer, argument, value);
+    return value.type || has_fields(&fields) ? write_fields(composer, &fields)
+                                             : (sz_body){0};
+}
+
+sz_body sz_body_write(sz_composer *composer, const sz_binding *binding)
+{
+    const sz_tool *tool = composer->tool;
+
+    if (tool->body_kind == SZ_BODY_NONE) {
+        return (sz_body){0};
+    }
+    for (apr_size_t i = 0; i < binding->arguments.count; i++) {
+        if (binding->arguments.items[i].place == SZ_IN_BODY) {
+            return write_whole(composer, &binding->arguments.items[i],
+                               binding->values[i]);
+        }
+    }
+    return tool->body_required || has_fields(binding)
+               ? write_fields(composer, binding)
+               : (sz_body){0};
+}

@@ -1,0 +1,33 @@
+/* From an agent's arguments to the bytes of an HTTP/1.1 request. */
+#ifndef SZ_COMPOSE_H
+#define SZ_COMPOSE_H
+
+#include "apr_tables.h"
+
+#include "base/answer.h"
+#include "openapi/tool.h"
+
+typedef struct {
+    const apr_table_t *headers; /* from sz_headers_to_forward() */
+    /* The text for an SZ_FROM_FILL argument; NULL or "" refuses the call. */
+    const char *(*fill)(void *baton, const void *fill);
+    void *baton;
+    /* AllowEncodedSlashes On: a %2F would start a new segment of the route. */
+    bool decodes_slashes;
+} sz_caller;
+
+typedef struct {
+    const sz_tool *tool;
+    const char *target; /* path and query, as in the request line */
+    sz_str head;        /* request line, headers and the empty line */
+    sz_str body;
+    const apr_table_t *caller_headers;
+} sz_request;
+
+/* `arguments` is an object or absent. Anything but SZ_OK leaves the error in
+ * `answer`. The request may borrow from `arguments`. */
+sz_outcome sz_compose(sz_request *request, const sz_tool *tool,
+                      sz_json arguments, const sz_caller *caller,
+                      sz_answer *answer, apr_pool_t *pool);
+
+#endif

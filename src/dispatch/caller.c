@@ -1,0 +1,67 @@
+#include "dispatch/caller.h"
+
+#include "ap_expr.h"
+#include "http_protocol.h"
+
+#include "compose/headers.h"
+#include "httpd/arrival.h"
+#include "httpd/log.h"
+
+/* Later modules edit the headers for this request's sake: mod_remoteip, for
+ * one, consumes X-Forwarded-For, without which a call would come from the
+ * proxy's own address. They replace values rather than write into them, so a
+ * shallow copy is enough. Any POST may yet be rewritten to an endpoint. */
+static int keep_headers(request_rec *r)
+{
+    if ((r->method_number == M_POST ? sz_config_locations(r->server)->nelts
+                                    : sz_config_may_have(r->server, r->uri))
+        && !r->prev) {
+        sz_arrival_open(r)->received = apr_table_copy(r->pool, r->headers_in);
+    }
+    return DECLINED;
+}
+
+static const char *evaluate_fill(void *baton, const void *fill)
+{
+    request_rec *r = baton;
+    const ap_expr_info_t *expression = fill;
+    const char *error = NULL;
+    const char *text = ap_expr_str_exec(r, expression, &error);
+
+    if (error) {
+        ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
+                      SZ_LOGNO(0120) "%s:%u: cannot evaluate the fill: %s",
+                      expression->filename, expression->line_number, error);
+        return NULL;
+    }
+    return text;
+}
+
+const sz_caller *sz_caller_of(request_rec *r)
+{
+    const request_rec *initial = r;
+
+    while (initial->prev) {
+        initial = initial->prev;
+    }
+
+    sz_arrival *state = sz_arrival_of(initial);
+    if (!state || !state->received) {
+        return NULL;
+    }
+    if (!state->caller.headers) {
+        state->caller = (sz_caller){
+            .headers = sz_headers_to_forward(state->received, r->pool),
+            .fill = evaluate_fill,
+            .baton = r,
+            .decodes_slashes = sz_config_decodes_slashes(r->server),
+        };
+    }
+    return &state->caller;
+}
+
+void sz_caller_register_hooks(void)
+{
+    ap_hook_post_read_request(keep_headers, NULL, NULL,
+                              APR_HOOK_REALLY_FIRST - 1);
+}

@@ -1,0 +1,10 @@
+/* SezzleeArgument. For start-up: one thread. */
+
+#ifndef SZ_ARGUMENT_DIRECTIVE_H
+#define SZ_ARGUMENT_DIRECTIVE_H
+
+#include "httpd/setting.h"
+
+extern const command_rec sz_argument_directives[];
+
+#endif

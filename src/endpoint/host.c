@@ -1,0 +1,99 @@
+#include "endpoint/host.h"
+
+#include "visibility/visibility.h"
+#include "dispatch/caller.h"
+#include "store/metrics.h"
+#include "store/rate_limit.h"
+#include "store/stored_results.h"
+#include "store/store.h"
+
+typedef struct {
+    request_rec *r;
+    const sz_endpoint *endpoint;
+} context;
+
+static void view_all(void *baton, sz_view *view)
+{
+    const context *at = baton;
+
+    sz_visibility_view(at->r, at->endpoint, view);
+}
+
+static sz_verdict decide_one(void *baton, const sz_tool *tool)
+{
+    const context *at = baton;
+
+    return sz_visibility_of(at->r, at->endpoint, tool);
+}
+
+static sz_verdict probe_one(void *baton, const sz_tool *tool)
+{
+    const context *at = baton;
+
+    return sz_visibility_probe(at->r, at->endpoint, tool);
+}
+
+static const sz_stored *fetch_result(void *baton, sz_str handle,
+                                     apr_pool_t *pool)
+{
+    const context *at = baton;
+
+    return sz_stored_results_fetch(at->r, at->endpoint, handle, pool);
+}
+
+static const char *keep_result(void *baton, const sz_stored *stored)
+{
+    const context *at = baton;
+
+    return sz_stored_results_keep(at->r, at->endpoint, stored);
+}
+
+static int charge_call(void *baton)
+{
+    const context *at = baton;
+
+    return sz_rate_limit_charge(at->r, at->endpoint);
+}
+
+static void record_call(void *baton, sz_meta_tool meta_tool,
+                        const sz_tool *tool, sz_outcome outcome,
+                        apr_interval_time_t elapsed)
+{
+    const context *at = baton;
+
+    sz_metrics_record(at->endpoint, meta_tool, tool, outcome, elapsed);
+}
+
+sz_lister sz_host_lister(request_rec *r, const sz_endpoint *endpoint)
+{
+    context *at = apr_palloc(r->pool, sizeof(*at));
+
+    *at = (context){r, endpoint};
+    return (sz_lister){
+        .baton = at,
+        .view = view_all,
+        .verdict = decide_one,
+        .probe = probe_one,
+        .probes_per_search = endpoint->probes ? endpoint->probe_top_k : 0,
+        .fetch = sz_store_is_available() ? fetch_result : NULL,
+    };
+}
+
+sz_host sz_host_make(request_rec *r, const sz_endpoint *endpoint,
+                     sz_sender *sender)
+{
+    sz_lister lister = sz_host_lister(r, endpoint);
+
+    return (sz_host){
+        .lister = lister,
+        .invoker = {.baton = sender,
+                    .caller = sz_caller_of(r),
+                    .send = sz_sender_send,
+                    .limits = {.budget = endpoint->service.budget,
+                               .keep = lister.fetch ? keep_result : NULL,
+                               .baton = lister.baton}},
+        .baton = lister.baton,
+        .charge = charge_call,
+        .record = record_call,
+    };
+}

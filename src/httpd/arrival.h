@@ -1,0 +1,31 @@
+/* The module's slot in a request. Most requests never get one, and every hook
+ * leaves those after a few instructions. */
+#ifndef SZ_ARRIVAL_H
+#define SZ_ARRIVAL_H
+
+#include "compose/compose.h"
+#include "httpd/config.h"
+
+typedef struct {
+    const sz_location *location;
+    const apr_table_t *received; /* the headers, before any module's edits */
+    sz_caller caller;            /* filled at first need */
+} sz_arrival;
+
+static inline sz_arrival *sz_arrival_of(const request_rec *r)
+{
+    return ap_get_module_config(r->request_config, &sezzlee_module);
+}
+
+static inline sz_arrival *sz_arrival_open(request_rec *r)
+{
+    sz_arrival *arrival = sz_arrival_of(r);
+
+    if (!arrival) {
+        arrival = apr_pcalloc(r->pool, sizeof(*arrival));
+        ap_set_module_config(r->request_config, &sezzlee_module, arrival);
+    }
+    return arrival;
+}
+
+#endif

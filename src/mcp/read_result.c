@@ -1,0 +1,68 @@
+#include "mcp/read_result.h"
+
+enum {
+    HANDLE,
+    PATH,
+    SELECT,
+    OFFSET,
+    LIMIT
+};
+
+static bool has_store(const sz_service *service, const sz_lister *lister)
+{
+    (void)service;
+    return lister->fetch != NULL;
+}
+
+static void read_part(sz_meta_call *meta)
+{
+    const sz_lister *lister = meta->lister;
+    const sz_json *arguments = meta->arguments;
+    const sz_stored *stored = lister->fetch(
+        lister->baton, sz_json_string(meta->pool, arguments[HANDLE]),
+        meta->pool);
+    sz_selection selection = {.path = arguments[PATH],
+                              .select = arguments[SELECT],
+                              .offset = arguments[OFFSET],
+                              .limit = arguments[LIMIT]};
+
+    if (stored
+        && sz_listing_look_up(meta->service, lister,
+                              sz_str_of(stored->tool_name))
+               .tool) {
+        sz_stored_read(&meta->answer, stored, &selection, meta->service->budget,
+                       meta->pool);
+    }
+    else {
+        sz_answer_fail(&meta->answer, SZ_RESULT_UNAVAILABLE,
+                       "No stored result has this handle; it may have "
+                       "expired. Call the operation again if that is safe.");
+    }
+}
+
+const sz_meta_tool_spec sz_read_result = {
+    .name = "read_result",
+    .definition =
+        "{\"name\":\"read_result\","
+        "\"description\":\"Read part of a result that was too large to return "
+        "and was stored instead.\","
+        "\"inputSchema\":{\"type\":\"object\",\"properties\":{"
+        "\"handle\":{\"type\":\"string\",\"description\":"
+        "\"stored.handle from the call.\"},"
+        "\"path\":{\"type\":\"string\",\"description\":\"A JSON Pointer, such "
+        "as /items. Leave out for the whole result.\"},"
+        "\"select\":{\"type\":\"array\",\"items\":{\"type\":\"string\"},"
+        "\"description\":\"Keep only these members of each object.\"},"
+        "\"offset\":{\"type\":\"integer\",\"description\":"
+        "\"Where to start: nextOffset from the previous page.\"},"
+        "\"limit\":{\"type\":\"integer\",\"description\":"
+        "\"The most to return in this page.\"}},"
+        "\"required\":[\"handle\"]}," SZ_READS_ONLY_HINTS "}",
+    .parameters = {[HANDLE] = {"handle", SZ_JSON_STRING, true},
+                   [PATH] = {"path", SZ_JSON_STRING},
+                   [SELECT] = {"select", SZ_JSON_ARRAY},
+                   [OFFSET] = {"offset", SZ_JSON_INTEGER},
+                   [LIMIT] = {"limit", SZ_JSON_INTEGER}},
+    .is_offered = has_store,
+    .run = read_part,
+};

@@ -1,0 +1,88 @@
+/* What an operation takes, and where each value goes in its request. Immutable
+ * once its catalog is built. */
+
+#ifndef SZ_ARGUMENT_H
+#define SZ_ARGUMENT_H
+
+#include "base/json.h"
+
+typedef enum {
+    SZ_IN_PATH,
+    SZ_IN_QUERY,
+    SZ_IN_QUERYSTRING, /* OpenAPI 3.2: the whole query, as `media_type` */
+    SZ_IN_HEADER,
+    SZ_IN_COOKIE,
+    SZ_IN_BODY_FIELD, /* one member of an object body */
+    SZ_IN_BODY        /* the whole body */
+} sz_place;
+
+typedef enum {
+    SZ_STYLE_SIMPLE,
+    SZ_STYLE_LABEL,
+    SZ_STYLE_MATRIX,
+    SZ_STYLE_FORM,
+    SZ_STYLE_SPACE_DELIMITED,
+    SZ_STYLE_PIPE_DELIMITED,
+    SZ_STYLE_TAB_DELIMITED, /* Swagger 2.0's tsv */
+    SZ_STYLE_DEEP_OBJECT,
+    SZ_STYLE_COOKIE, /* OpenAPI 3.2: form, without percent-encoding */
+    /* Serialised as `media_type`; in a multipart body with no `media_type`,
+     * as the value's type suggests. */
+    SZ_STYLE_CONTENT
+} sz_style;
+
+typedef enum {
+    SZ_FROM_AGENT,
+    SZ_FROM_CONSTANT,
+    SZ_FROM_FILL,
+    SZ_FROM_NOWHERE /* never sent */
+} sz_source;
+
+typedef struct sz_argument sz_argument;
+
+typedef struct {
+    const sz_argument *items;
+    apr_size_t count;
+} sz_arguments;
+
+struct sz_argument {
+    const char *name; /* as the agent knows it */
+    const char *wire_name;
+    sz_place place;
+    sz_style style;
+    const char *media_type; /* of the parameter or multipart part, or NULL */
+
+    /* Masks of sz_json_type. SZ_JSON_NUMBER always comes with
+     * SZ_JSON_INTEGER. */
+    unsigned types;
+    unsigned item_types; /* of an array's items */
+
+    unsigned required : 1;
+    unsigned explode : 1;
+    unsigned allow_reserved : 1;
+    unsigned is_file : 1;       /* a file, or an array of files */
+    unsigned is_credential : 1; /* the slot of a security scheme */
+
+    sz_source source;
+    sz_json constant;
+    const void *fill; /* the `fill` of an sz_argument_rule */
+
+    /* A value that the document says is valid here (the first of its enum, or
+     * one made for its format); NULL when the type alone must do. */
+    const char *sample;
+
+    /* For SZ_IN_BODY with an object: the members that the document or a rule
+     * names. Any that is not SZ_FROM_AGENT is closed to the agent. */
+    sz_arguments fields;
+};
+
+typedef enum {
+    SZ_BODY_NONE,
+    SZ_BODY_JSON,
+    SZ_BODY_FORM,
+    SZ_BODY_MULTIPART,
+    SZ_BODY_TEXT,
+    SZ_BODY_RAW
+} sz_body_kind;
+
+#endif

@@ -1,0 +1,14 @@
+/* The names of tools. For start-up: one thread. */
+#ifndef SZ_NAMES_H
+#define SZ_NAMES_H
+
+#include "openapi/operation.h"
+
+/* `written` is the operator's choice, or NULL. */
+void sz_names_choose(sz_operation *operation, const char *written);
+
+/* Sort an array of sz_operation * by name, and settle clashes in a way that
+ * does not depend on its order. */
+void sz_names_make_unique(sz_loader *loader, apr_array_header_t *operations);
+
+#endif

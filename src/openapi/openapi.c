@@ -1,0 +1,281 @@
+#include "openapi/openapi.h"
+
+#include "base/ascii.h"
+#include "base/utf8.h"
+#include "openapi/request_body.h"
+#include "openapi/extension.h"
+#include "openapi/credential_slots.h"
+#include "openapi/names.h"
+#include "openapi/parameters.h"
+#include "openapi/responses.h"
+#include "openapi/operation_path.h"
+
+typedef struct {
+    const char *name;
+    unsigned read_only : 1;
+    unsigned destructive : 1;
+    unsigned idempotent : 1;
+} method;
+
+static const method methods[] = {
+    {"GET", 1, 0, 1},    {"HEAD", 1, 0, 1},  {"OPTIONS", 1, 0, 1},
+    {"QUERY", 1, 0, 1},  {"POST", 0, 0, 0},  {"PUT", 0, 1, 1},
+    {"DELETE", 0, 1, 1}, {"PATCH", 0, 1, 0}, {"TRACE", 1, 0, 1}};
+
+static bool is_version(const char *version, char major)
+{
+    return version[0] == major && (!version[1] || version[1] == '.');
+}
+
+sz_api *sz_openapi_open(sz_document *document, const char *base_path)
+{
+    apr_pool_t *pool = document->loader->scratch_pool;
+    const char *openapi = sz_node_text(sz_node_get(document->root, "openapi"));
+    const char *swagger = sz_node_text(sz_node_get(document->root, "swagger"));
+    sz_api *api = apr_palloc(pool, sizeof(*api));
+
+    if (!is_version(openapi, '3') && !is_version(swagger, '2')) {
+        sz_loader_stop(
+            document->loader,
+            "%s: %s:1: not a Swagger 2.0 or OpenAPI 3 document: %s%s",
+            document->origin, document->root->tree->path,
+            *openapi || *swagger
+                ? "its version is "
+                : "it has no \"openapi\" or \"swagger\" member",
+            sz_utf8_excerpt(pool, sz_str_of(*openapi ? openapi : swagger)));
+        return NULL;
+    }
+    *api = (sz_api){.document = document,
+                    .converter = sz_converter_make(document),
+                    .base_path = base_path,
+                    .credential_slots = sz_credential_slots_read(document),
+                    .is_swagger = !is_version(openapi, '3')};
+    return api;
+}
+
+/* Listing. */
+
+static void check_method(sz_operation *operation)
+{
+    const char *name = operation->tool.method;
+
+    if (!sz_ascii_is_token(sz_str_of(name))) {
+        sz_operation_fail(operation, "\"%s\" is not an HTTP method",
+                          sz_utf8_excerpt(operation->pool, sz_str_of(name)));
+    }
+    else if (!strcasecmp(name, "TRACE")) {
+        sz_operation_fail(operation, "TRACE would show the agent the caller's "
+                                     "credentials");
+    }
+    else if (!strcasecmp(name, "CONNECT")) {
+        sz_operation_fail(operation, "CONNECT opens a tunnel, which a call "
+                                     "cannot use");
+    }
+}
+
+static void list_operation(const sz_operation *model, sz_node *node,
+                           const char *method_name,
+                           apr_array_header_t *operations)
+{
+    sz_operation *operation =
+        apr_pmemdup(model->loader->scratch_pool, model, sizeof(*model));
+
+    sz_document_spend(model->api->document, 16);
+    operation->tool.origin =
+        sz_texts_keep(model->loader->texts, model->api->is_template
+                                                ? model->api->document->origin
+                                                : sz_node_location(node));
+    operation->tool.method = sz_texts_keep(model->loader->texts, method_name);
+    operation->node = sz_operation_follow(operation, node);
+    if (!sz_node_is(operation->node, SZ_JSON_OBJECT)) {
+        sz_operation_fail(operation, "it is not an object");
+    }
+    if (!sz_extension_check(operation)) {
+        return;
+    }
+    const sz_node *name = sz_extension_get(operation, "toolName");
+    sz_node *tags = sz_extension_get(operation, "tags");
+
+    check_method(operation);
+    sz_path_read(operation);
+    sz_names_choose(operation, name ? sz_node_text(name) : NULL);
+    operation->tool.tags = sz_operation_names(
+        operation, tags ? tags : sz_node_get(operation->node, "tags"));
+    /* A fault in a document matters only if the operation is selected. */
+    if (operation->fault && model->api->is_template) {
+        sz_operation_report(operation);
+    }
+    APR_ARRAY_PUSH(operations, sz_operation *) = operation;
+}
+
+static const method *method_named(sz_str key)
+{
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(methods); i++) {
+        /* Hand-written documents have GET for get. */
+        if (sz_ascii_is(key, methods[i].name)) {
+            return &methods[i];
+        }
+    }
+    return NULL;
+}
+
+static void list_methods(const sz_operation *model, sz_node *item,
+                         apr_array_header_t *operations)
+{
+    static const char *const others[] = {"$ref",        "additionalOperations",
+                                         "description", "parameters",
+                                         "servers",     "summary",
+                                         "x-*"};
+    sz_nodes members = sz_node_members(item);
+
+    for (apr_size_t i = 0; i < members.count; i++) {
+        sz_node *member = &members.items[i];
+        const method *known = method_named(member->key);
+
+        if (known
+            && (item == model->path_item
+                || !sz_node_find(model->path_item, member->key))) {
+            list_operation(model, member, known->name, operations);
+        }
+        else if (!known && !SZ_ASCII_IS_AMONG(member->key, others)
+                 && sz_node_is(member, SZ_JSON_OBJECT)) {
+            sz_loader_warn(model->loader, "%s: not a method; it is ignored",
+                           sz_node_location(member));
+        }
+    }
+}
+
+static void list_path(const sz_operation *model, apr_array_header_t *operations)
+{
+    sz_nodes others =
+        sz_node_members(sz_operation_shared(model, "additionalOperations"));
+
+    list_methods(model, model->path_item, operations);
+    if (model->path_target != model->path_item) {
+        list_methods(model, model->path_target, operations);
+    }
+    for (apr_size_t i = 0; i < others.count && !model->loader->error; i++) {
+        list_operation(model, &others.items[i],
+                       sz_str_dup(model->pool, others.items[i].key),
+                       operations);
+    }
+}
+
+void sz_openapi_list(const sz_api *api, apr_array_header_t *operations)
+{
+    sz_document *document = api->document;
+    sz_operation model = {.api = api, .loader = document->loader};
+    const char *fault = NULL;
+    sz_node *map = sz_document_follow(
+        document, sz_node_get(document->root, "paths"), &fault);
+    sz_nodes paths = sz_node_members(map);
+
+    if (fault) {
+        sz_loader_stop(model.loader, "%s: %s", document->origin, fault);
+    }
+    else if (map && !sz_node_is(map, SZ_JSON_OBJECT | SZ_JSON_NULL)) {
+        sz_loader_stop(model.loader, "%s: %s is not an object",
+                       document->origin, sz_node_location(map));
+    }
+    else if (!paths.count) {
+        sz_loader_warn(model.loader, "%s: the document has no paths",
+                       document->root->tree->path);
+    }
+    apr_pool_create(&model.pool, model.loader->scratch_pool);
+    for (apr_size_t i = 0; i < paths.count && !model.loader->error; i++) {
+        model.path_item = &paths.items[i];
+        if (sz_ascii_starts(model.path_item->key, "x-")) {
+            continue;
+        }
+        model.path_target =
+            sz_document_follow(document, model.path_item, &fault);
+        if (!sz_node_is(model.path_target, SZ_JSON_OBJECT | SZ_JSON_NULL)) {
+            sz_loader_warn(model.loader, "%s: the path is left out: %s",
+                           sz_node_location(model.path_item),
+                           model.path_target ? "it is not an object" : fault);
+            continue;
+        }
+        list_path(&model, operations);
+        apr_pool_clear(model.pool);
+    }
+    apr_pool_destroy(model.pool);
+}
+
+/* Reading. */
+
+static bool read_hint(const sz_operation *operation, const char *name,
+                      bool fallback)
+{
+    sz_node *hints = sz_extension_get(operation, "annotations");
+
+    return hints ? sz_node_flag(
+               sz_node_get(hints,
+                           apr_pstrcat(operation->pool, name, "Hint", NULL)),
+               sz_node_flag(sz_node_get(hints, name), fallback))
+                 : fallback;
+}
+
+static void read_annotations(sz_operation *operation)
+{
+    sz_tool *tool = &operation->tool;
+    const method *known = method_named(sz_str_of(tool->method));
+    method usual = known ? *known : (method){.destructive = 1};
+
+    tool->read_only = read_hint(operation, "readOnly", usual.read_only);
+    tool->destructive = read_hint(operation, "destructive",
+                                  usual.destructive && !tool->read_only);
+    tool->idempotent = read_hint(operation, "idempotent", usual.idempotent);
+    tool->deprecated =
+        sz_node_flag(sz_node_get(operation->node, "deprecated"), 0);
+}
+
+static sz_credentials read_credentials(const sz_operation *operation)
+{
+    sz_node *security = sz_operation_inherited(operation, "security");
+    sz_nodes choices = sz_node_items(security);
+    const sz_node *anonymous = sz_extension_get(operation, "anonymous");
+    bool is_optional = choices.count == 0;
+
+    if (!anonymous && !sz_node_is(security, SZ_JSON_ARRAY)) {
+        return SZ_CREDENTIALS_UNSTATED;
+    }
+
+    for (apr_size_t i = 0; i < choices.count; i++) {
+        is_optional |= sz_node_members(&choices.items[i]).count == 0;
+    }
+    return sz_node_flag(anonymous, is_optional) ? SZ_CREDENTIALS_OPTIONAL
+                                                : SZ_CREDENTIALS_NEEDED;
+}
+
+static void read_words(sz_operation *operation)
+{
+    sz_tool *tool = &operation->tool;
+    const sz_node *summary = sz_node_get(operation->node, "summary");
+    const sz_node *description = sz_node_get(operation->node, "description");
+
+    if (sz_extension_get(operation, "description")) {
+        summary = sz_extension_get(operation, "description");
+        description = NULL;
+    }
+    else if (!summary && !description) {
+        summary = sz_operation_shared(operation, "summary");
+        description = sz_operation_shared(operation, "description");
+    }
+    tool->summary = sz_operation_text(operation, summary);
+    tool->description = sz_operation_text(operation, description);
+    tool->search_terms = sz_operation_names(
+        operation, sz_extension_get(operation, "searchTerms"));
+}
+
+void sz_openapi_read(sz_operation *operation)
+{
+    operation->inputs = apr_array_make(operation->pool, 8, sizeof(sz_input));
+    operation->tool.credentials = read_credentials(operation);
+    read_annotations(operation);
+    read_words(operation);
+    sz_request_body_read(operation, sz_parameters_read(operation));
+    if (!operation->fault) {
+        sz_credential_slots_close(operation);
+        sz_responses_read(operation);
+    }
+}

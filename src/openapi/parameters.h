@@ -1,0 +1,20 @@
+/* An operation's parameters as inputs. For start-up: one thread. */
+#ifndef SZ_PARAMETERS_H
+#define SZ_PARAMETERS_H
+
+#include "openapi/operation.h"
+
+/* Returns the nodes (sz_node *) of those that Swagger 2.0 puts in the body. */
+apr_array_header_t *sz_parameters_read(sz_operation *operation);
+
+/* One parameter, under its wire name. */
+sz_input sz_parameter_input(sz_operation *operation, sz_node *parameter,
+                            sz_place place);
+
+/* Take style, explode and allowReserved from a parameter or an encoding. */
+void sz_parameter_read_style(sz_argument *argument, sz_node *object);
+
+/* Give every input a name of its own. */
+void sz_parameters_name(sz_operation *operation);
+
+#endif

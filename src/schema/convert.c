@@ -1,0 +1,536 @@
+#include "schema/convert.h"
+
+#include <stdlib.h>
+
+#include "apr_lib.h"
+
+#include "base/ascii.h"
+#include "schema/constraints.h"
+#include "schema/ecma_regex.h"
+
+#define SCHEMAS (SZ_JSON_OBJECT | SZ_JSON_BOOLEAN)
+#define LONGEST_NAME 80
+
+/* What some nodes were converted to, by direction and by nullable. */
+typedef struct {
+    sz_schema *schemas[2][2];
+} variants;
+
+typedef struct {
+    sz_schema *schema;
+    sz_node *node;
+    sz_node *const *nodes; /* in place of `node`, when several apply */
+    int count;
+    bool is_nullable;
+} job;
+
+typedef struct {
+    sz_node *node;
+    int rank;
+} property;
+
+struct sz_converter {
+    sz_document *document;
+    sz_texts *texts;
+    sz_direction direction;
+    apr_array_header_t *jobs;
+    apr_hash_t *combinations; /* list of nodes -> variants */
+    sz_schema *anything;
+    sz_schema *null;
+
+    /* For the job in hand. */
+    sz_parts parts;
+    sz_parts linked_parts;
+    apr_array_header_t *edges;
+    apr_array_header_t *branches;   /* of sz_edge */
+    apr_array_header_t *properties; /* of property */
+    apr_array_header_t *nodes;      /* of sz_node * */
+    sz_buf *staging;
+};
+
+sz_converter *sz_converter_make(sz_document *document)
+{
+    apr_pool_t *pool = document->loader->scratch_pool;
+    sz_converter *converter = apr_palloc(pool, sizeof(*converter));
+    const sz_schema anything = {.types = SZ_JSON_ANY};
+    const sz_schema null = {.stated_types = SZ_JSON_NULL,
+                            .types = SZ_JSON_NULL};
+
+    *converter = (sz_converter){
+        .document = document,
+        .texts = document->loader->texts,
+        .jobs = apr_array_make(pool, 4, sizeof(job)),
+        .combinations = apr_hash_make(pool),
+        .anything = sz_schema_make(&anything, NULL, document->loader->pool),
+        .null = sz_schema_make(&null, NULL, document->loader->pool),
+        .edges = apr_array_make(pool, 4, sizeof(sz_edge)),
+        .branches = apr_array_make(pool, 0, sizeof(sz_edge)),
+        .properties = apr_array_make(pool, 4, sizeof(property)),
+        .nodes = apr_array_make(pool, 4, sizeof(sz_node *)),
+        .staging = sz_buf_make(pool, 0)};
+    sz_parts_init(&converter->parts, document);
+    sz_parts_init(&converter->linked_parts, document);
+    return converter;
+}
+
+/* Edges. */
+
+/* Its key, or the name of its file. */
+static const sz_text *name_for(sz_converter *converter, const sz_node *node)
+{
+    char name[LONGEST_NAME];
+
+    while (node->parent && !node->key.len) {
+        node = node->parent;
+    }
+    const char *file = apr_filepath_name_get(node->tree->path);
+    sz_str key = node->parent ? node->key : (sz_str){file, strcspn(file, ".")};
+    apr_size_t len = key.len < sizeof(name) ? key.len : sizeof(name);
+
+    for (apr_size_t i = 0; i < len; i++) {
+        char byte = key.ptr[i];
+
+        name[i] =
+            (char)(sz_ascii_is_alnum(byte) || byte == '.' || byte == '-' ? byte
+                                                                         : '_');
+    }
+    return sz_texts_add(converter->texts,
+                        len ? (sz_str){name, len} : sz_str_of("_"));
+}
+
+static variants *variants_of(sz_converter *converter, job *task)
+{
+    apr_pool_t *pool = converter->document->loader->scratch_pool;
+    apr_size_t size = (apr_size_t)task->count * sizeof(sz_node *);
+
+    /* Only an object's memo holds variants, and the rest are few. */
+    if (task->count == 1 && sz_node_is(task->node, SZ_JSON_OBJECT)) {
+        if (!task->node->memo) {
+            task->node->memo = apr_pcalloc(pool, sizeof(variants));
+        }
+        return task->node->memo;
+    }
+    task->nodes =
+        apr_pmemdup(pool, task->count == 1 ? &task->node : task->nodes, size);
+    variants *known =
+        apr_hash_get(converter->combinations, task->nodes, (apr_ssize_t)size);
+    if (!known) {
+        known = apr_pcalloc(pool, sizeof(*known));
+        apr_hash_set(converter->combinations, task->nodes, (apr_ssize_t)size,
+                     known);
+    }
+    return known;
+}
+
+static bool says(const sz_parts *parts, sz_keyword keyword)
+{
+    return sz_node_flag(sz_parts_first(parts, keyword, SZ_JSON_ANY), 0);
+}
+
+static bool is_nullable(const sz_parts *parts)
+{
+    return says(parts, SZ_KEY_NULLABLE) || says(parts, SZ_KEY_X_NULLABLE);
+}
+
+/* An edge to what `linked_parts`, gathered from `nodes`, describe. */
+static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
+                             int count)
+{
+    const sz_parts *parts = &converter->linked_parts;
+    job task = {.node = count == 1 ? sz_parts_core(parts, *nodes) : *nodes,
+                .nodes = nodes,
+                .count = count,
+                .is_nullable = is_nullable(parts)};
+    sz_schema **schema = &variants_of(converter, &task)
+                              ->schemas[converter->direction][task.is_nullable];
+    bool is_ref = parts->follows_ref && task.node != *nodes;
+
+    if (!*schema) {
+        *schema = task.schema =
+            apr_pcalloc(converter->texts->pool, sizeof(sz_schema));
+        (*schema)->name = name_for(converter, task.node);
+        APR_ARRAY_PUSH(converter->jobs, job) = task;
+    }
+    return (sz_edge){
+        .schema = *schema,
+        .description = sz_document_text(
+            converter->document,
+            sz_parts_first(parts, SZ_KEY_DESCRIPTION, SZ_JSON_STRING)),
+        .is_ref = (unsigned char)is_ref};
+}
+
+static sz_edge link_to(sz_converter *converter, sz_keyword keyword,
+                       sz_node *const *nodes, int count)
+{
+    sz_parts_gather(&converter->linked_parts, nodes, count);
+    sz_edge edge = link_gathered(converter, nodes, count);
+
+    edge.keyword = (unsigned char)keyword;
+    return edge;
+}
+
+static void add_edge(sz_converter *converter, sz_edge edge)
+{
+    APR_ARRAY_PUSH(converter->edges, sz_edge) = edge;
+}
+
+/* Properties. */
+
+static int by_name_then_rank(const void *a, const void *b)
+{
+    const property *first = a;
+    const property *second = b;
+    int order = sz_key_compare(first->node->key, second->node->key);
+
+    return order ? order : first->rank - second->rank;
+}
+
+static void collect_properties(sz_converter *converter)
+{
+    apr_array_header_t *all = converter->properties;
+    bool needs_sorting = false;
+
+    apr_array_clear(all);
+    for (int i = 0; i < converter->parts.list->nelts; i++) {
+        sz_nodes members = sz_node_members(
+            sz_parts_value(&converter->parts, i, SZ_KEY_PROPERTIES));
+
+        needs_sorting |= all->nelts && members.count;
+        for (apr_size_t j = 0; j < members.count; j++) {
+            APR_ARRAY_PUSH(all, property) = (property){&members.items[j], i};
+        }
+    }
+    if (needs_sorting) {
+        qsort(all->elts, (apr_size_t)all->nelts, sizeof(property),
+              by_name_then_rank);
+    }
+}
+
+/* A property that does not travel in this direction gets the mark. */
+static void add_properties(sz_converter *converter, apr_uint32_t left_out)
+{
+    const apr_array_header_t *all = converter->properties;
+    apr_array_header_t *group = converter->nodes;
+
+    collect_properties(converter);
+    for (int i = 0; i < all->nelts;) {
+        sz_str key = APR_ARRAY_IDX(all, i, property).node->key;
+        sz_text *name = sz_texts_add(converter->texts, key);
+
+        apr_array_clear(group);
+        for (; i < all->nelts
+               && sz_str_equals(APR_ARRAY_IDX(all, i, property).node->key, key);
+             i++) {
+            APR_ARRAY_PUSH(group, sz_node *) =
+                APR_ARRAY_IDX(all, i, property).node;
+        }
+        sz_node *const *nodes = (sz_node *const *)group->elts;
+        sz_parts_gather(&converter->linked_parts, nodes, group->nelts);
+        if (says(&converter->linked_parts,
+                 converter->direction == SZ_FOR_REQUEST ? SZ_KEY_READ_ONLY
+                                                        : SZ_KEY_WRITE_ONLY)) {
+            name->mark = left_out;
+            continue;
+        }
+        sz_edge edge = link_gathered(converter, nodes, group->nelts);
+        edge.keyword = SZ_KEY_PROPERTIES;
+        edge.name = name;
+        add_edge(converter, edge);
+    }
+}
+
+static void add_required(sz_converter *converter, apr_uint32_t left_out)
+{
+    apr_uint32_t required = sz_texts_new_mark(converter->texts);
+    int property_count = converter->edges->nelts;
+
+    for (int i = converter->parts.list->nelts; i--;) {
+        sz_nodes names = sz_node_items(
+            sz_parts_value(&converter->parts, i, SZ_KEY_REQUIRED));
+
+        for (apr_size_t j = 0; j < names.count; j++) {
+            sz_text *name =
+                sz_texts_add(converter->texts, sz_node_str(&names.items[j]));
+
+            if (name->len && name->mark != left_out && name->mark != required) {
+                name->mark = required;
+                add_edge(converter,
+                         (sz_edge){.name = name, .keyword = SZ_KEY_REQUIRED});
+            }
+        }
+    }
+    for (int i = 0; i < property_count; i++) {
+        sz_edge *edge = &APR_ARRAY_IDX(converter->edges, i, sz_edge);
+
+        edge->is_required = edge->name->mark == required;
+    }
+}
+
+/* Returns 0 when a pattern had to be left out. */
+static bool add_map(sz_converter *converter, sz_keyword keyword)
+{
+    sz_nodes members = sz_node_members(
+        sz_parts_first(&converter->parts, keyword, SZ_JSON_OBJECT));
+    bool is_whole = true;
+
+    for (apr_size_t i = 0; i < members.count; i++) {
+        sz_node *member = &members.items[i];
+        sz_str name = member->key;
+
+        if (keyword == SZ_KEY_PATTERN_PROPERTIES) {
+            converter->staging->len = 0;
+            if (!sz_ecma_regex_translate(converter->staging, name)) {
+                is_whole = false;
+                continue;
+            }
+            name = sz_buf_str(converter->staging);
+        }
+        sz_edge edge = link_to(converter, keyword, &member, 1);
+        edge.name = sz_texts_add(converter->texts, name);
+        add_edge(converter, edge);
+    }
+    return is_whole;
+}
+
+/* Other schemas within a schema. */
+
+static void add_first(sz_converter *converter, sz_keyword keyword,
+                      unsigned types)
+{
+    sz_node *node = sz_parts_first(&converter->parts, keyword, types);
+
+    if (node) {
+        add_edge(converter, link_to(converter, keyword, &node, 1));
+    }
+}
+
+static void link_each(sz_converter *converter, apr_array_header_t *edges,
+                      sz_keyword keyword, sz_node *list)
+{
+    sz_nodes items = sz_node_items(list);
+
+    for (apr_size_t i = 0; i < items.count; i++) {
+        sz_node *item = &items.items[i];
+
+        APR_ARRAY_PUSH(edges, sz_edge) = link_to(converter, keyword, &item, 1);
+    }
+}
+
+/* A schema of nothing but this enum. It is made once, so that a cycle ends. */
+static sz_node *schema_of_enum(sz_node *list)
+{
+    if (!list->memo) {
+        sz_buf *json = sz_buf_make(list->tree->pool, list->json.text.len + 16);
+
+        sz_buf_puts(json, "{\"enum\":");
+        sz_node_write(json, list);
+        sz_buf_putc(json, '}');
+        sz_tree *tree = sz_tree_make(list->tree->pool, list->tree->path,
+                                     sz_json_trusted(sz_buf_str(json)));
+        tree->steps = list->tree->steps;
+        list->memo = tree->root;
+    }
+    return list->memo;
+}
+
+static void add_items(sz_converter *converter, const sz_schema *schema)
+{
+    const sz_parts *parts = &converter->parts;
+    sz_node *tuple = sz_parts_first(parts, SZ_KEY_PREFIX_ITEMS, SZ_JSON_ARRAY);
+    apr_array_header_t *nodes = converter->nodes;
+
+    link_each(converter, converter->edges, SZ_KEY_PREFIX_ITEMS,
+              tuple ? tuple
+                    : sz_parts_first(parts, SZ_KEY_ITEMS, SZ_JSON_ARRAY));
+    apr_array_clear(nodes);
+    for (int i = 0; i < parts->list->nelts; i++) {
+        if (sz_node_is(sz_parts_value(parts, i, SZ_KEY_ITEMS), SCHEMAS)) {
+            APR_ARRAY_PUSH(nodes, sz_node *) =
+                sz_parts_value(parts, i, SZ_KEY_ITEMS);
+        }
+    }
+    sz_node *values = sz_constraints_enum_of_items(schema, parts);
+    if (values) {
+        APR_ARRAY_PUSH(nodes, sz_node *) = schema_of_enum(values);
+    }
+    if (nodes->nelts) {
+        add_edge(converter, link_to(converter, SZ_KEY_ITEMS,
+                                    (sz_node **)nodes->elts, nodes->nelts));
+    }
+    else if (schema->stated_types & SZ_JSON_ARRAY) {
+        /* Some clients refuse an array without items. */
+        add_edge(converter, (sz_edge){.schema = converter->anything,
+                                      .keyword = SZ_KEY_ITEMS});
+    }
+}
+
+/* A base that lists its subtypes offers no choice to one of those subtypes. */
+static bool lists_a_part(sz_converter *converter, sz_node *list)
+{
+    sz_nodes branches = sz_node_items(list);
+
+    for (apr_size_t i = 0; i < branches.count; i++) {
+        const char *fault = NULL;
+        const sz_node *branch =
+            sz_document_follow(converter->document, &branches.items[i], &fault);
+
+        if (branch && branch->mark == converter->parts.mark) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Call this before anything else moves the parts' marks. */
+static void drop_choices_already_made(sz_converter *converter)
+{
+    for (int i = 0; i < converter->parts.list->nelts; i++) {
+        sz_node **values =
+            APR_ARRAY_IDX(converter->parts.list, i, sz_part).values;
+
+        for (int key = SZ_KEY_ONE_OF; key <= SZ_KEY_ANY_OF; key++) {
+            if (values[key] && lists_a_part(converter, values[key])) {
+                values[key] = NULL;
+            }
+        }
+    }
+}
+
+static bool has_branch_for_null(sz_converter *converter, sz_node *list)
+{
+    sz_nodes branches = sz_node_items(list);
+    sz_parts *parts = &converter->linked_parts;
+
+    for (apr_size_t i = 0; i < branches.count; i++) {
+        sz_node *branch = &branches.items[i];
+
+        sz_parts_gather(parts, &branch, 1);
+        sz_str type =
+            sz_node_str(sz_parts_first(parts, SZ_KEY_TYPE, SZ_JSON_STRING));
+        if (is_nullable(parts) || !type.len || sz_str_is(type, "null")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_choice(sz_converter *converter, const job *task,
+                       sz_keyword keyword, sz_node *list, bool is_first)
+{
+    apr_array_header_t *edges =
+        is_first ? converter->edges : converter->branches;
+
+    /* oneOf would refuse a null that two branches admit. */
+    if (task->is_nullable && has_branch_for_null(converter, list)) {
+        keyword = SZ_KEY_ANY_OF;
+    }
+    apr_array_clear(converter->branches);
+    link_each(converter, edges, keyword, list);
+    if (task->is_nullable) {
+        APR_ARRAY_PUSH(edges, sz_edge) = (sz_edge){
+            .schema = converter->null, .keyword = (unsigned char)keyword};
+    }
+    if (!is_first) {
+        add_edge(converter,
+                 (sz_edge){.schema = sz_schema_make(converter->anything, edges,
+                                                    converter->texts->pool),
+                           .keyword = SZ_KEY_ALL_OF});
+    }
+}
+
+/* The first oneOf or anyOf is the schema's own; the rest go under allOf. */
+static void add_choices(sz_converter *converter, const job *task)
+{
+    bool is_first = true;
+
+    for (int i = 0; i < converter->parts.list->nelts; i++) {
+        for (sz_keyword key = SZ_KEY_ONE_OF; key <= SZ_KEY_ANY_OF; key++) {
+            sz_node *list = sz_parts_value(&converter->parts, i, key);
+
+            if (sz_node_items(list).count) {
+                add_choice(converter, task, key, list, is_first);
+                is_first = false;
+            }
+        }
+    }
+}
+
+static void add_condition(sz_converter *converter)
+{
+    sz_node *condition = sz_parts_first(&converter->parts, SZ_KEY_IF, SCHEMAS);
+
+    for (sz_keyword key = SZ_KEY_IF; condition && key <= SZ_KEY_ELSE; key++) {
+        sz_node *node = sz_node_find(condition->parent, sz_keywords[key].name);
+
+        if (node) {
+            add_edge(converter, link_to(converter, key, &node, 1));
+        }
+    }
+}
+
+static void add_edges(sz_converter *converter, const job *task)
+{
+    apr_uint32_t left_out = sz_texts_new_mark(converter->texts);
+
+    apr_array_clear(converter->edges);
+    drop_choices_already_made(converter);
+    add_properties(converter, left_out);
+    add_required(converter, left_out);
+    if (add_map(converter, SZ_KEY_PATTERN_PROPERTIES)) {
+        /* Without patterns, a boolean is among the constraints. */
+        bool has_patterns =
+            sz_parts_first(&converter->parts, SZ_KEY_PATTERN_PROPERTIES,
+                           SZ_JSON_OBJECT)
+            != NULL;
+        const sz_node *others = sz_parts_first(
+            &converter->parts, SZ_KEY_ADDITIONAL_PROPERTIES, SCHEMAS);
+
+        if (has_patterns || sz_node_is(others, SZ_JSON_OBJECT)) {
+            add_first(converter, SZ_KEY_ADDITIONAL_PROPERTIES, SCHEMAS);
+        }
+    }
+    add_first(converter, SZ_KEY_PROPERTY_NAMES, SZ_JSON_OBJECT);
+    add_items(converter, task->schema);
+    add_first(converter, SZ_KEY_CONTENT_SCHEMA, SZ_JSON_OBJECT);
+    add_choices(converter, task);
+    add_first(converter, SZ_KEY_CONTAINS, SZ_JSON_OBJECT);
+    add_map(converter, SZ_KEY_DEPENDENT_SCHEMAS);
+    add_first(converter, SZ_KEY_NOT, SCHEMAS);
+    add_condition(converter);
+}
+
+static void run(sz_converter *converter, const job *task)
+{
+    sz_schema *schema = task->schema;
+    const sz_parts *parts = &converter->parts;
+
+    sz_parts_gather(&converter->parts,
+                    task->count == 1 ? &task->node : task->nodes, task->count);
+    if (parts->fault) {
+        schema->fault = sz_texts_keep(converter->texts, parts->fault);
+    }
+    schema->is_merged = parts->follows_ref;
+    sz_constraints_read(schema, parts, task->is_nullable, converter->staging);
+    add_edges(converter, task);
+    schema->edge_count = (apr_uint32_t)converter->edges->nelts;
+    schema->edges = apr_pmemdup(converter->texts->pool, converter->edges->elts,
+                                schema->edge_count * sizeof(sz_edge));
+}
+
+sz_edge sz_convert(sz_converter *converter, sz_node *node,
+                   sz_direction direction, apr_pool_t *scratch_pool)
+{
+    sz_edge edge = {.schema = converter->anything};
+
+    converter->direction = direction;
+    if (node) {
+        edge = link_to(converter, SZ_KEY_PROPERTIES, &node, 1);
+    }
+    while (converter->jobs->nelts && !converter->document->loader->error) {
+        job task = *(job *)apr_array_pop(converter->jobs);
+
+        run(converter, &task);
+    }
+    sz_schema_settle(edge.schema, scratch_pool);
+    return edge;
+}

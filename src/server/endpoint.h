@@ -1,9 +1,0 @@
-/* SetHandler sezzlee: MCP's Streamable HTTP transport, without sessions. */
-#ifndef SZ_SERVER_ENDPOINT_H
-#define SZ_SERVER_ENDPOINT_H
-
-#include "server/config.h"
-
-int sz_endpoint_serve(request_rec *r, const sz_endpoint *endpoint);
-
-#endif

@@ -1,0 +1,130 @@
+#include "status/status_metrics.h"
+
+#include "http_protocol.h"
+
+#include "store/metrics.h"
+#include "store/redis.h"
+
+#define DURATION "sezzlee_call_duration_seconds"
+#define COUNT_FORMAT " %" APR_UINT64_T_FMT "\n"
+
+typedef struct {
+    const char *labels;
+    const sz_series *series;
+} labelled;
+
+static void describe(request_rec *r, const char *name, const char *type,
+                     const char *help)
+{
+    ap_rprintf(r, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+static const char *endpoint_label(request_rec *r, const sz_endpoint *endpoint)
+{
+    /* The format has no escapes for most bytes, so the path is a URL's. */
+    return apr_pstrcat(r->pool, "endpoint=\"",
+                       *endpoint->path ? ap_escape_uri(r->pool, endpoint->path)
+                                       : "/",
+                       "\"", NULL);
+}
+
+/* One reading serves both families, so that they agree. */
+static apr_array_header_t *read_all(request_rec *r,
+                                    const apr_array_header_t *endpoints)
+{
+    apr_array_header_t *all = apr_array_make(r->pool, 16, sizeof(labelled));
+
+    for (int e = 0; e < endpoints->nelts; e++) {
+        const sz_endpoint *endpoint =
+            APR_ARRAY_IDX(endpoints, e, sz_endpoint *);
+        const char *label = endpoint_label(r, endpoint);
+        const apr_array_header_t *read = sz_metrics_read(endpoint, r->pool);
+
+        for (int i = 0; i < read->nelts; i++) {
+            const sz_series *series = &APR_ARRAY_IDX(read, i, sz_series);
+
+            APR_ARRAY_PUSH(all, labelled) = (labelled){
+                apr_pstrcat(
+                    r->pool, label, ",tool=\"",
+                    sz_meta_tools[series->meta_tool]->name, "\",operation=\"",
+                    series->tool ? series->tool->name : "", "\",outcome=\"",
+                    sz_outcome_name(series->outcome), "\"", NULL),
+                series};
+        }
+    }
+    return all;
+}
+
+static void write_histogram(request_rec *r, const labelled *entry)
+{
+    const sz_series *series = entry->series;
+    apr_uint64_t below = 0;
+
+    for (int i = 0; i < SZ_LATENCY_BOUND_COUNT; i++) {
+        below += series->buckets[i];
+        ap_rprintf(r, DURATION "_bucket{%s,le=\"%.4f\"}" COUNT_FORMAT,
+                   entry->labels,
+                   (double)sz_latency_bounds[i] / APR_USEC_PER_SEC, below);
+    }
+    ap_rprintf(r, DURATION "_bucket{%s,le=\"+Inf\"}" COUNT_FORMAT,
+               entry->labels, series->calls);
+    ap_rprintf(r, DURATION "_sum{%s} %.6f\n", entry->labels,
+               (double)series->microseconds / APR_USEC_PER_SEC);
+    ap_rprintf(r, DURATION "_count{%s}" COUNT_FORMAT, entry->labels,
+               series->calls);
+}
+
+static void write_calls(request_rec *r, const apr_array_header_t *endpoints)
+{
+    const apr_array_header_t *all = read_all(r, endpoints);
+    const labelled *entries = (const labelled *)all->elts;
+
+    describe(r, "sezzlee_calls_total", "counter",
+             "Tool calls since the last restart.");
+    for (int i = 0; i < all->nelts; i++) {
+        ap_rprintf(r, "sezzlee_calls_total{%s}" COUNT_FORMAT, entries[i].labels,
+                   entries[i].series->calls);
+    }
+    describe(r, DURATION, "histogram", "The time taken to answer a tool call.");
+    for (int i = 0; i < all->nelts; i++) {
+        write_histogram(r, &entries[i]);
+    }
+}
+
+static apr_size_t count_tools(const sz_catalog *catalog)
+{
+    return catalog->count;
+}
+
+static apr_size_t count_warnings(const sz_catalog *catalog)
+{
+    return catalog->warnings.count;
+}
+
+static void write_gauge(request_rec *r, const apr_array_header_t *endpoints,
+                        const char *name, const char *help,
+                        apr_size_t (*count)(const sz_catalog *))
+{
+    describe(r, name, "gauge", help);
+    for (int i = 0; i < endpoints->nelts; i++) {
+        const sz_endpoint *endpoint =
+            APR_ARRAY_IDX(endpoints, i, sz_endpoint *);
+
+        ap_rprintf(r, "%s{%s}" COUNT_FORMAT, name, endpoint_label(r, endpoint),
+                   (apr_uint64_t)count(endpoint->service.catalog));
+    }
+}
+
+void sz_status_send_metrics(request_rec *r, const apr_array_header_t *endpoints)
+{
+    ap_set_content_type(r, "text/plain; version=0.0.4; charset=utf-8");
+    write_gauge(r, endpoints, "sezzlee_catalog_tools",
+                "Operations in the catalog.", count_tools);
+    write_gauge(r, endpoints, "sezzlee_catalog_warnings",
+                "Warnings from reading the catalog.", count_warnings);
+    if (sz_store_is_redis()) {
+        describe(r, "sezzlee_redis_up", "gauge", "Whether Redis answers.");
+        ap_rprintf(r, "sezzlee_redis_up %d\n", sz_redis_is_up(r));
+    }
+    write_calls(r, endpoints);
+}

@@ -1,0 +1,134 @@
+#include "store/metrics.h"
+
+#include <stdatomic.h>
+
+#include "httpd/shared.h"
+
+const apr_interval_time_t sz_latency_bounds[SZ_LATENCY_BOUND_COUNT] = {
+    100,    500,    1000,   5000,    10000,   25000,
+    100000, 250000, 500000, 1000000, 5000000, 30000000,
+};
+
+typedef _Atomic apr_uint64_t counter;
+
+typedef struct {
+    counter microseconds;
+    counter buckets[SZ_LATENCY_BOUND_COUNT + 1];
+} cell;
+
+/* A row for each meta-tool, then one for each operation. Most cells are never
+ * used, and their pages cost nothing while nobody even reads them: `outcomes`
+ * has a bit for each cell in use, and cells are grouped by outcome. */
+typedef struct {
+    apr_size_t rows;
+    counter *outcomes;
+    cell *cells;
+} table;
+
+_Static_assert(SZ_OUTCOME_COUNT <= 64, "one bit for each outcome");
+
+static table *tables; /* by endpoint id */
+static apr_time_t start_time;
+
+static cell *cell_at(const table *counts, apr_size_t row, sz_outcome outcome)
+{
+    return &counts->cells[outcome * counts->rows + row];
+}
+
+void sz_metrics_record(const sz_endpoint *endpoint, sz_meta_tool meta_tool,
+                       const sz_tool *tool, sz_outcome outcome,
+                       apr_interval_time_t elapsed)
+{
+    const table *counts = &tables[endpoint->id];
+    apr_size_t row = tool ? SZ_META_TOOL_COUNT + tool->id : meta_tool;
+    cell *counted = cell_at(counts, row, outcome);
+    apr_uint64_t bit = (apr_uint64_t)1 << outcome;
+    int bucket = 0;
+
+    while (bucket < SZ_LATENCY_BOUND_COUNT
+           && elapsed > sz_latency_bounds[bucket]) {
+        bucket++;
+    }
+    counted->buckets[bucket]++;
+    /* The clock may have been set back. */
+    counted->microseconds += elapsed > 0 ? (apr_uint64_t)elapsed : 0;
+    if (!(counts->outcomes[row] & bit)) {
+        counts->outcomes[row] |= bit;
+    }
+}
+
+static sz_series read_series(const sz_endpoint *endpoint, apr_size_t row,
+                             sz_outcome outcome)
+{
+    const cell *counted = cell_at(&tables[endpoint->id], row, outcome);
+    bool is_meta_tool = row < SZ_META_TOOL_COUNT;
+    sz_series series = {
+        .meta_tool = is_meta_tool ? (sz_meta_tool)row : SZ_INVOKE_TOOL,
+        .tool =
+            is_meta_tool
+                ? NULL
+                : &endpoint->service.catalog->tools[row - SZ_META_TOOL_COUNT],
+        .outcome = outcome,
+        .microseconds = counted->microseconds,
+    };
+
+    for (int i = 0; i <= SZ_LATENCY_BOUND_COUNT; i++) {
+        series.buckets[i] = counted->buckets[i];
+        series.calls += series.buckets[i];
+    }
+    return series;
+}
+
+apr_array_header_t *sz_metrics_read(const sz_endpoint *endpoint,
+                                    apr_pool_t *pool)
+{
+    const table *counts = &tables[endpoint->id];
+    apr_array_header_t *all = apr_array_make(pool, 16, sizeof(sz_series));
+
+    for (apr_size_t row = 0; row < counts->rows; row++) {
+        apr_uint64_t bits = counts->outcomes[row];
+
+        for (sz_outcome outcome = 0; bits; outcome++, bits >>= 1) {
+            if (bits & 1) {
+                APR_ARRAY_PUSH(all, sz_series) =
+                    read_series(endpoint, row, outcome);
+            }
+        }
+    }
+    return all;
+}
+
+apr_time_t sz_metrics_start_time(void)
+{
+    return start_time;
+}
+
+static int make_tables(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
+                       server_rec *server)
+{
+    const apr_array_header_t *endpoints = sz_config_endpoints();
+
+    (void)plog;
+    (void)ptemp;
+    (void)server;
+    start_time = apr_time_now();
+    tables = apr_palloc(pconf, endpoints->nelts * sizeof(*tables));
+    for (int id = 0; id < endpoints->nelts; id++) {
+        const sz_endpoint *endpoint =
+            APR_ARRAY_IDX(endpoints, id, sz_endpoint *);
+        apr_size_t rows = SZ_META_TOOL_COUNT + endpoint->service.catalog->count;
+        counter *memory = sz_shared_map(
+            rows * (sizeof(counter) + SZ_OUTCOME_COUNT * sizeof(cell)), pconf);
+
+        if (!memory) {
+            return HTTP_INTERNAL_SERVER_ERROR;
+        }
+        tables[id] = (table){rows, memory, (cell *)(memory + rows)};
+    }
+    return OK;
+}
+
+void sz_metrics_register_hooks(void)
+{
+    ap_hook_post_config(make_tables, NULL, NULL, APR_HOOK_MIDDLE);
+}

@@ -1,0 +1,295 @@
+#include "store/redis.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include <hiredis/hiredis.h>
+
+#include "apr_atomic.h"
+#include "apr_escape.h"
+#include "apr_queue.h"
+
+#include "httpd/log.h"
+#include "httpd/shared.h"
+
+#define DEFAULT_PORT 6379
+#define SILENCE_MILLISECONDS 500
+#define REST_SECONDS 3
+#define IDLE_CONNECTIONS 16
+
+#define COUNT_SCRIPT                                                           \
+    "local count = redis.call('INCR', KEYS[1]) "                               \
+    "if count == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end "           \
+    "return {count, redis.call('PTTL', KEYS[1])}"
+
+/* Shared by all children; in seconds since 1970. */
+typedef struct {
+    apr_uint32_t rest_until; /* 0 while Redis answers */
+    apr_uint32_t quiet_until;
+} health;
+
+static apr_uri_t server_address;
+static const char *database; /* NULL for the default */
+static health *server_health;
+static apr_queue_t *idle; /* of redisContext; each child fills its own */
+
+static bool is_number(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+/* The address is never quoted, since it may hold a password. */
+const char *sz_redis_configure(const char *address, apr_pool_t *pool)
+{
+    apr_uri_t *uri = &server_address;
+    const char *url = apr_pstrcat(
+        pool, strncmp(address, "//", 2) ? "redis://" : "redis:", address, NULL);
+
+    if (apr_uri_parse(pool, url, uri) != APR_SUCCESS || !uri->hostname
+        || !*uri->hostname || ap_strchr_c(uri->hostname, ',') || uri->query
+        || uri->fragment || (uri->user && !uri->password)
+        || (uri->path && uri->path[1] && !is_number(uri->path + 1))
+        || (uri->port_str
+            && (!uri->port || apr_atoi64(uri->port_str) != uri->port))) {
+        return "name one Redis server, as "
+               "redis:[[user]:password@]host[:port][/database]";
+    }
+    if (uri->password
+        && (ap_unescape_url_keep2f(uri->user, 1) != OK
+            || ap_unescape_url_keep2f(uri->password, 1) != OK)) {
+        return "write a % in the Redis user or password as %25";
+    }
+    uri->port = uri->port ? uri->port : DEFAULT_PORT;
+    database = uri->path && uri->path[1] ? uri->path + 1 : NULL;
+    return NULL;
+}
+
+static apr_status_t start(server_rec *server, apr_pool_t *pconf)
+{
+    (void)server;
+    server_health = sz_shared_map(sizeof(*server_health), pconf);
+    return server_health ? apr_queue_create(&idle, IDLE_CONNECTIONS, pconf)
+                         : APR_ENOMEM;
+}
+
+static apr_uint32_t seconds_now(void)
+{
+    return (apr_uint32_t)apr_time_sec(apr_time_now());
+}
+
+/* True for one caller once `deadline` has passed, which it then renews. */
+static bool claim_turn(apr_uint32_t *deadline)
+{
+    apr_uint32_t seen = apr_atomic_read32(deadline);
+    apr_uint32_t now = seconds_now();
+
+    return now >= seen
+           && apr_atomic_cas32(deadline, now + REST_SECONDS, seen) == seen;
+}
+
+static void note_outage(const request_rec *r, const char *cause)
+{
+    if (!apr_atomic_xchg32(&server_health->rest_until,
+                           seconds_now() + REST_SECONDS)) {
+        ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
+                      SZ_LOGNO(0306) "Redis at %s:%d is unavailable (%s): "
+                                     "large results are refused, and rate "
+                                     "limits are counted on this node alone",
+                      server_address.hostname, server_address.port, cause);
+    }
+}
+
+static void note_answer(const request_rec *r)
+{
+    if (apr_atomic_read32(&server_health->rest_until)
+        && apr_atomic_xchg32(&server_health->rest_until, 0)) {
+        ap_log_rerror(APLOG_MARK, APLOG_NOTICE, 0, r,
+                      SZ_LOGNO(0307) "Redis at %s:%d is available again",
+                      server_address.hostname, server_address.port);
+    }
+}
+
+static apr_status_t free_reply(void *reply)
+{
+    freeReplyObject(reply);
+    return APR_SUCCESS;
+}
+
+/* Ties a reply, which may be NULL, to `pool`. */
+static const redisReply *own(apr_pool_t *pool, void *reply)
+{
+    if (reply) {
+        apr_pool_cleanup_register(pool, reply, free_reply,
+                                  apr_pool_cleanup_null);
+    }
+    return reply;
+}
+
+/* NULL when the command succeeded. */
+static const char *failure_of(const redisContext *connection,
+                              const redisReply *reply)
+{
+    if (!reply) {
+        return connection->errstr;
+    }
+    return reply->type == REDIS_REPLY_ERROR ? reply->str : NULL;
+}
+
+/* Returns NULL, or why the new connection cannot be used. */
+static const char *sign_in(const request_rec *r, redisContext *connection)
+{
+    const char *user = server_address.user;
+    const char *password = server_address.password;
+    const char *failure = NULL;
+
+    if (password) {
+        failure = failure_of(
+            connection,
+            own(r->pool,
+                *user ? redisCommand(connection, "AUTH %s %s", user, password)
+                      : redisCommand(connection, "AUTH %s", password)));
+    }
+    if (database && !failure) {
+        failure = failure_of(
+            connection,
+            own(r->pool, redisCommand(connection, "SELECT %s", database)));
+    }
+    return failure;
+}
+
+static redisContext *open_connection(const request_rec *r)
+{
+    const struct timeval patience = {.tv_usec = SILENCE_MILLISECONDS * 1000L};
+    redisContext *connection = redisConnectWithTimeout(
+        server_address.hostname, server_address.port, patience);
+
+    if (!connection) {
+        ap_abort_on_oom();
+    }
+
+    const char *failure = connection->errstr;
+    if (!connection->err && redisSetTimeout(connection, patience) == REDIS_OK) {
+        /* No CGI script may inherit a connection that is signed in. */
+        fcntl(connection->fd, F_SETFD, FD_CLOEXEC);
+        failure = sign_in(r, connection);
+    }
+    if (failure) {
+        note_outage(r, failure);
+        redisFree(connection);
+        return NULL;
+    }
+    return connection;
+}
+
+/* Redis closes idle connections, and all of them when it restarts. */
+static redisContext *reuse_connection(void)
+{
+    void *taken;
+    char byte;
+
+    while (apr_queue_trypop(idle, &taken) == APR_SUCCESS) {
+        redisContext *connection = taken;
+
+        if (recv(connection->fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0
+            && errno == EAGAIN) {
+            return connection;
+        }
+        redisFree(connection);
+    }
+    return NULL;
+}
+
+/* The reply, if it is of this type; it lives in `pool`. */
+static const redisReply *run(request_rec *r, apr_pool_t *pool, int type,
+                             const char *format, ...)
+{
+    if (apr_atomic_read32(&server_health->rest_until)
+        && !claim_turn(&server_health->rest_until)) {
+        return NULL;
+    }
+
+    redisContext *connection = reuse_connection();
+    if (!connection && !(connection = open_connection(r))) {
+        return NULL;
+    }
+
+    va_list arguments;
+    va_start(arguments, format);
+    const redisReply *reply =
+        own(pool, redisvCommand(connection, format, arguments));
+    bool timed_out = !reply && errno == EAGAIN;
+    va_end(arguments);
+
+    if (!reply) {
+        note_outage(r, timed_out ? "it does not answer" : connection->errstr);
+        redisFree(connection);
+        return NULL;
+    }
+    note_answer(r);
+    if (apr_queue_trypush(idle, connection) != APR_SUCCESS) {
+        redisFree(connection);
+    }
+    if (reply->type == REDIS_REPLY_ERROR
+        && claim_turn(&server_health->quiet_until)) {
+        /* What follows a quote repeats the command, and so a result. */
+        ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
+                      SZ_LOGNO(0308) "Redis refused %.*s: %.*s",
+                      (int)strcspn(format, " "), format,
+                      (int)strcspn(reply->str, "'`"), reply->str);
+    }
+    return reply->type == type ? reply : NULL;
+}
+
+static const char *hex(const request_rec *r, const sz_digest *key)
+{
+    return apr_pescape_hex(r->pool, key->bytes, sizeof(key->bytes), 0);
+}
+
+static bool put(request_rec *r, const sz_digest *key,
+                const sz_store_value *value)
+{
+    return run(r, r->pool, REDIS_REPLY_STATUS,
+               "SETEX sezzlee:result:%s %d %s\n%b", hex(r, key),
+               SZ_STORED_SECONDS, value->label, value->bytes.ptr,
+               value->bytes.len)
+           != NULL;
+}
+
+static bool get(request_rec *r, const sz_digest *key, sz_store_value *value,
+                apr_pool_t *pool)
+{
+    const redisReply *reply =
+        run(r, pool, REDIS_REPLY_STRING, "GET sezzlee:result:%s", hex(r, key));
+    char *label_end = reply ? memchr(reply->str, '\n', reply->len) : NULL;
+
+    if (!label_end) {
+        return 0;
+    }
+    *label_end = '\0';
+    *value = (sz_store_value){
+        reply->str,
+        {label_end + 1, (apr_size_t)(reply->str + reply->len - label_end - 1)}};
+    return 1;
+}
+
+bool sz_redis_count(request_rec *r, const sz_digest *key, int seconds,
+                    apr_int64_t *count, apr_interval_time_t *time_left)
+{
+    const redisReply *reply =
+        run(r, r->pool, REDIS_REPLY_ARRAY, "EVAL %s 1 sezzlee:rate:%s %d",
+            COUNT_SCRIPT, hex(r, key), seconds);
+
+    if (!reply || reply->elements != 2) {
+        return false;
+    }
+    *count = reply->element[0]->integer;
+    *time_left = apr_time_from_msec(reply->element[1]->integer);
+    return true;
+}
+
+bool sz_redis_is_up(request_rec *r)
+{
+    return server_health && run(r, r->pool, REDIS_REPLY_STATUS, "PING");
+}
+
+const sz_store_kind sz_redis_store = {start, put, get};

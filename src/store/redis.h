@@ -1,0 +1,26 @@
+/* The store and the rate counters on one Redis server. Safe from any thread.
+ * After a failure Redis is left alone for a few seconds, so that callers do not
+ * queue up behind a server that is down or hung.
+ *
+ * This goes through hiredis. mod_socache_redis and apr_redis have no password,
+ * no way to count and expire in one step, and cut large values short. */
+#ifndef SZ_REDIS_H
+#define SZ_REDIS_H
+
+#include "store/store.h"
+
+extern const sz_store_kind sz_redis_store;
+
+/* `address` is [//][[user]:password@]host[:port][/database]. Returns NULL, or
+ * what is wrong with it. */
+const char *sz_redis_configure(const char *address, apr_pool_t *pool);
+
+/* Add one to a counter that is dropped `seconds` after its first use, and tell
+ * its value and its time left. Returns false on failure. */
+bool sz_redis_count(request_rec *r, const sz_digest *key, int seconds,
+                    apr_int64_t *count, apr_interval_time_t *time_left);
+
+/* Whether Redis answers. */
+bool sz_redis_is_up(request_rec *r);
+
+#endif

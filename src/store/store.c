@@ -1,0 +1,124 @@
+#include "store/store.h"
+
+#include "httpd/config.h"
+#include "httpd/log.h"
+#include "store/redis.h"
+#include "httpd/shared.h"
+#include "store/socache.h"
+
+/* Of the configuration in force; each reading starts it anew. */
+static const sz_store_kind *kind;
+static const char *provider_name;
+
+static const char *choose(const char *name, const char *arguments,
+                          apr_pool_t *pconf, apr_pool_t *ptemp)
+{
+    bool is_redis = !strcmp(name, "redis");
+    const char *error =
+        is_redis ? sz_redis_configure(arguments, pconf)
+                 : sz_socache_configure(name, arguments, pconf, ptemp);
+
+    if (!error) {
+        kind = is_redis ? &sz_redis_store : &sz_socache_store;
+        provider_name = name;
+    }
+    return error;
+}
+
+static const char *set_provider(cmd_parms *cmd, void *dir_config,
+                                const char *argument)
+{
+    const char *error = ap_check_cmd_context(cmd, GLOBAL_ONLY);
+
+    (void)dir_config;
+    if (error) {
+        return error;
+    }
+
+    char *name = ap_getword_nulls(cmd->pool, &argument, ':');
+    ap_str_tolower(name);
+    error = choose(name, argument, cmd->pool, cmd->temp_pool);
+    return error ? apr_pstrcat(cmd->pool, "SezzleeStore: ", error, NULL) : NULL;
+}
+
+bool sz_store_is_available(void)
+{
+    return kind != NULL;
+}
+
+const char *sz_store_name(void)
+{
+    return provider_name;
+}
+
+bool sz_store_is_redis(void)
+{
+    return kind == &sz_redis_store;
+}
+
+bool sz_store_put(request_rec *r, const sz_digest *key,
+                  const sz_store_value *value)
+{
+    return kind->put(r, key, value);
+}
+
+bool sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value,
+                  apr_pool_t *pool)
+{
+    return kind->get(r, key, value, pool);
+}
+
+static int forget_provider(apr_pool_t *pconf, apr_pool_t *plog,
+                           apr_pool_t *ptemp)
+{
+    (void)pconf;
+    (void)plog;
+    (void)ptemp;
+    kind = NULL;
+    provider_name = NULL;
+    return OK;
+}
+
+/* Without mod_socache_shmcb this fails, and there is no store. */
+static int choose_default(apr_pool_t *pconf, apr_pool_t *plog,
+                          apr_pool_t *ptemp, server_rec *server)
+{
+    (void)plog;
+    (void)server;
+    if (!kind) {
+        choose("shmcb", "", pconf, ptemp);
+    }
+    return OK;
+}
+
+static int start(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
+                 server_rec *server)
+{
+    (void)plog;
+    (void)ptemp;
+    if (!kind || !sz_config_endpoints()->nelts || sz_shared_is_rehearsal()) {
+        return OK;
+    }
+
+    apr_status_t status = kind->start(server, pconf);
+    if (status != APR_SUCCESS) {
+        ap_log_error(APLOG_MARK, APLOG_CRIT, status, server,
+                     SZ_LOGNO(0304) "cannot start the %s store", provider_name);
+        return HTTP_INTERNAL_SERVER_ERROR;
+    }
+    return OK;
+}
+
+void sz_store_register_hooks(void)
+{
+    sz_shared_register_hooks();
+    ap_hook_pre_config(forget_provider, NULL, NULL, APR_HOOK_MIDDLE);
+    ap_hook_check_config(choose_default, NULL, NULL, APR_HOOK_REALLY_FIRST);
+    ap_hook_post_config(start, NULL, NULL, APR_HOOK_MIDDLE);
+}
+
+const command_rec sz_store_directives[] = {
+    AP_INIT_TAKE1("SezzleeStore", set_provider, NULL, RSRC_CONF,
+                  "an ap_socache provider, as provider[:arguments]"),
+    {.name = NULL},
+};

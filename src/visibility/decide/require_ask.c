@@ -1,0 +1,250 @@
+/* Gets the answer of one Require line that reads only the caller. */
+#include "apr_lib.h"
+#include "httpd.h"
+#include "http_config.h"
+#include "util_varbuf.h"
+
+#include "httpd/hook.h"
+#include "visibility/decide/require_eval.h"
+
+/* mod_authz_groupfile's own limit. */
+#define MAX_GROUP_LINE ((apr_size_t)16 * 1024 * 1024)
+
+static bool has_member(const char *members, const char *user, apr_pool_t *pool)
+{
+    /* Only a backslash can make a name differ from its spelling. */
+    if (!ap_strstr_c(members, user) && !ap_strchr_c(members, '\\')) {
+        return false;
+    }
+    while (*members) {
+        if (strcmp(ap_getword_conf(pool, &members), user) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static apr_table_t *read_groups(const char *path, const char *user,
+                                apr_pool_t *pool)
+{
+    apr_table_t *groups = apr_table_make(pool, 8);
+    ap_configfile_t *file;
+    struct ap_varbuf line;
+    apr_pool_t *scratch;
+
+    if (!path || ap_pcfg_openfile(&file, pool, path) != APR_SUCCESS) {
+        return groups;
+    }
+    apr_pool_create(&scratch, pool);
+    ap_varbuf_init(pool, &line, 2048);
+    while (ap_varbuf_cfg_getline(&line, file, MAX_GROUP_LINE) == APR_SUCCESS) {
+        const char *colon = line.buf[0] == '#' ? NULL : strchr(line.buf, ':');
+
+        if (colon && has_member(colon + strspn(colon, ":"), user, scratch)) {
+            while (colon > line.buf && apr_isspace(colon[-1])) {
+                colon--;
+            }
+            apr_table_setn(
+                groups,
+                apr_pstrmemdup(pool, line.buf, (apr_size_t)(colon - line.buf)),
+                "");
+        }
+        apr_pool_clear(scratch);
+    }
+    ap_cfg_closefile(file);
+    ap_varbuf_free(&line);
+    apr_pool_destroy(scratch);
+    return groups;
+}
+
+/* mod_authz_groupfile would read the whole file for each line that asks. */
+static authz_status ask_group_file(const sz_require_eval *eval,
+                                   const sz_merged_config *merged,
+                                   const sz_expr *names, request_rec *r)
+{
+    sz_memo_key key = {.kind = SZ_MEMO_GROUPS,
+                       .settings = merged->settings[SZ_SETTING_GROUP_FILE],
+                       .authn = eval->authn};
+    void **groups = &sz_viewer_memo(eval->viewer, key)->object;
+    const char *error = NULL;
+
+    if (!*groups) {
+        *groups = read_groups(merged->group_file, r->user, eval->viewer->pool);
+    }
+
+    const char *wanted = ap_expr_str_exec(r, names->expr, &error);
+
+    while (!error && *wanted) {
+        const char *name = ap_getword_conf(r->pool, &wanted);
+
+        if (!*name) {
+            break;
+        }
+        if (apr_table_get(*groups, name)) {
+            return AUTHZ_GRANTED;
+        }
+    }
+    return AUTHZ_DENIED;
+}
+
+static authz_status ask_expression(const sz_merged_config *merged,
+                                   const sz_require_line *leaf,
+                                   const sz_expr *condition, request_rec *r)
+{
+    /* One login serves "Basic" and "basic", but %{AUTH_TYPE} is as written. */
+    if (r->ap_auth_type && merged->auth_type_text
+        && ap_cstr_casecmp(r->ap_auth_type, merged->auth_type_text) == 0) {
+        r->ap_auth_type = (char *)merged->auth_type_text;
+    }
+
+    int result = sz_expr_test(condition, r);
+
+    if (result) {
+        return result > 0 ? AUTHZ_GRANTED : AUTHZ_GENERAL_ERROR;
+    }
+    return leaf->condition->reads & SZ_READS_USER ? AUTHZ_DENIED_NO_USER
+                                                  : AUTHZ_DENIED;
+}
+
+static authz_status run(const sz_require_line *leaf, request_rec *r)
+{
+    apr_table_setn(r->notes, AUTHZ_PROVIDER_NAME_NOTE, leaf->name);
+    return leaf->provider->check_authorization(r, leaf->args,
+                                               leaf->parsed_args);
+}
+
+/* mod_oauth2 keeps the request that authenticated, and writes to that. */
+static authz_status run_beside(const sz_require_line *leaf,
+                               request_rec *stand_in, request_rec *real)
+{
+    const struct ap_logconf *log = real->log;
+    apr_table_t *env = real->subprocess_env;
+    apr_table_t *headers = real->err_headers_out;
+
+    real->log = stand_in->log;
+    real->subprocess_env = stand_in->subprocess_env;
+    real->err_headers_out = stand_in->err_headers_out;
+
+    authz_status status = run(leaf, stand_in);
+
+    real->log = log;
+    real->subprocess_env = env;
+    real->err_headers_out = headers;
+    return status;
+}
+
+/* mod_authnz_ldap holds a connection for each check until its request ends, so
+ * each gets a request of its own. It finds the user's entry again by name. */
+static authz_status ask_directory(const sz_require_eval *eval,
+                                  const sz_merged_config *merged,
+                                  const sz_require_line *leaf,
+                                  const sz_expr *condition)
+{
+    request_rec *r = sz_viewer_new_request(eval->viewer, eval->check);
+
+    r->per_dir_config = sz_viewer_vector(eval->viewer, merged);
+    r->user = eval->authn->user;
+    if (condition) {
+        sz_expr_prepare(condition, r);
+    }
+
+    authz_status status = run(leaf, r);
+
+    apr_pool_destroy(r->pool);
+    return status;
+}
+
+static authz_status ask(const sz_require_eval *eval,
+                        const sz_merged_config *merged,
+                        const sz_require_line *leaf, const sz_expr *condition)
+{
+    sz_viewer *viewer = eval->viewer;
+
+    if (leaf->traits & SZ_NEEDS_ENV) {
+        return run(leaf, sz_viewer_env_request(viewer, eval->check, merged));
+    }
+    if (sz_starts_with(leaf->name, "ldap-")
+        && !(merged->flags & SZ_NEEDS_OWN_LOGIN)) {
+        return ask_directory(eval, merged, leaf, condition);
+    }
+    if ((merged->flags & SZ_NEEDS_OWN_LOGIN) && eval->authn->is_endpoints) {
+        /* Only a policy or an alias has asked for that. */
+        return AUTHZ_GENERAL_ERROR;
+    }
+
+    request_rec *r = sz_viewer_request(viewer, eval->authn, eval->check);
+
+    r->per_dir_config = leaf->traits & SZ_NEEDS_SETTINGS
+                            ? sz_viewer_vector(viewer, merged)
+                            : r->server->lookup_defaults;
+    if (condition) {
+        sz_expr_prepare(condition, r);
+        if (leaf->kind == SZ_REQUIRE_CONDITION) {
+            return ask_expression(merged, leaf, condition, r);
+        }
+        if (leaf->kind == SZ_REQUIRE_GROUP) {
+            return ask_group_file(eval, merged, condition, r);
+        }
+    }
+
+    apr_table_t *as_sent = r->headers_in;
+
+    if (leaf->traits & SZ_MAY_READ_METHOD) { /* and so any header too */
+        r->headers_in = sz_viewer_edited_headers(r);
+    }
+
+    authz_status status = eval->authn->is_endpoints
+                              ? run_beside(leaf, r, viewer->r)
+                              : run(leaf, r);
+
+    r->headers_in = as_sent;
+    return status;
+}
+
+static authz_status ask_once(const sz_require_eval *eval,
+                             const sz_merged_config *merged,
+                             const sz_require_line *leaf,
+                             const sz_expr *condition)
+{
+    bool reads_method = (leaf->traits & SZ_MAY_READ_METHOD)
+                        || (condition && (condition->reads & SZ_READS_METHOD));
+    sz_memo_key key = {.kind = SZ_MEMO_LEAF,
+                       .method = reads_method ? eval->check->method_number : 0,
+                       .leaf = leaf->digest,
+                       .settings =
+                           sz_merged_config_digest(merged, SZ_SETTING_COUNT),
+                       .authn = eval->authn,
+                       .condition = condition};
+    sz_memo *memo = sz_viewer_memo(eval->viewer, key);
+
+    if (!memo->has_answer) {
+        memo->answer = (int)ask(eval, merged, leaf, condition);
+        memo->has_answer = true;
+    }
+    return (authz_status)memo->answer;
+}
+
+authz_status sz_require_eval_ask(const sz_require_eval *eval,
+                                 const sz_require_line *leaf,
+                                 const sz_expr *condition)
+{
+    const sz_merged_config *merged = eval->merged;
+    sz_merged_config aliased;
+
+    if (condition && (leaf->traits & SZ_IGNORES_CALLER)) {
+        return condition->constant == SZ_ALWAYS ? AUTHZ_GRANTED : AUTHZ_DENIED;
+    }
+    if (leaf->traits & SZ_IGNORES_CALLER) {
+        return leaf->provider->check_authorization(
+            &(request_rec){.method_number = eval->check->method_number},
+            leaf->args, leaf->parsed_args);
+    }
+    if (leaf->scope) {
+        aliased = *merged;
+        sz_merged_config_add_settings(&aliased, leaf->scope,
+                                      eval->viewer->pool);
+        merged = &aliased;
+    }
+    return leaf->traits & SZ_IS_COSTLY ? ask_once(eval, merged, leaf, condition)
+                                       : ask(eval, merged, leaf, condition);
+}

@@ -1,0 +1,145 @@
+#include "visibility/gate_cache.h"
+
+#include <stddef.h>
+
+#include "apr_atomic.h"
+
+#define KEY_SIZE offsetof(sz_gate_cache, plan)
+#define CHECK_INTERVAL apr_time_from_sec(1)
+
+static apr_array_header_t *all_gate_caches;
+static apr_hash_t *gate_caches;
+
+static void add_gate_cache(const sz_location *location,
+                           const server_rec *server, apr_pool_t *pool)
+{
+    sz_gate_cache *gate_cache = apr_palloc(pool, sizeof(*gate_cache));
+
+    *gate_cache = (sz_gate_cache){
+        .endpoint = location->endpoint,
+        .server = server,
+        .plan = {.vhost = sz_vhost_of(server),
+                 .own_method = "POST",
+                 .own_path = location->spelling,
+                 .catalog = location->endpoint->service.catalog,
+                 .reads_htaccess = true},
+    };
+    APR_ARRAY_PUSH(all_gate_caches, sz_gate_cache *) = gate_cache;
+    apr_hash_set(gate_caches, gate_cache, KEY_SIZE, gate_cache);
+}
+
+void sz_gate_caches_make(server_rec *main_server, apr_pool_t *pconf)
+{
+    all_gate_caches = apr_array_make(pconf, 4, sizeof(sz_gate_cache *));
+    gate_caches = apr_hash_make(pconf);
+    for (const server_rec *server = main_server; server;
+         server = server->next) {
+        const apr_array_header_t *locations = sz_config_locations(server);
+
+        for (int i = 0; i < locations->nelts; i++) {
+            const sz_location *location =
+                &APR_ARRAY_IDX(locations, i, sz_location);
+
+            if (location->endpoint) {
+                add_gate_cache(location, server, pconf);
+            }
+        }
+    }
+}
+
+const apr_array_header_t *sz_gate_caches(void)
+{
+    return all_gate_caches;
+}
+
+sz_gate_cache *sz_gate_cache_of(const sz_endpoint *endpoint,
+                                const server_rec *server)
+{
+    const void *key[] = {endpoint, server};
+    sz_gate_cache *gate_cache = apr_hash_get(gate_caches, key, KEY_SIZE);
+
+    if (!gate_cache) {
+        key[1] = endpoint->server;
+        gate_cache = apr_hash_get(gate_caches, key, KEY_SIZE);
+    }
+    return gate_cache;
+}
+
+static apr_status_t let_go(void *held)
+{
+    sz_generation *generation = held;
+
+    if (generation && !apr_atomic_dec32(&generation->holders)) {
+        apr_pool_destroy(generation->pool);
+    }
+    return APR_SUCCESS;
+}
+
+static apr_status_t stop_gate_cache(void *stopped)
+{
+    sz_gate_cache *gate_cache = stopped;
+
+    let_go(gate_cache->generation);
+    gate_cache->generation = NULL;
+    return APR_SUCCESS;
+}
+
+void sz_gate_caches_start(apr_pool_t *child_pool)
+{
+    for (int i = 0; i < all_gate_caches->nelts; i++) {
+        sz_gate_cache *gate_cache =
+            APR_ARRAY_IDX(all_gate_caches, i, sz_gate_cache *);
+
+        apr_thread_mutex_create(&gate_cache->lock, APR_THREAD_MUTEX_DEFAULT,
+                                child_pool);
+        apr_pool_cleanup_register(child_pool, gate_cache, stop_gate_cache,
+                                  apr_pool_cleanup_null);
+    }
+}
+
+static sz_generation *build_generation(const sz_gate_cache *gate_cache)
+{
+    apr_pool_t *pool;
+
+    /* It has no parent, since the last thread to hold it destroys it. */
+    apr_pool_create_unmanaged(&pool);
+    apr_pool_tag(pool, "sezzlee_gates");
+
+    sz_generation *generation = apr_palloc(pool, sizeof(*generation));
+    sz_gates *gates = sz_gates_build(&gate_cache->plan, pool);
+
+    *generation =
+        (sz_generation){gates, sz_view_cache_make(gates, pool), pool, 1};
+    return generation;
+}
+
+static bool is_due(const sz_gate_cache *gate_cache, apr_time_t now)
+{
+    apr_interval_time_t age = now - gate_cache->checked_at;
+
+    /* Another thread may have read the clock a little later than this one. */
+    return age >= CHECK_INTERVAL || age >= gate_cache->endpoint->visibility_ttl
+           || age < -CHECK_INTERVAL;
+}
+
+sz_generation *sz_gate_cache_hold(sz_gate_cache *gate_cache, apr_time_t now,
+                                  apr_pool_t *pool)
+{
+    apr_thread_mutex_lock(gate_cache->lock);
+    if (!gate_cache->generation || is_due(gate_cache, now)) {
+        if (!gate_cache->generation
+            || sz_stat_cache_has_changed(
+                &gate_cache->generation->gates->stat_cache, pool)) {
+            let_go(gate_cache->generation);
+            gate_cache->generation = build_generation(gate_cache);
+        }
+        gate_cache->checked_at = now;
+    }
+
+    sz_generation *generation = gate_cache->generation;
+
+    apr_atomic_inc32(&generation->holders);
+    apr_thread_mutex_unlock(gate_cache->lock);
+    apr_pool_cleanup_register(pool, generation, let_go, apr_pool_cleanup_null);
+    return generation;
+}

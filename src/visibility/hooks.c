@@ -1,0 +1,87 @@
+#include "visibility/hooks.h"
+
+#include "authz/policy.h"
+#include "visibility/probe.h"
+#include "visibility/report.h"
+#include "authz/oauth2_cache.h"
+#include "httpd/log.h"
+#include "httpd/shared.h"
+
+static int start_reading(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
+{
+    apr_status_t status = sz_digest_rekey();
+
+    (void)plog;
+    if (status != APR_SUCCESS) {
+        ap_log_perror(APLOG_MARK, APLOG_CRIT, status, ptemp,
+                      SZ_LOGNO(0204) "cannot get random bytes");
+        return !OK;
+    }
+    sz_policy_reset(pconf);
+    sz_guard_reset(pconf);
+    sz_sections_mark(pconf);
+    sz_probe_shield_providers(pconf);
+    return OK;
+}
+
+static int read_rules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
+                      server_rec *server)
+{
+    const char *error = sz_guard_check_all(ptemp);
+
+    (void)plog;
+    if (!error && sz_config_endpoints()->nelts) {
+        error = sz_oauth2_cache_check(pconf);
+    }
+    if (error) {
+        ap_log_error(APLOG_MARK, APLOG_STARTUP | APLOG_CRIT, 0, NULL,
+                     SZ_LOGNO(0200) "%s", error);
+        return !OK;
+    }
+    sz_vhosts_read(server, pconf, ptemp);
+    sz_gate_caches_make(server, pconf);
+    return OK;
+}
+
+static void dump_rules(apr_pool_t *pconf, server_rec *server)
+{
+    (void)server;
+    if (ap_exists_config_define("DUMP_SEZZLEE")) {
+        sz_report_dump(pconf);
+    }
+}
+
+static int start_parent(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
+                        server_rec *server)
+{
+    (void)plog;
+    (void)server;
+    if (sz_shared_is_rehearsal()) {
+        return OK;
+    }
+    if (!sz_probe_prepare(pconf)) {
+        return !OK;
+    }
+    sz_report_undecidable(ptemp);
+    return OK;
+}
+
+static void start_child(apr_pool_t *pool, server_rec *server)
+{
+    (void)server;
+    sz_gate_caches_start(pool);
+}
+
+void sz_visibility_register_hooks(apr_pool_t *pool)
+{
+    /* Last, so that it marks the sections that other modules add. */
+    ap_hook_pre_config(start_reading, NULL, NULL, APR_HOOK_REALLY_LAST);
+    ap_hook_check_config(read_rules, NULL, NULL, APR_HOOK_LAST);
+    ap_hook_test_config(dump_rules, NULL, NULL, APR_HOOK_REALLY_LAST);
+    ap_hook_post_config(start_parent, NULL, NULL, APR_HOOK_LAST);
+    ap_hook_child_init(start_child, NULL, NULL, APR_HOOK_MIDDLE);
+    sz_policy_register(pool);
+    sz_probe_register_hooks();
+    sz_oauth2_cache_register_hooks();
+    sz_viewer_register_filters();
+}
