@@ -38,6 +38,15 @@ typedef enum {
     SZ_FROM_NOWHERE /* never sent */
 } sz_source;
 
+/* What a value may be only where the document or a rule says so. */
+typedef enum {
+    SZ_ALLOW_SEGMENTS = 1 << 0,      /* in a path: '/', sent as it is */
+    SZ_ALLOW_ENCODED_SLASH = 1 << 1, /* in a path: '/', sent as %2F */
+    SZ_ALLOW_SEMICOLON = 1 << 2,     /* in a path: ';' */
+    SZ_ALLOW_EMPTY = 1 << 3,         /* in a path: "" */
+    SZ_ALLOW_IDENTITY = 1 << 4 /* a header or cookie that says who calls */
+} sz_allowance;
+
 typedef struct sz_argument sz_argument;
 
 typedef struct {
@@ -63,6 +72,8 @@ struct sz_argument {
     unsigned is_file : 1;       /* a file, or an array of files */
     unsigned is_credential : 1; /* the slot of a security scheme */
 
+    unsigned allows; /* a mask of sz_allowance */
+
     sz_source source;
     sz_json constant;
     const void *fill; /* the `fill` of an sz_argument_rule */
@@ -70,6 +81,10 @@ struct sz_argument {
     /* A value that the document says is valid here (the first of its enum, or
      * one made for its format); NULL when the type alone must do. */
     const char *sample;
+
+    /* For SZ_IN_PATH: the text of each value of its enum, before any encoding.
+     * No other is sent. Empty when it has no enum. */
+    sz_names choices;
 
     /* For SZ_IN_BODY with an object: the members that the document or a rule
      * names. Any that is not SZ_FROM_AGENT is closed to the agent. */
