@@ -13,6 +13,7 @@
 #include "endpoint/origin.h"
 #include "endpoint/service_directives.h"
 #include "endpoint/startup.h"
+#include "store/counters.h"
 #include "store/metrics.h"
 #include "store/rate_limit.h"
 #include "store/store.h"
@@ -58,6 +59,7 @@ static void register_hooks(apr_pool_t *pool)
     sz_store_register_hooks();
     sz_rate_limit_register_hooks();
     sz_metrics_register_hooks();
+    sz_counters_register_hooks();
     sz_oauth_register_hooks();
     sz_challenge_register_hooks();
 }

@@ -119,7 +119,8 @@ subtest 'legacy' => sub {
     refused post(message('tools/list', params => { cursor => 'x' })), 200, -32_602, 7, 'a cursor';
     my $result = post(message('tools/list', params => { _meta => { progressToken => 1 } }))->{json}{result};
     is_deeply [keys %{$result}], ['tools'], 'no modern members';
-    is_deeply [map { $_->{name} } @{ $result->{tools} }], [qw(search_tools load_tool invoke_tool)], 'tools';
+    is_deeply [map { $_->{name} } @{ $result->{tools} }],
+        [qw(search_tools load_tool invoke_tool invoke_readonly)], 'tools';
     is scalar keys %{ $_->{annotations} }, 4, "$_->{name} has every hint" for @{ $result->{tools} };
 };
 
@@ -140,10 +141,10 @@ subtest 'batches' => sub {
 subtest 'modern' => sub {
     my %common = (resultType => 'complete', ttlMs => 60_000, cacheScope => 'private',
         _meta => { 'io.modelcontextprotocol/serverInfo' => { name => 'sezzlee', version => '0.1.0' } });
-    is_deeply modern('server/discover')->{json}{result}, { %common, supportedVersions => [$MODERN],
+    is_deeply modern('server/discover')->{json}{result}, { %common, supportedVersions => [$MODERN, @LEGACY],
         capabilities => { tools => {} }, instructions => 'Say "please".' }, 'server/discover';
     my $list = modern('tools/list')->{json}{result};
-    is scalar @{ delete $list->{tools} }, 3, 'tools/list';
+    is scalar @{ delete $list->{tools} }, 4, 'tools/list';
     is_deeply $list, \%common, '... and its fields';
 
     refused post(message('server/discover')), 400, -32_602, 7, 'no _meta';
@@ -153,7 +154,7 @@ subtest 'modern' => sub {
     my $future = modern('tools/list', { _meta => { %META, $VERSION_KEY => '2099-01-01' } },
         'MCP-Protocol-Version' => '2099-01-01');
     refused $future, 400, -32_022, 7, 'another version';
-    is_deeply $future->{json}{error}{data}, { supported => [$MODERN], requested => '2099-01-01' }, '... with data';
+    is_deeply $future->{json}{error}{data}, { supported => [$MODERN, @LEGACY], requested => '2099-01-01' }, '... with data';
     refused modern('tools/list', {}, 'Mcp-Method' => $_), 400, -32_020, 7, 'Mcp-Method' for undef, 'Tools/List';
     my $search = { name => 'search_tools' };
     refused modern('tools/call', $search, 'Mcp-Name' => $_), 400, -32_020, 7, 'Mcp-Name'
@@ -179,8 +180,6 @@ subtest 'meta-tool arguments' => sub {
         for undef, {}, '{}';
     is $error->(invoke_tool => { name => 'get_a', arguments => $_ }), 'invalid_type', 'arguments: ' . to_json([$_])
         for [], '[]', '"{}"', '{';
-    like $client->call(invoke_tool => { name => 'get_a', id => 1 })->{answer}{message},
-        qr/no argument 'id'. It takes: name, arguments, version[.]/, 'a misplaced argument';
     is $client->call($_ => { name => 'nope' })->{text},
         q({"error":"unknown_tool","message":"No operation named 'nope'. Use search_tools to find the exact name.",)
         . q("retryable":false}), "$_ of an unknown tool" for qw(load_tool invoke_tool);
@@ -189,6 +188,33 @@ subtest 'meta-tool arguments' => sub {
     is $error->(invoke_tool => { name => 'get_a', version => $version }), 'none', 'the loaded version';
     is $error->(invoke_tool => { name => 'get_a', version => "x$version" }), 'tool_changed', 'another';
     is_deeply $client->search('a', detail => 'schema')->{results}, [$client->load('get_a')], 'detail schema';
+};
+
+subtest 'what clients add or leave empty' => sub {
+    my $server = Sezzlee::Httpd->start(files => { 'htdocs/a.txt' => 'hello' }, config => <<~'CONF');
+        <Location /mcp>
+            SetHandler sezzlee
+            SezzleeTool find GET /a.txt?state={state} "Find things"
+            SezzleeTool drop DELETE /a.txt "Drop things"
+        </Location>
+        CONF
+    my $agent = $server->client;
+    my $answer = sub ($tool, %given) { return $agent->call($tool => \%given)->{answer} };
+
+    is $answer->(search_tools => query => 'find', toolCallId => 'c1', limit => '', tags => '')->{results}[0]{name},
+        'find', 'a search';
+    is $answer->(invoke_tool => name => 'find', %{$_})->{body}, 'hello', 'ignored: ' . to_json($_)
+        for { sessionId => 's' }, { arguments => '', select => '', version => '' }, { context => { user => 1 } },
+        { arguments => { state => 'open' }, state => 'of the client' };
+    like $answer->(invoke_tool => name => 'find', %{$_})->{message}, qr/inside 'arguments'/,
+        'misplaced: ' . to_json($_)
+        for { state => 'open' }, { arguments => {}, state => 'open' }, { params => { state => 'open' } },
+        { args => '{"state":"open"}' };
+
+    is $answer->(invoke_readonly => name => 'find')->{body}, 'hello', 'invoke_readonly reads';
+    is $answer->(invoke_readonly => name => 'drop')->{error}, 'not_read_only', '... and only reads';
+    is scalar $server->access_log(qr/ find -/, 5), 5, 'no refused call was sent';
+    is_deeply [$server->access_log(qr/DELETE/)], [], '... nor the write';
 };
 
 done_testing;

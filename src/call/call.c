@@ -25,6 +25,9 @@ bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
         != SZ_OK) {
         return false;
     }
+    if (invoker->admit && !invoker->admit(invoker->baton, call, answer, pool)) {
+        return false;
+    }
     call->response = invoker->send(invoker->baton, &call->request,
                                    sz_result_read_cap(&invoker->limits));
     return call->response != NULL;

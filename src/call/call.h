@@ -11,6 +11,17 @@ typedef struct {
     const sz_tool *tool;
     sz_json arguments; /* an object, or absent */
     sz_json version;   /* a string, or absent */
+    sz_json select;    /* an array of strings, or absent */
+
+    /* The `params` of the tools/call that asks for it, with its _meta and any
+     * input that the client was asked for. */
+    sz_json params;
+    bool is_modern; /* that request is of a revision that can ask for input */
+    bool is_scripted;
+
+    /* Set by `admit`, to ask the client for input in place of an answer: the
+     * members inputRequests and requestState, as JSON. */
+    sz_str question;
 
     /* Set by running it. The response holds until the next call is sent. */
     sz_request request;
@@ -22,7 +33,12 @@ typedef struct {
     void *baton;
     const sz_caller *caller;
 
-    /* Send call->request, once. NULL means that the deadline passed and the
+    /* The one place between composing and sending; NULL admits all. It may
+     * change call->request. A refusal is left in `answer`. */
+    bool (*admit)(void *baton, sz_call *call, sz_answer *answer,
+                  apr_pool_t *pool);
+
+    /* Send the request, once. NULL means that the deadline passed and the
      * agent has had its answer. */
     const sz_response *(*send)(void *baton, const sz_request *request,
                                apr_size_t max_body);

@@ -55,13 +55,11 @@ static int charge_call(void *baton)
     return sz_rate_limit_charge(at->r, at->endpoint);
 }
 
-static void record_call(void *baton, sz_meta_tool meta_tool,
-                        const sz_tool *tool, sz_outcome outcome,
-                        apr_interval_time_t elapsed)
+static void record_call(void *baton, const sz_call_record *record)
 {
     const context *at = baton;
 
-    sz_metrics_record(at->endpoint, meta_tool, tool, outcome, elapsed);
+    sz_metrics_record(at->endpoint, record);
 }
 
 sz_lister sz_host_lister(request_rec *r, const sz_endpoint *endpoint)

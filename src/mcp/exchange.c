@@ -1,6 +1,6 @@
 #include "mcp/exchange.h"
 
-#include "base/json_write.h"
+#include "base/json_put.h"
 #include "base/utf8.h"
 #include "mcp/reply.h"
 #include "mcp/tools_list.h"
@@ -10,9 +10,6 @@
 #define STATUS_ACCEPTED 202
 #define STATUS_BAD_REQUEST 400
 #define STATUS_NOT_FOUND 404
-
-/* How long a client may keep what only a restart can change. */
-#define FIXED_TTL_MS 60000
 
 struct sz_exchange {
     const sz_service *service;
@@ -31,6 +28,7 @@ struct sz_exchange {
 
     /* The tool call under way. */
     sz_meta_tool meta_tool;
+    sz_json name;
     sz_meta_call meta;
     apr_time_t started;
 };
@@ -69,50 +67,20 @@ static void write_unknown(sz_exchange *exchange, sz_rpc_code code,
                             NULL));
 }
 
-/* Answers both `initialize` and `server/discover`. */
-static void describe_server(sz_exchange *exchange)
-{
-    const sz_message *message = current(exchange);
-    sz_buf *out = exchange->out;
-
-    sz_reply_open_result(out, message);
-    if (message->is_modern) {
-        sz_buf_puts(out, "\"supportedVersions\":[\"" SZ_MODERN_REVISION "\"]");
-    }
-    else {
-        sz_buf_puts(out, "\"protocolVersion\":\"");
-        sz_buf_puts(out, sz_message_agree_revision(message, exchange->pool));
-        sz_buf_puts(out, "\",\"serverInfo\":");
-        sz_buf_puts(out, sz_reply_server_info());
-    }
-    sz_buf_puts(out, ",\"capabilities\":{\"tools\":{}}");
-    if (exchange->service->instructions) {
-        sz_buf_puts(out, ",\"instructions\":");
-        sz_json_write_string(out, sz_str_of(exchange->service->instructions));
-    }
-    sz_reply_write_cache_fields(out, message, FIXED_TTL_MS);
-    sz_reply_close_result(out, message);
-}
-
 static void list_tools(sz_exchange *exchange, apr_pool_t *pool)
 {
     const sz_service *service = exchange->service;
     const sz_message *message = current(exchange);
-    sz_buf *out = exchange->out;
-    apr_size_t start = out->len;
+    sz_buf *members = sz_buf_make(pool, 4096);
 
-    sz_buf_reserve(out, 3072);
-    sz_reply_open_result(out, message);
-    if (!sz_tools_list_write(out, service, &exchange->host->lister,
-                             sz_json_member(message->params, "cursor"), pool)) {
-        out->len = start;
-        write_error(exchange, SZ_RPC_INVALID_PARAMS, "Invalid cursor");
-        return;
+    if (sz_tools_list_write(members, service, &exchange->host->lister,
+                            sz_json_member(message->params, "cursor"), pool)) {
+        sz_reply_write_list(exchange->out, message, sz_buf_str(members),
+                            service);
     }
-    sz_reply_write_cache_fields(
-        out, message,
-        service->lists_directly ? service->listing_ttl_ms : FIXED_TTL_MS);
-    sz_reply_close_result(out, message);
+    else {
+        write_error(exchange, SZ_RPC_INVALID_PARAMS, "Invalid cursor");
+    }
 }
 
 /* Set meta_tool, and tool for an operation that is listed directly. */
@@ -128,39 +96,64 @@ static bool find_tool(sz_exchange *exchange, sz_str name)
             return true;
         }
     }
+    exchange->meta_tool = SZ_INVOKE_TOOL;
     if (service->lists_directly) {
-        exchange->meta_tool = SZ_INVOKE_TOOL;
+        exchange->meta.call.arguments = exchange->meta.given;
         exchange->meta.call.tool = sz_catalog_find(service->catalog, name);
     }
     return exchange->meta.call.tool != NULL;
 }
 
-static void refuse_rate(sz_answer *answer, int wait_seconds)
+static void record_call(sz_exchange *exchange)
 {
-    sz_answer_open_error(answer, SZ_RATE_LIMIT_EXCEEDED, 0,
-                         "Too many calls; this one was not sent. Wait for "
-                         "retryAfterSeconds, then try again.");
-    sz_buf_puts(answer->json, ",\"retryAfterSeconds\":");
-    sz_buf_put_number(answer->json, (apr_uint64_t)wait_seconds);
-    sz_buf_putc(answer->json, '}');
+    const sz_message *message = current(exchange);
+    const sz_meta_call *meta = &exchange->meta;
+    sz_call_record record = {.meta_tool = exchange->meta_tool,
+                             .id = message->id,
+                             .name = exchange->name,
+                             .arguments = meta->given,
+                             .call = &meta->call,
+                             .outcome = meta->answer.outcome,
+                             .elapsed = apr_time_now() - exchange->started};
+
+    exchange->host->record(exchange->host->baton, &record);
 }
 
 static void finish_call(sz_exchange *exchange)
 {
-    const sz_host *host = exchange->host;
+    const sz_meta_call *meta = &exchange->meta;
 
-    sz_reply_write_answer(exchange->out, current(exchange),
-                          &exchange->meta.answer);
-    host->record(host->baton, exchange->meta_tool, exchange->meta.call.tool,
-                 exchange->meta.answer.outcome,
-                 apr_time_now() - exchange->started);
+    if (meta->call.question.len) {
+        sz_reply_write_question(exchange->out, current(exchange),
+                                meta->call.question);
+    }
+    else {
+        sz_reply_write_answer(exchange->out, current(exchange), &meta->answer);
+    }
+    record_call(exchange);
+}
+
+static void run_tool(sz_exchange *exchange)
+{
+    const sz_meta_tool_spec *spec = sz_meta_tools[exchange->meta_tool];
+    sz_meta_call *meta = &exchange->meta;
+
+    if (!sz_meta_charge(meta)) {
+        return;
+    }
+    if (meta->call.tool) {
+        sz_invoke(meta);
+    }
+    else if (sz_meta_read_arguments(meta, spec)) {
+        spec->run(meta);
+    }
 }
 
 static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
 {
-    const sz_host *host = exchange->host;
-    sz_json name = sz_json_member(current(exchange)->params, "name");
-    sz_json arguments = sz_json_member(current(exchange)->params, "arguments");
+    const sz_message *message = current(exchange);
+    sz_json name = sz_json_member(message->params, "name");
+    sz_json arguments = sz_json_member(message->params, "arguments");
 
     if (name.type != SZ_JSON_STRING
         || arguments.type & ~(unsigned)(SZ_JSON_OBJECT | SZ_JSON_NULL)) {
@@ -168,34 +161,26 @@ static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
                     "name must be a string, and arguments an object");
         return;
     }
-    exchange->meta = (sz_meta_call){.service = exchange->service,
-                                    .lister = &host->lister,
-                                    .invoker = &host->invoker,
-                                    .pool = pool,
-                                    .answer = {.json = sz_buf_make(pool, 0)}};
+    exchange->name = name;
+    exchange->started = apr_time_now();
+    exchange->meta = (sz_meta_call){
+        .service = exchange->service,
+        .lister = &exchange->host->lister,
+        .host = exchange->host,
+        .pool = pool,
+        .id = message->id,
+        .given = arguments.type == SZ_JSON_OBJECT ? arguments : (sz_json){0},
+        .call = {.params = message->params, .is_modern = message->is_modern},
+        .answer = {.json = sz_buf_make(pool, 0)},
+    };
     if (!find_tool(exchange, sz_json_string(pool, name))) {
         write_unknown(exchange, SZ_RPC_INVALID_PARAMS, "Unknown tool: ", name,
                       pool);
+        exchange->meta.answer.outcome = SZ_UNKNOWN_TOOL;
+        record_call(exchange);
         return;
     }
-    if (arguments.type == SZ_JSON_NULL) {
-        arguments = (sz_json){0};
-    }
-    exchange->started = apr_time_now();
-
-    int wait_seconds = host->charge(host->baton);
-    if (wait_seconds) {
-        refuse_rate(&exchange->meta.answer, wait_seconds);
-    }
-    else if (exchange->meta.call.tool) {
-        exchange->meta.call.arguments = arguments;
-        sz_invoke(&exchange->meta);
-    }
-    else if (sz_meta_read_arguments(&exchange->meta,
-                                    sz_meta_tools[exchange->meta_tool],
-                                    arguments)) {
-        sz_meta_tools[exchange->meta_tool]->run(&exchange->meta);
-    }
+    run_tool(exchange);
     if (!exchange->has_expired) {
         finish_call(exchange);
     }
@@ -214,12 +199,11 @@ static void answer_request(sz_exchange *exchange, apr_pool_t *pool)
     else if (sz_json_string_is(message->method, message->is_modern
                                                     ? "server/discover"
                                                     : "initialize")) {
-        describe_server(exchange);
+        sz_reply_write_server(exchange->out, message, exchange->service);
     }
     else if (!message->is_modern
              && sz_json_string_is(message->method, "ping")) {
-        sz_reply_open_result(exchange->out, message);
-        sz_reply_close_result(exchange->out, message);
+        sz_reply_write_empty(exchange->out, message);
     }
     else {
         /* A legacy client takes a 404 for the end of its session. */
@@ -236,8 +220,8 @@ static void answer_message(sz_exchange *exchange, apr_pool_t *pool)
     if (!message->refusal && !message->id.type) {
         return;
     }
-    if (exchange->is_batch) {
-        sz_buf_putc(exchange->out, exchange->out->len ? ',' : '[');
+    if (exchange->is_batch && !exchange->out->len) {
+        sz_put_array(exchange->out, NULL);
     }
     if (message->refusal) {
         exchange->status = exchange->is_batch ? STATUS_OK : STATUS_BAD_REQUEST;
@@ -258,7 +242,7 @@ static sz_reply finish_reply(sz_exchange *exchange)
         return (sz_reply){STATUS_ACCEPTED, {"", 0}};
     }
     if (exchange->is_batch) {
-        sz_buf_putc(exchange->out, ']');
+        sz_end_array(exchange->out);
     }
     return (sz_reply){exchange->status, sz_buf_str(exchange->out)};
 }

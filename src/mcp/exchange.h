@@ -10,19 +10,6 @@
 
 #define SZ_BATCH_MAX_MESSAGES 64
 
-/* The server around an exchange. */
-typedef struct {
-    sz_lister lister;
-    sz_invoker invoker;
-
-    void *baton;
-    /* Count a tool call. Returns 0, or the seconds until one is allowed. */
-    int (*charge)(void *baton);
-    /* A tool call has its answer. `tool` is what it invoked, else NULL. */
-    void (*record)(void *baton, sz_meta_tool meta_tool, const sz_tool *tool,
-                   sz_outcome outcome, apr_interval_time_t elapsed);
-} sz_host;
-
 typedef struct {
     int status;
     sz_str body; /* JSON; empty with status 202 */

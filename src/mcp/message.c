@@ -5,15 +5,16 @@
 #define VERSION_KEY "io.modelcontextprotocol/protocolVersion"
 #define CAPABILITIES_KEY "io.modelcontextprotocol/clientCapabilities"
 
-/* Newest first. */
-static const char *const legacy_revisions[] = {"2025-11-25", "2025-06-18",
-                                               SZ_BATCH_REVISION};
+const char *const sz_revisions[SZ_REVISION_COUNT] = {
+    SZ_MODERN_REVISION, "2025-11-25", "2025-06-18", SZ_BATCH_REVISION};
+
+#define NEWEST_LEGACY 1
 
 static const char *find_legacy_revision(sz_str name)
 {
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(legacy_revisions); i++) {
-        if (sz_str_is(name, legacy_revisions[i])) {
-            return legacy_revisions[i];
+    for (int i = NEWEST_LEGACY; i < SZ_REVISION_COUNT; i++) {
+        if (sz_str_is(name, sz_revisions[i])) {
+            return sz_revisions[i];
         }
     }
     return NULL;
@@ -25,7 +26,7 @@ const char *sz_message_agree_revision(const sz_message *initialize,
     const char *wanted = find_legacy_revision(sz_json_string(
         pool, sz_json_member(initialize->params, "protocolVersion")));
 
-    return wanted ? wanted : legacy_revisions[0];
+    return wanted ? wanted : sz_revisions[NEWEST_LEGACY];
 }
 
 static void refuse(sz_message *message, sz_rpc_code code, const char *why)

@@ -6,6 +6,10 @@
 
 #define SZ_MODERN_REVISION "2026-07-28"
 #define SZ_BATCH_REVISION "2025-03-26"
+#define SZ_REVISION_COUNT 4
+
+/* Newest first. */
+extern const char *const sz_revisions[SZ_REVISION_COUNT];
 
 typedef enum {
     SZ_RPC_PARSE_ERROR = -32700,

@@ -1,5 +1,6 @@
 #include "mcp/meta_tool.h"
 
+#include "base/json_put.h"
 #include "base/utf8.h"
 
 bool sz_meta_is_in_search_mode(const sz_service *service,
@@ -9,10 +10,14 @@ bool sz_meta_is_in_search_mode(const sz_service *service,
     return !service->lists_directly;
 }
 
+/* Clients send null or "" for what was not given, and values as strings. */
 static sz_json unwrap(sz_json value, sz_json_type type, apr_pool_t *pool)
 {
     value = sz_json_unquote(pool, value, type | SZ_JSON_NUMBER | SZ_JSON_NULL);
-    return value.type == SZ_JSON_NULL ? (sz_json){0} : sz_json_whole(value);
+    if (value.type == SZ_JSON_NULL || sz_json_string_is(value, "")) {
+        return (sz_json){0};
+    }
+    return sz_json_whole(value);
 }
 
 static bool has_type(sz_json value, sz_json_type type)
@@ -28,48 +33,31 @@ static bool has_type(sz_json value, sz_json_type type)
     return value.type == type;
 }
 
-static void refuse_name(sz_meta_call *meta, const sz_meta_tool_spec *spec,
-                        sz_json key)
+int sz_meta_find_parameter(const sz_meta_tool_spec *spec, sz_json key)
 {
-    sz_buf *accepted = sz_buf_make(meta->pool, 0);
-    bool wraps_operation = false;
-
-    for (const sz_meta_parameter *known = spec->parameters; known->name;
-         known++) {
-        sz_buf_puts(accepted, accepted->len ? ", " : "");
-        sz_buf_puts(accepted, known->name);
-        wraps_operation |= known->type == SZ_JSON_OBJECT;
+    for (int i = 0; spec->parameters[i].name; i++) {
+        if (sz_json_string_is(key, spec->parameters[i].name)) {
+            return i;
+        }
     }
-    sz_answer_fail(
-        &meta->answer, SZ_UNKNOWN_ARGUMENT,
-        "%s has no argument '%s'. It takes: %s.%s", spec->name,
-        sz_utf8_excerpt(meta->pool, sz_json_string(meta->pool, key)),
-        sz_buf_cstr(accepted),
-        wraps_operation
-            ? " Put the operation's own arguments inside 'arguments'."
-            : "");
+    return -1;
 }
 
-bool sz_meta_read_arguments(sz_meta_call *meta, const sz_meta_tool_spec *spec,
-                            sz_json object)
+bool sz_meta_read_arguments(sz_meta_call *meta, const sz_meta_tool_spec *spec)
 {
-    sz_json_iter members = sz_json_children(object);
-    const sz_meta_parameter *wanted;
+    sz_json_iter members = sz_json_children(meta->given);
     sz_json key;
     sz_json value;
 
     while (sz_json_next(&members, &key, &value)) {
-        wanted = spec->parameters;
-        while (wanted->name && !sz_json_string_is(key, wanted->name)) {
-            wanted++;
+        int index = sz_meta_find_parameter(spec, key);
+
+        if (index >= 0) {
+            meta->arguments[index] = value;
         }
-        if (!wanted->name) {
-            refuse_name(meta, spec, key);
-            return false;
-        }
-        meta->arguments[wanted - spec->parameters] = value;
     }
-    for (wanted = spec->parameters; wanted->name; wanted++) {
+    for (const sz_meta_parameter *wanted = spec->parameters; wanted->name;
+         wanted++) {
         sz_json *slot = &meta->arguments[wanted - spec->parameters];
 
         *slot = unwrap(*slot, wanted->type, meta->pool);
@@ -84,6 +72,21 @@ bool sz_meta_read_arguments(sz_meta_call *meta, const sz_meta_tool_spec *spec,
         }
     }
     return true;
+}
+
+bool sz_meta_charge(sz_meta_call *meta)
+{
+    int wait_seconds = meta->host->charge(meta->host->baton);
+
+    if (wait_seconds) {
+        sz_answer_open_error(&meta->answer, SZ_RATE_LIMIT_EXCEEDED, 0,
+                             "Too many calls; this one was not sent. Wait for "
+                             "retryAfterSeconds, then try again.");
+        sz_put_number(meta->answer.json, "retryAfterSeconds",
+                      (apr_uint64_t)wait_seconds);
+        sz_end_object(meta->answer.json);
+    }
+    return wait_seconds == 0;
 }
 
 void sz_meta_unknown_tool(sz_answer *answer, sz_str name, apr_pool_t *pool)

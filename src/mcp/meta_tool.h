@@ -4,24 +4,32 @@
 #ifndef SZ_META_TOOL_H
 #define SZ_META_TOOL_H
 
-#include "mcp/listing.h"
-#include "call/call.h"
+#include "mcp/server.h"
 
 #define SZ_META_MAX_PARAMETERS 6
 
-#define SZ_READS_ONLY_HINTS                                                    \
+/* `open_world` is "true" or "false". */
+#define SZ_READING_HINTS(open_world)                                           \
     "\"annotations\":{\"readOnlyHint\":true,\"destructiveHint\":false,"        \
-    "\"idempotentHint\":true,\"openWorldHint\":false}"
+    "\"idempotentHint\":true,\"openWorldHint\":" open_world "}"
+#define SZ_READS_ONLY_HINTS SZ_READING_HINTS("false")
+
+#define SZ_WORST_CASE_HINTS                                                    \
+    "\"annotations\":{\"readOnlyHint\":false,\"destructiveHint\":true,"        \
+    "\"idempotentHint\":false,\"openWorldHint\":true}"
 
 /* One tools/call. */
 typedef struct {
     const sz_service *service;
     const sz_lister *lister;
-    const sz_invoker *invoker;
+    const sz_host *host;
     apr_pool_t *pool;
+    sz_json id; /* of the JSON-RPC request */
 
     /* By parameter. Each is of its stated type, or absent. */
     sz_json arguments[SZ_META_MAX_PARAMETERS];
+
+    sz_json given; /* the same as they came, with any that the client added */
 
     sz_call call; /* its tool is NULL unless it calls an operation */
     sz_answer answer;
@@ -45,9 +53,16 @@ typedef struct {
 bool sz_meta_is_in_search_mode(const sz_service *service,
                                const sz_lister *lister);
 
-/* `object` is an object or absent. A refusal is left in meta->answer. */
-bool sz_meta_read_arguments(sz_meta_call *meta, const sz_meta_tool_spec *spec,
-                            sz_json object);
+/* Fill meta->arguments from meta->given. Members that `spec` does not name are
+ * left alone, since some clients add their own to every call. A refusal is left
+ * in meta->answer. */
+bool sz_meta_read_arguments(sz_meta_call *meta, const sz_meta_tool_spec *spec);
+
+/* The index of the parameter that `key` names, else -1. */
+int sz_meta_find_parameter(const sz_meta_tool_spec *spec, sz_json key);
+
+/* Count it against the rate limit. A refusal is left in meta->answer. */
+bool sz_meta_charge(sz_meta_call *meta);
 
 /* The answer for a tool that is hidden or does not exist. */
 void sz_meta_unknown_tool(sz_answer *answer, sz_str name, apr_pool_t *pool);

@@ -9,5 +9,6 @@ const sz_meta_tool_spec *const sz_meta_tools[SZ_META_TOOL_COUNT] = {
     [SZ_SEARCH_TOOLS] = &sz_search_tools,
     [SZ_LOAD_TOOL] = &sz_load_tool,
     [SZ_INVOKE_TOOL] = &sz_invoke_tool,
+    [SZ_INVOKE_READONLY] = &sz_invoke_readonly,
     [SZ_READ_RESULT] = &sz_read_result,
 };

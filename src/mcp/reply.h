@@ -1,26 +1,29 @@
-/* The JSON-RPC envelopes around results and errors. */
+/* JSON-RPC replies. Each function appends a whole one. */
+
 #ifndef SZ_REPLY_H
 #define SZ_REPLY_H
 
 #include "base/answer.h"
 #include "mcp/message.h"
+#include "mcp/service.h"
 
-/* The "serverInfo" object. */
-const char *sz_reply_server_info(void);
+/* To `initialize` or `server/discover`. */
+void sz_reply_write_server(sz_buf *out, const sz_message *message,
+                           const sz_service *service);
 
-/* Between these two go the result's own members. */
-void sz_reply_open_result(sz_buf *out, const sz_message *message);
-void sz_reply_close_result(sz_buf *out, const sz_message *message);
+/* To tools/list, with the result's own `members`. */
+void sz_reply_write_list(sz_buf *out, const sz_message *message, sz_str members,
+                         const sz_service *service);
 
-/* More members: how long a modern client may keep this result. */
-void sz_reply_write_cache_fields(sz_buf *out, const sz_message *message,
-                                 apr_uint32_t ttl_ms);
+void sz_reply_write_empty(sz_buf *out, const sz_message *message);
 
-/* A whole reply to tools/call. */
+/* To tools/call: its answer, or the members of a request for input. */
 void sz_reply_write_answer(sz_buf *out, const sz_message *message,
                            const sz_answer *answer);
+void sz_reply_write_question(sz_buf *out, const sz_message *message,
+                             sz_str members);
 
-/* A whole error. `message` is NULL when none could be read. */
+/* `message` is NULL when none could be read. */
 void sz_reply_write_error(sz_buf *out, const sz_message *message,
                           sz_rpc_code code, const char *text);
 

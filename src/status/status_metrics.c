@@ -2,10 +2,12 @@
 
 #include "http_protocol.h"
 
+#include "store/counters.h"
 #include "store/metrics.h"
 #include "store/redis.h"
 
 #define DURATION "sezzlee_call_duration_seconds"
+#define OTHER_OPERATIONS "(other)" /* no tool has such a name */
 #define COUNT_FORMAT " %" APR_UINT64_T_FMT "\n"
 
 typedef struct {
@@ -28,29 +30,53 @@ static const char *endpoint_label(request_rec *r, const sz_endpoint *endpoint)
                        "\"", NULL);
 }
 
+static void add_series(apr_array_header_t *all, const char *endpoint,
+                       const char *operation, const sz_series *series)
+{
+    APR_ARRAY_PUSH(all, labelled) = (labelled){
+        apr_psprintf(all->pool,
+                     "%s,tool=\"%s\",operation=\"%s\",outcome=\"%s\"", endpoint,
+                     sz_meta_tools[series->meta_tool]->name, operation,
+                     sz_outcome_name(series->outcome)),
+        series};
+}
+
+static void add_endpoint(apr_array_header_t *all, request_rec *r,
+                         const sz_endpoint *endpoint)
+{
+    const char *label = endpoint_label(r, endpoint);
+    const apr_array_header_t *read = sz_metrics_read(endpoint, r->pool);
+    sz_series *others =
+        apr_pcalloc(r->pool, SZ_OUTCOME_COUNT * sizeof(*others));
+
+    for (int i = 0; i < read->nelts; i++) {
+        const sz_series *series = &APR_ARRAY_IDX(read, i, sz_series);
+
+        if (series->has_label) {
+            add_series(all, label, series->tool ? series->tool->name : "",
+                       series);
+        }
+        else {
+            sz_series_add(&others[series->outcome], series);
+        }
+    }
+    for (sz_outcome outcome = 0; outcome < SZ_OUTCOME_COUNT; outcome++) {
+        if (others[outcome].calls) {
+            others[outcome].meta_tool = SZ_INVOKE_TOOL;
+            others[outcome].outcome = outcome;
+            add_series(all, label, OTHER_OPERATIONS, &others[outcome]);
+        }
+    }
+}
+
 /* One reading serves both families, so that they agree. */
 static apr_array_header_t *read_all(request_rec *r,
                                     const apr_array_header_t *endpoints)
 {
     apr_array_header_t *all = apr_array_make(r->pool, 16, sizeof(labelled));
 
-    for (int e = 0; e < endpoints->nelts; e++) {
-        const sz_endpoint *endpoint =
-            APR_ARRAY_IDX(endpoints, e, sz_endpoint *);
-        const char *label = endpoint_label(r, endpoint);
-        const apr_array_header_t *read = sz_metrics_read(endpoint, r->pool);
-
-        for (int i = 0; i < read->nelts; i++) {
-            const sz_series *series = &APR_ARRAY_IDX(read, i, sz_series);
-
-            APR_ARRAY_PUSH(all, labelled) = (labelled){
-                apr_pstrcat(
-                    r->pool, label, ",tool=\"",
-                    sz_meta_tools[series->meta_tool]->name, "\",operation=\"",
-                    series->tool ? series->tool->name : "", "\",outcome=\"",
-                    sz_outcome_name(series->outcome), "\"", NULL),
-                series};
-        }
+    for (int i = 0; i < endpoints->nelts; i++) {
+        add_endpoint(all, r, APR_ARRAY_IDX(endpoints, i, sz_endpoint *));
     }
     return all;
 }
@@ -115,6 +141,26 @@ static void write_gauge(request_rec *r, const apr_array_header_t *endpoints,
     }
 }
 
+static void write_counters(request_rec *r, const apr_array_header_t *endpoints)
+{
+    for (sz_counter counter = 0; counter < SZ_COUNTER_COUNT; counter++) {
+        const sz_counter_name *name = &sz_counter_names[counter];
+
+        if (!counter || strcmp(name->metric, name[-1].metric) != 0) {
+            describe(r, name->metric, "counter", name->help);
+        }
+        for (int i = 0; i < endpoints->nelts; i++) {
+            const sz_endpoint *endpoint =
+                APR_ARRAY_IDX(endpoints, i, sz_endpoint *);
+
+            ap_rprintf(r, "%s{%s%s%s}" COUNT_FORMAT, name->metric,
+                       endpoint_label(r, endpoint), name->label ? "," : "",
+                       name->label ? name->label : "",
+                       sz_counter_read(endpoint, counter));
+        }
+    }
+}
+
 void sz_status_send_metrics(request_rec *r, const apr_array_header_t *endpoints)
 {
     ap_set_content_type(r, "text/plain; version=0.0.4; charset=utf-8");
@@ -126,5 +172,6 @@ void sz_status_send_metrics(request_rec *r, const apr_array_header_t *endpoints)
         describe(r, "sezzlee_redis_up", "gauge", "Whether Redis answers.");
         ap_rprintf(r, "sezzlee_redis_up %d\n", sz_redis_is_up(r));
     }
+    write_counters(r, endpoints);
     write_calls(r, endpoints);
 }

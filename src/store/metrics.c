@@ -12,6 +12,8 @@ const apr_interval_time_t sz_latency_bounds[SZ_LATENCY_BOUND_COUNT] = {
 typedef _Atomic apr_uint64_t counter;
 
 typedef struct {
+    _Atomic bool is_in_use;
+    _Atomic bool has_label;
     counter microseconds;
     counter buckets[SZ_LATENCY_BOUND_COUNT + 1];
 } cell;
@@ -21,6 +23,7 @@ typedef struct {
  * has a bit for each cell in use, and cells are grouped by outcome. */
 typedef struct {
     apr_size_t rows;
+    counter *labelled; /* failures, then successes */
     counter *outcomes;
     cell *cells;
 } table;
@@ -35,12 +38,20 @@ static cell *cell_at(const table *counts, apr_size_t row, sz_outcome outcome)
     return &counts->cells[outcome * counts->rows + row];
 }
 
-void sz_metrics_record(const sz_endpoint *endpoint, sz_meta_tool meta_tool,
-                       const sz_tool *tool, sz_outcome outcome,
-                       apr_interval_time_t elapsed)
+static bool take_label(const table *counts, sz_outcome outcome)
 {
+    return outcome == SZ_OK ? counts->labelled[1]++ < SZ_MAX_LABELLED_SUCCESSES
+                            : counts->labelled[0]++ < SZ_MAX_LABELLED_FAILURES;
+}
+
+void sz_metrics_record(const sz_endpoint *endpoint,
+                       const sz_call_record *record)
+{
+    const sz_tool *tool = record->call->tool;
+    sz_outcome outcome = record->outcome;
+    apr_interval_time_t elapsed = record->elapsed;
     const table *counts = &tables[endpoint->id];
-    apr_size_t row = tool ? SZ_META_TOOL_COUNT + tool->id : meta_tool;
+    apr_size_t row = tool ? SZ_META_TOOL_COUNT + tool->id : record->meta_tool;
     cell *counted = cell_at(counts, row, outcome);
     apr_uint64_t bit = (apr_uint64_t)1 << outcome;
     int bucket = 0;
@@ -52,7 +63,10 @@ void sz_metrics_record(const sz_endpoint *endpoint, sz_meta_tool meta_tool,
     counted->buckets[bucket]++;
     /* The clock may have been set back. */
     counted->microseconds += elapsed > 0 ? (apr_uint64_t)elapsed : 0;
-    if (!(counts->outcomes[row] & bit)) {
+    /* A series is read only once its label is settled, and never changes it. */
+    if (!(counts->outcomes[row] & bit)
+        && !atomic_exchange(&counted->is_in_use, true)) {
+        counted->has_label = !tool || take_label(counts, outcome);
         counts->outcomes[row] |= bit;
     }
 }
@@ -69,6 +83,7 @@ static sz_series read_series(const sz_endpoint *endpoint, apr_size_t row,
                 ? NULL
                 : &endpoint->service.catalog->tools[row - SZ_META_TOOL_COUNT],
         .outcome = outcome,
+        .has_label = counted->has_label,
         .microseconds = counted->microseconds,
     };
 
@@ -98,6 +113,15 @@ apr_array_header_t *sz_metrics_read(const sz_endpoint *endpoint,
     return all;
 }
 
+void sz_series_add(sz_series *sum, const sz_series *more)
+{
+    sum->calls += more->calls;
+    sum->microseconds += more->microseconds;
+    for (int i = 0; i <= SZ_LATENCY_BOUND_COUNT; i++) {
+        sum->buckets[i] += more->buckets[i];
+    }
+}
+
 apr_time_t sz_metrics_start_time(void)
 {
     return start_time;
@@ -117,13 +141,18 @@ static int make_tables(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
         const sz_endpoint *endpoint =
             APR_ARRAY_IDX(endpoints, id, sz_endpoint *);
         apr_size_t rows = SZ_META_TOOL_COUNT + endpoint->service.catalog->count;
-        counter *memory = sz_shared_map(
-            rows * (sizeof(counter) + SZ_OUTCOME_COUNT * sizeof(cell)), pconf);
+        counter *memory =
+            sz_shared_map((2 + rows) * sizeof(counter)
+                              + rows * SZ_OUTCOME_COUNT * sizeof(cell),
+                          pconf);
 
         if (!memory) {
             return HTTP_INTERNAL_SERVER_ERROR;
         }
-        tables[id] = (table){rows, memory, (cell *)(memory + rows)};
+        tables[id] = (table){.rows = rows,
+                             .labelled = memory,
+                             .outcomes = memory + 2,
+                             .cells = (cell *)(memory + 2 + rows)};
     }
     return OK;
 }

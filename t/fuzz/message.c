@@ -57,13 +57,11 @@ static int charge(void *baton)
     return 0;
 }
 
-static void record(void *baton, sz_meta_tool meta_tool, const sz_tool *tool,
-                   sz_outcome outcome, apr_interval_time_t elapsed)
+static void record(void *baton, const sz_call_record *done)
 {
     (void)baton;
-    (void)tool;
-    (void)elapsed;
-    REQUIRE(meta_tool < SZ_META_TOOL_COUNT && outcome < SZ_OUTCOME_COUNT);
+    REQUIRE(done->meta_tool < SZ_META_TOOL_COUNT
+            && done->outcome < SZ_OUTCOME_COUNT);
 }
 
 static void prepare(sz_service *service)
