@@ -9,6 +9,7 @@
 #include "openapi/operation_path.h"
 #include "curation/selection.h"
 #include "catalog/inline_tool.h"
+#include "base/ascii.h"
 #include "base/list.h"
 
 static sz_api *open_document(sz_loader *loader,
@@ -29,9 +30,16 @@ static sz_api *open_document(sz_loader *loader,
                        source->base_path, fault);
         return NULL;
     }
+    if (source->name && !sz_name_is_plain(source->name)) {
+        sz_loader_stop(loader, "%s: name=%s is not made of a-z, 0-9 and _",
+                       source->origin, source->name);
+        return NULL;
+    }
     sz_document *document =
         sz_document_open(loader, source->origin, source->file);
-    return document ? sz_openapi_open(document, base) : NULL;
+    return document ? sz_openapi_open(document, base,
+                                      (sz_api_info){.name = source->name})
+                    : NULL;
 }
 
 /* Returns the APIs, as sz_api *. */
@@ -58,6 +66,21 @@ static apr_array_header_t *list_operations(sz_loader *loader,
         }
     }
     return apis;
+}
+
+static apr_array_header_t *not_excluded(const apr_array_header_t *operations)
+{
+    apr_array_header_t *kept = apr_array_make(
+        operations->pool, operations->nelts, sizeof(sz_operation *));
+
+    for (int i = 0; i < operations->nelts; i++) {
+        sz_operation *operation = APR_ARRAY_IDX(operations, i, sz_operation *);
+
+        if (!operation->exclusion) {
+            APR_ARRAY_PUSH(kept, sz_operation *) = operation;
+        }
+    }
+    return kept;
 }
 
 static void make_tools(sz_catalog *catalog, sz_loader *loader,
@@ -91,6 +114,73 @@ static void make_tools(sz_catalog *catalog, sz_loader *loader,
     catalog->tools = tools;
 }
 
+static void keep_left_out(sz_catalog *catalog, sz_loader *loader,
+                          const apr_array_header_t *operations)
+{
+    sz_left_out *list = apr_palloc(
+        loader->pool,
+        ((apr_size_t)operations->nelts - catalog->count) * sizeof(*list));
+
+    for (int i = 0; i < operations->nelts; i++) {
+        const sz_operation *operation =
+            APR_ARRAY_IDX(operations, i, sz_operation *);
+        const sz_tool *tool = &operation->tool;
+        const char *cause =
+            operation->exclusion ? operation->exclusion : operation->fault;
+
+        if (cause) {
+            list[catalog->left_out_count++] =
+                (sz_left_out){.name = tool->name,
+                              .method = tool->method,
+                              .path = tool->path,
+                              .origin = tool->origin,
+                              .cause = sz_texts_keep(loader->texts, cause),
+                              .is_faulty = !operation->exclusion};
+        }
+    }
+    catalog->left_out = list;
+}
+
+static sz_names credential_headers(const sz_catalog *catalog, sz_loader *loader)
+{
+    apr_pool_t *pool = loader->scratch_pool;
+    apr_array_header_t *names = apr_array_make(pool, 0, sizeof(const char *));
+    apr_uint32_t mark = sz_texts_new_mark(loader->texts);
+
+    for (apr_size_t i = 0; i < catalog->api_count; i++) {
+        for (apr_size_t j = 0; j < catalog->apis[i]->scheme_count; j++) {
+            const sz_security_scheme *scheme = &catalog->apis[i]->schemes[j];
+            sz_text *name = sz_texts_add(
+                loader->texts, sz_str_of(sz_ascii_lower(
+                                   apr_pstrdup(pool, scheme->wire_name))));
+
+            if (!strcasecmp(scheme->in, "header") && name->len
+                && name->mark != mark) {
+                name->mark = mark;
+                APR_ARRAY_PUSH(names, const char *) = name->bytes;
+            }
+        }
+    }
+    return sz_texts_keep_list(loader->texts, names);
+}
+
+static void keep_apis(sz_catalog *catalog, sz_loader *loader,
+                      const apr_array_header_t *apis)
+{
+    const sz_api_info **infos = apr_palloc(
+        loader->pool, (apr_size_t)apis->nelts * sizeof(sz_api_info *));
+
+    for (int i = 0; i < apis->nelts; i++) {
+        const sz_api *api = APR_ARRAY_IDX(apis, i, sz_api *);
+
+        sz_document_warn_of_duplicates(api->document);
+        infos[i] = api->info;
+    }
+    catalog->apis = infos;
+    catalog->api_count = (apr_size_t)apis->nelts;
+    catalog->credential_headers = credential_headers(catalog, loader);
+}
+
 const char *sz_catalog_build(const sz_catalog **catalog,
                              const sz_catalog_plan *plan, apr_pool_t *pool,
                              apr_pool_t *scratch_pool)
@@ -102,18 +192,18 @@ const char *sz_catalog_build(const sz_catalog **catalog,
     apr_pool_create(&parse_pool, scratch_pool);
     sz_loader *loader = sz_loader_make(pool, parse_pool);
     sz_curator *curator = sz_curator_make(loader, plan->rules);
-    apr_array_header_t *operations =
+    apr_array_header_t *listed =
         apr_array_make(parse_pool, 64, sizeof(sz_operation *));
-    const apr_array_header_t *apis = list_operations(loader, plan, operations);
+    const apr_array_header_t *apis = list_operations(loader, plan, listed);
+    apr_array_header_t *offered = not_excluded(listed);
 
-    sz_names_make_unique(loader, operations);
-    sz_selection_apply(loader, plan->selectors, operations);
-    make_tools(made, loader, operations, curator);
+    sz_names_make_unique(loader, offered);
+    sz_selection_apply(loader, plan->selectors, offered);
+    make_tools(made, loader, not_excluded(offered), curator);
     sz_curator_finish(curator);
-    for (int i = 0; i < apis->nelts; i++) {
-        sz_document_warn_of_duplicates(
-            APR_ARRAY_IDX(apis, i, sz_api *)->document);
-    }
+    keep_left_out(made, loader, listed);
+    keep_apis(made, loader, apis);
+    made->files = sz_texts_keep_list(loader->texts, loader->files);
     made->warnings = sz_texts_keep_list(loader->texts, loader->warnings);
 
     const char *error = loader->error;

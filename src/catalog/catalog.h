@@ -7,9 +7,25 @@
 
 #include "openapi/tool.h"
 
+/* An operation that is no tool. */
+typedef struct {
+    const char *name; /* that the tool would have had */
+    const char *method;
+    const char *path;
+    const char *origin;
+    const char *cause;
+    bool is_faulty; /* else the operator excluded it */
+} sz_left_out;
+
 typedef struct {
     const sz_tool *tools; /* sorted by name */
     apr_size_t count;
+    const sz_left_out *left_out;
+    apr_size_t left_out_count;
+    const sz_api_info *const *apis; /* documents first, in their order */
+    apr_size_t api_count;
+    sz_names credential_headers; /* that security schemes name, in lower case */
+    sz_names files;    /* the real path of each that it was read from */
     sz_names warnings; /* each is one line, free of control characters */
 } sz_catalog;
 
@@ -19,6 +35,7 @@ typedef struct {
     const char *origin;
     const char *file;
     const char *base_path; /* NULL takes the document's own */
+    const char *name;      /* of the API, or NULL */
 } sz_document_source;
 
 typedef struct {

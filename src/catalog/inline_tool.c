@@ -209,9 +209,7 @@ sz_api *sz_inline_tool_open(sz_loader *loader, const sz_tool_source *source)
     if (loader->error) {
         return NULL;
     }
-    sz_api *api = sz_openapi_open(
-        sz_document_of(loader, source->origin, sz_str_of(document_of(&in))),
-        "");
-    api->is_template = true;
-    return api;
+    return sz_openapi_open(
+        sz_document_of(loader, source->origin, sz_str_of(document_of(&in))), "",
+        (sz_api_info){.is_template = true});
 }

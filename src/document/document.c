@@ -150,6 +150,8 @@ static sz_tree *read_tree(sz_document *document, const char *path,
                        apr_strerror(status, cause, sizeof(cause)));
         return NULL;
     }
+    APR_ARRAY_PUSH(document->loader->files, const char *) =
+        sz_texts_keep(document->loader->texts, real_path);
     sz_json json = parse(document, path, sz_utf8_without_bom(bytes));
     return json.type ? add_tree(document, path, real_path, json) : NULL;
 }
@@ -178,6 +180,7 @@ static sz_document *make(sz_loader *loader, const char *origin)
     *document = (sz_document){.loader = loader,
                               .origin = origin,
                               .files = apr_hash_make(loader->scratch_pool),
+                              .staging = sz_buf_make(loader->scratch_pool, 0),
                               .most_steps = FREE_STEPS};
     return document;
 }

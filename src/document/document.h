@@ -16,6 +16,7 @@ typedef struct {
     const char *directory; /* no file outside it is read */
     apr_hash_t *files;     /* real path -> sz_tree */
     apr_size_t size;       /* of its files */
+    sz_buf *staging;       /* for whoever writes a value out to keep it */
     apr_uint64_t steps;
     apr_uint64_t most_steps;
 } sz_document;

@@ -14,6 +14,7 @@ sz_loader *sz_loader_make(apr_pool_t *pool, apr_pool_t *scratch_pool)
         .scratch_pool = scratch_pool,
         .texts = sz_texts_make(pool, scratch_pool),
         .warnings = apr_array_make(scratch_pool, 0, sizeof(const char *)),
+        .files = apr_array_make(scratch_pool, 0, sizeof(const char *)),
         .warned = apr_hash_make(scratch_pool)};
     return loader;
 }

@@ -10,7 +10,8 @@ typedef struct {
     sz_texts *texts;
     apr_array_header_t *warnings; /* of const char * */
     apr_hash_t *warned;
-    const char *error; /* the first thing that must stop start-up */
+    apr_array_header_t *files; /* of const char *: each that was read */
+    const char *error;         /* the first thing that must stop start-up */
 } sz_loader;
 
 sz_loader *sz_loader_make(apr_pool_t *pool, apr_pool_t *scratch_pool);

@@ -82,15 +82,30 @@ static void write_route(sz_buf *out, const sz_operation *operation)
     }
 }
 
-static const char *with_suffix(sz_texts *texts, const char *name,
-                               apr_uint64_t digest)
+void sz_names_change(sz_operation *operation, const char *name)
 {
+    sz_tool *tool = &operation->tool;
+    apr_size_t count = tool->former_names.count;
+    const char **former =
+        apr_palloc(operation->loader->pool, (count + 1) * sizeof(*former));
+
+    for (apr_size_t i = 0; i < count; i++) {
+        former[i] = tool->former_names.items[i];
+    }
+    former[count] = tool->name;
+    tool->former_names = (sz_names){former, count + 1};
+    tool->name = sz_texts_keep(operation->loader->texts, name);
+}
+
+static void add_suffix(sz_operation *operation, apr_uint64_t digest)
+{
+    const char *name = operation->tool.name;
     char suffixed[LONGEST_NAME + 1];
     int len = (int)strnlen(name, LONGEST_NAME - SUFFIX_LEN);
 
     apr_snprintf(suffixed, sizeof(suffixed), "%.*s_%08x",
                  len - (name[len - 1] == '_'), name, (unsigned)(digest >> 32));
-    return sz_texts_keep(texts, suffixed);
+    sz_names_change(operation, suffixed);
 }
 
 static bool has_letter(const char *name)
@@ -98,38 +113,45 @@ static bool has_letter(const char *name)
     return name[strspn(name, "_0123456789")] != '\0';
 }
 
-void sz_names_choose(sz_operation *operation, const char *written)
+bool sz_name_is_plain(const char *name)
 {
-    sz_texts *texts = operation->loader->texts;
+    return *name
+           && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+}
+
+static const char *derived_name(const sz_operation *operation)
+{
     sz_buf *words = sz_buf_make(operation->pool, LONGEST_NAME);
 
-    if (written) {
-        apr_size_t len =
-            strspn(written, "abcdefghijklmnopqrstuvwxyz0123456789_");
-
-        if (!len || written[len] || len > LONGEST_NAME) {
-            sz_operation_fail(
-                operation,
-                "the tool name \"%s\" is not 1 to %d characters of a-z, 0-9 "
-                "and _",
-                sz_utf8_excerpt(operation->pool, sz_str_of(written)),
-                LONGEST_NAME);
-        }
-        operation->tool.name = sz_texts_keep(texts, written);
-        operation->has_written_name = true;
-        return;
-    }
     write_words(words,
-                sz_str_of(sz_operation_text(
-                    operation, sz_node_get(operation->node, "operationId"))));
+                sz_node_str(sz_node_get(operation->node, "operationId")));
     if (!has_letter(sz_buf_cstr(words))) {
         words->len = 0;
         write_route(words, operation);
     }
-    const sz_text *name = sz_texts_add(texts, sz_buf_str(words));
-    operation->tool.name = name->len > LONGEST_NAME
-                               ? with_suffix(texts, name->bytes, name->digest)
-                               : name->bytes;
+    return sz_buf_cstr(words);
+}
+
+void sz_names_choose(sz_operation *operation, const char *written)
+{
+    const char *api = operation->tool.api->name;
+    const char *own = written ? written : derived_name(operation);
+    const sz_text *name = sz_operation_keep(
+        operation,
+        api ? apr_pstrcat(operation->pool, api, "_", own, NULL) : own);
+
+    operation->tool.name = name->bytes;
+    operation->has_written_name = written != NULL;
+    if (written
+        && (!sz_name_is_plain(written) || strlen(written) > LONGEST_NAME)) {
+        sz_operation_fail(
+            operation,
+            "the tool name \"%s\" is not 1 to %d characters of a-z, 0-9 and _",
+            sz_utf8_excerpt(operation->pool, sz_str_of(written)), LONGEST_NAME);
+    }
+    else if (name->len > LONGEST_NAME) {
+        add_suffix(operation, name->digest);
+    }
 }
 
 static int by_name(const void *a, const void *b)
@@ -144,7 +166,7 @@ static int by_name(const void *a, const void *b)
 static void tell_apart(sz_operation *operation)
 {
     sz_texts *texts = operation->loader->texts;
-    sz_tool *tool = &operation->tool;
+    const sz_tool *tool = &operation->tool;
     const sz_str facts[] = {
         sz_str_of(tool->method), sz_str_of(tool->path),
         operation->path_item->key,
@@ -154,7 +176,7 @@ static void tell_apart(sz_operation *operation)
     for (apr_size_t i = 0; i < SZ_COUNT_OF(facts); i++) {
         digest = sz_mix_text(digest, sz_texts_add(texts, facts[i]));
     }
-    tool->name = with_suffix(texts, tool->name, digest);
+    add_suffix(operation, digest);
 }
 
 void sz_names_make_unique(sz_loader *loader, apr_array_header_t *operations)

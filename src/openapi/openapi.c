@@ -9,6 +9,7 @@
 #include "openapi/parameters.h"
 #include "openapi/responses.h"
 #include "openapi/operation_path.h"
+#include "openapi/security.h"
 
 typedef struct {
     const char *name;
@@ -19,7 +20,7 @@ typedef struct {
 
 static const method methods[] = {
     {"GET", 1, 0, 1},    {"HEAD", 1, 0, 1},  {"OPTIONS", 1, 0, 1},
-    {"QUERY", 1, 0, 1},  {"POST", 0, 0, 0},  {"PUT", 0, 1, 1},
+    {"QUERY", 1, 0, 1},  {"POST", 0, 1, 0},  {"PUT", 0, 1, 1},
     {"DELETE", 0, 1, 1}, {"PATCH", 0, 1, 0}, {"TRACE", 1, 0, 1}};
 
 static bool is_version(const char *version, char major)
@@ -27,7 +28,19 @@ static bool is_version(const char *version, char major)
     return version[0] == major && (!version[1] || version[1] == '.');
 }
 
-sz_api *sz_openapi_open(sz_document *document, const char *base_path)
+static const sz_api_info *read_info(sz_document *document, sz_api_info info)
+{
+    const sz_text *title = sz_document_text(
+        document, sz_node_get(sz_node_get(document->root, "info"), "title"));
+
+    info.title = title ? title->bytes : "";
+    info.origin = document->origin;
+    sz_security_read_schemes(&info, document);
+    return apr_pmemdup(document->loader->pool, &info, sizeof(info));
+}
+
+sz_api *sz_openapi_open(sz_document *document, const char *base_path,
+                        sz_api_info declared)
 {
     apr_pool_t *pool = document->loader->scratch_pool;
     const char *openapi = sz_node_text(sz_node_get(document->root, "openapi"));
@@ -46,6 +59,8 @@ sz_api *sz_openapi_open(sz_document *document, const char *base_path)
         return NULL;
     }
     *api = (sz_api){.document = document,
+                    .info = read_info(document, declared),
+                    .is_template = declared.is_template,
                     .converter = sz_converter_make(document),
                     .base_path = base_path,
                     .credential_slots = sz_credential_slots_read(document),
@@ -91,13 +106,16 @@ static void list_operation(const sz_operation *model, sz_node *node,
         sz_operation_fail(operation, "it is not an object");
     }
     if (!sz_extension_check(operation)) {
-        return;
+        operation->exclusion = "x-sezzlee has tool: false";
     }
     const sz_node *name = sz_extension_get(operation, "toolName");
     sz_node *tags = sz_extension_get(operation, "tags");
 
     check_method(operation);
     sz_path_read(operation);
+    operation->tool.own_path = operation->own_path;
+    operation->tool.written_path =
+        sz_texts_add(model->loader->texts, model->path_item->key)->bytes;
     sz_names_choose(operation, name ? sz_node_text(name) : NULL);
     operation->tool.tags = sz_operation_names(
         operation, tags ? tags : sz_node_get(operation->node, "tags"));
@@ -164,7 +182,8 @@ static void list_path(const sz_operation *model, apr_array_header_t *operations)
 void sz_openapi_list(const sz_api *api, apr_array_header_t *operations)
 {
     sz_document *document = api->document;
-    sz_operation model = {.api = api, .loader = document->loader};
+    sz_operation model = {
+        .api = api, .loader = document->loader, .tool.api = api->info};
     const char *fault = NULL;
     sz_node *map = sz_document_follow(
         document, sz_node_get(document->root, "paths"), &fault);
@@ -229,24 +248,6 @@ static void read_annotations(sz_operation *operation)
         sz_node_flag(sz_node_get(operation->node, "deprecated"), 0);
 }
 
-static sz_credentials read_credentials(const sz_operation *operation)
-{
-    sz_node *security = sz_operation_inherited(operation, "security");
-    sz_nodes choices = sz_node_items(security);
-    const sz_node *anonymous = sz_extension_get(operation, "anonymous");
-    bool is_optional = choices.count == 0;
-
-    if (!anonymous && !sz_node_is(security, SZ_JSON_ARRAY)) {
-        return SZ_CREDENTIALS_UNSTATED;
-    }
-
-    for (apr_size_t i = 0; i < choices.count; i++) {
-        is_optional |= sz_node_members(&choices.items[i]).count == 0;
-    }
-    return sz_node_flag(anonymous, is_optional) ? SZ_CREDENTIALS_OPTIONAL
-                                                : SZ_CREDENTIALS_NEEDED;
-}
-
 static void read_words(sz_operation *operation)
 {
     sz_tool *tool = &operation->tool;
@@ -270,7 +271,7 @@ static void read_words(sz_operation *operation)
 void sz_openapi_read(sz_operation *operation)
 {
     operation->inputs = apr_array_make(operation->pool, 8, sizeof(sz_input));
-    operation->tool.credentials = read_credentials(operation);
+    sz_security_read(operation);
     read_annotations(operation);
     read_words(operation);
     sz_request_body_read(operation, sz_parameters_read(operation));

@@ -10,6 +10,7 @@
 /* What the operations of one document share. */
 typedef struct {
     sz_document *document;
+    const sz_api_info *info;
     sz_converter *converter;
     const char *base_path; /* NULL takes the document's own */
     const struct sz_slots *credential_slots;
@@ -37,7 +38,8 @@ typedef struct {
     const char *own_path; /* the end of tool.path, after the base path */
     const char *query;    /* what followed a "?" in its path, or NULL */
     bool has_written_name;
-    const char *fault; /* why it cannot become a tool */
+    const char *fault;     /* why it cannot become a tool */
+    const char *exclusion; /* why the operator wants no tool of it */
 
     /* While it is read. */
     apr_pool_t *pool;

@@ -11,18 +11,60 @@ typedef enum {
     SZ_CREDENTIALS_OPTIONAL, /* an empty requirement, or x-sezzlee.anonymous */
     SZ_CREDENTIALS_NEEDED
 } sz_credentials;
+/* A security scheme, and the scopes or roles that it must grant: all of them.
+ */
+typedef struct {
+    const char *scheme;
+    sz_names scopes;
+} sz_requirement;
+
+/* Every one of these must be met. With none, anybody may call. */
+typedef struct {
+    const sz_requirement *items;
+    apr_size_t count;
+} sz_requirements;
+
+/* Any one of these is enough. Operations that inherit theirs share `items`. */
+typedef struct {
+    const sz_requirements *items;
+    apr_size_t count;
+} sz_security;
+
+/* A security scheme that a document declares. What it does not say is "". */
+typedef struct {
+    const char *name;
+    const char *type;      /* "apiKey", "oauth2", ... */
+    const char *in;        /* of an API key: "header", "query" or "cookie" */
+    const char *wire_name; /* of that header, parameter or cookie */
+} sz_security_scheme;
+
+/* One SezzleeOpenAPI or SezzleeTool line. */
+typedef struct {
+    const char *name;  /* from name=, or NULL */
+    const char *title; /* the document's; "" when it has none */
+    const char *origin;
+    const sz_security_scheme *schemes;
+    apr_size_t scheme_count;
+    bool is_template; /* from SezzleeTool, where every fault stops start-up */
+} sz_api_info;
 
 typedef struct sz_definition sz_definition;
 
 typedef struct {
     const char *name;
     apr_uint32_t id; /* its index in the catalog, which is sorted by name */
+    /* What it was called before a clash, its length or a variant renamed it.
+     * Rules reach it by these too: see sz_tool_is_named(). */
+    sz_names former_names;
+    const sz_api_info *api;
 
     const char *method; /* an HTTP token */
     /* "/api/orders/{id}", with the base path. The text is percent-encoded,
      * and each {name} is the wire_name of one SZ_IN_PATH argument. */
     const char *path;
-    const char *fixed_query; /* encoded, always sent first; or NULL */
+    const char *own_path;     /* the end of `path`, after the base path */
+    const char *written_path; /* its key in the document */
+    const char *fixed_query;  /* encoded, always sent first; or NULL */
 
     sz_arguments arguments; /* in declaration order */
     sz_body_kind body_kind;
@@ -35,10 +77,12 @@ typedef struct {
     unsigned read_only : 1;
     unsigned destructive : 1;
     unsigned idempotent : 1;
+    unsigned is_graphql : 1; /* it sends a GraphQL request */
 
     const char *accept;        /* the Accept header's value */
     sz_names response_headers; /* those that the document declares */
     sz_credentials credentials;
+    sz_security security;
 
     /* For search. Never NULL. */
     const char *summary;

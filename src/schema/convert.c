@@ -7,6 +7,7 @@
 #include "base/ascii.h"
 #include "schema/constraints.h"
 #include "schema/ecma_regex.h"
+#include "schema/example.h"
 
 #define SCHEMAS (SZ_JSON_OBJECT | SZ_JSON_BOOLEAN)
 #define LONGEST_NAME 80
@@ -132,6 +133,31 @@ static bool is_nullable(const sz_parts *parts)
     return says(parts, SZ_KEY_NULLABLE) || says(parts, SZ_KEY_X_NULLABLE);
 }
 
+static bool is_secret(const sz_parts *parts)
+{
+    return says(parts, SZ_KEY_WRITE_ONLY)
+           || sz_str_is(sz_node_str(sz_parts_first(parts, SZ_KEY_FORMAT,
+                                                   SZ_JSON_STRING)),
+                        "password");
+}
+
+static const sz_text *example_of(const sz_converter *converter,
+                                 const sz_parts *parts)
+{
+    const sz_text *example = NULL;
+
+    for (int i = 0; i < parts->list->nelts && !example
+                    && converter->direction == SZ_FOR_REQUEST;
+         i++) {
+        const sz_part *part = &APR_ARRAY_IDX(parts->list, i, sz_part);
+
+        if (part->values[SZ_KEY_EXAMPLE] || part->values[SZ_KEY_EXAMPLES]) {
+            example = sz_example_of(converter->document, part->node);
+        }
+    }
+    return example;
+}
+
 /* An edge to what `linked_parts`, gathered from `nodes`, describe. */
 static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
                              int count)
@@ -156,7 +182,9 @@ static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
         .description = sz_document_text(
             converter->document,
             sz_parts_first(parts, SZ_KEY_DESCRIPTION, SZ_JSON_STRING)),
-        .is_ref = (unsigned char)is_ref};
+        .example = example_of(converter, parts),
+        .is_ref = is_ref,
+        .is_secret = is_secret(parts)};
 }
 
 static sz_edge link_to(sz_converter *converter, sz_keyword keyword,

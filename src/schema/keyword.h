@@ -13,6 +13,8 @@ typedef enum {
     SZ_KEY_X_NULLABLE,
     SZ_KEY_READ_ONLY,
     SZ_KEY_WRITE_ONLY,
+    SZ_KEY_EXAMPLE,
+    SZ_KEY_EXAMPLES,
     SZ_KEY_TITLE,
 
     /* Constraints. */

@@ -144,6 +144,9 @@ static apr_uint64_t own_digest(const sz_schema *schema)
 
         digest = sz_mix_text(sz_mix(digest, edge->keyword), edge->name);
         digest = sz_mix_text(digest, edge->description);
+        if (edge->example) {
+            digest = sz_mix_text(digest, edge->example);
+        }
     }
     return digest;
 }
@@ -188,6 +191,7 @@ static void settle_component(sz_schema **members, apr_size_t count)
     apr_uint64_t whole = 0;
     bool is_cyclic = false;
     bool reaches_cycle = false;
+    bool reaches_secret = false;
 
     for (apr_size_t i = 0; i < count; i++) {
         sz_schema *schema = members[i];
@@ -198,6 +202,8 @@ static void settle_component(sz_schema **members, apr_size_t count)
             if (used) {
                 is_cyclic |= !used->is_settled;
                 reaches_cycle |= !used->is_settled || used->reaches_cycle;
+                reaches_secret |=
+                    schema->edges[j].is_secret || used->reaches_secret;
                 fault = fault ? fault : used->fault;
             }
         }
@@ -217,6 +223,7 @@ static void settle_component(sz_schema **members, apr_size_t count)
         members[i]->fault = fault;
         members[i]->is_cyclic = is_cyclic;
         members[i]->reaches_cycle = reaches_cycle;
+        members[i]->reaches_secret = reaches_secret;
         members[i]->is_settled = 1;
     }
 }

@@ -14,9 +14,11 @@ typedef struct {
     sz_schema *schema;          /* NULL for a name in `required` */
     sz_text *name;              /* of a property */
     const sz_text *description; /* differs between uses; may be NULL */
+    const sz_text *example;     /* of a request: compact JSON, or NULL */
     unsigned char keyword;      /* the sz_keyword that it stands under */
-    unsigned char is_ref;
-    unsigned char is_required;
+    bool is_ref;
+    bool is_required;
+    bool is_secret; /* writeOnly, or a password */
 } sz_edge;
 
 struct sz_schema {
@@ -42,6 +44,7 @@ struct sz_schema {
     unsigned is_merged : 1; /* it holds edges of a schema that it refers to */
     unsigned is_cyclic : 1;
     unsigned reaches_cycle : 1;
+    unsigned reaches_secret : 1;
     unsigned is_settled : 1;
 };
 
