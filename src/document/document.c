@@ -284,8 +284,7 @@ static sz_node *walk_pointer(sz_node *node, const char *pointer)
 
 static void note_identifiers(apr_hash_t *identifiers, sz_node *node)
 {
-    sz_nodes children = sz_node_is(node, SZ_JSON_ARRAY) ? sz_node_items(node)
-                                                        : sz_node_members(node);
+    sz_nodes children = sz_node_children(node);
 
     for (apr_size_t i = 0; i < children.count; i++) {
         sz_node *child = &children.items[i];

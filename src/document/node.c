@@ -113,6 +113,11 @@ sz_nodes sz_node_items(sz_node *node)
     return counted(node, children_of(node, SZ_JSON_ARRAY));
 }
 
+sz_nodes sz_node_children(sz_node *node)
+{
+    return counted(node, children_of(node, SZ_JSON_CONTAINER));
+}
+
 static int key_against_member(const void *key, const void *member)
 {
     return sz_key_compare(*(const sz_str *)key, ((const sz_node *)member)->key);
@@ -203,7 +208,7 @@ void sz_node_write(sz_buf *out, sz_node *node)
         sz_buf_add(out, text);
         return;
     }
-    sz_nodes children = counted(node, children_of(node, node->json.type));
+    sz_nodes children = sz_node_children(node);
     sz_buf_putc(out, text.ptr[0]);
     for (apr_size_t i = 0; i < children.count; i++) {
         if (i) {

@@ -61,6 +61,9 @@ sz_nodes sz_node_members(sz_node *node);
 /* An array's items. Anything else has none. */
 sz_nodes sz_node_items(sz_node *node);
 
+/* Either of the two. */
+sz_nodes sz_node_children(sz_node *node);
+
 sz_node *sz_node_find(sz_node *object, sz_str key);
 
 static inline sz_node *sz_node_get(sz_node *object, const char *key)

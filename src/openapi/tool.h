@@ -11,8 +11,8 @@ typedef enum {
     SZ_CREDENTIALS_OPTIONAL, /* an empty requirement, or x-sezzlee.anonymous */
     SZ_CREDENTIALS_NEEDED
 } sz_credentials;
-/* A security scheme, and the scopes or roles that it must grant: all of them.
- */
+
+/* A security scheme, and the scopes or roles that it must all grant. */
 typedef struct {
     const char *scheme;
     sz_names scopes;
@@ -66,9 +66,14 @@ typedef struct {
     const char *written_path; /* its key in the document */
     const char *fixed_query;  /* encoded, always sent first; or NULL */
 
+    /* NULL when no value can make the path that of another operation. */
+    const struct sz_siblings *siblings;
+
     sz_arguments arguments; /* in declaration order */
     sz_body_kind body_kind;
     const char *body_media_type; /* never a wildcard */
+    /* A second media type, taken when the value asks for it; or NULL. */
+    const struct sz_body_choice *other_body;
     unsigned body_required : 1;
     /* The body's fields are arguments and its schema invites others, so an
      * unknown argument is one more field. */

@@ -141,10 +141,9 @@ static bool is_secret(const sz_parts *parts)
                         "password");
 }
 
-static const sz_text *example_of(const sz_converter *converter,
-                                 const sz_parts *parts)
+static sz_node *example_of(const sz_converter *converter, const sz_parts *parts)
 {
-    const sz_text *example = NULL;
+    sz_node *example = NULL;
 
     for (int i = 0; i < parts->list->nelts && !example
                     && converter->direction == SZ_FOR_REQUEST;
@@ -152,7 +151,7 @@ static const sz_text *example_of(const sz_converter *converter,
         const sz_part *part = &APR_ARRAY_IDX(parts->list, i, sz_part);
 
         if (part->values[SZ_KEY_EXAMPLE] || part->values[SZ_KEY_EXAMPLES]) {
-            example = sz_example_of(converter->document, part->node);
+            example = sz_example_find(converter->document, part->node);
         }
     }
     return example;
@@ -182,7 +181,8 @@ static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
         .description = sz_document_text(
             converter->document,
             sz_parts_first(parts, SZ_KEY_DESCRIPTION, SZ_JSON_STRING)),
-        .example = example_of(converter, parts),
+        .example =
+            sz_example_keep(converter->document, example_of(converter, parts)),
         .is_ref = is_ref,
         .is_secret = is_secret(parts)};
 }
@@ -503,6 +503,9 @@ static void add_edges(sz_converter *converter, const job *task)
     apr_array_clear(converter->edges);
     drop_choices_already_made(converter);
     add_properties(converter, left_out);
+    sz_example_share_out(converter->document,
+                         example_of(converter, &converter->parts),
+                         converter->edges);
     add_required(converter, left_out);
     if (add_map(converter, SZ_KEY_PATTERN_PROPERTIES)) {
         /* Without patterns, a boolean is among the constraints. */

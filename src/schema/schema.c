@@ -67,6 +67,18 @@ sz_json sz_schema_constraint(const sz_schema *schema, const char *keyword)
                           keyword);
 }
 
+apr_array_header_t *sz_schema_copy_edges(const sz_schema *schema,
+                                         apr_pool_t *pool)
+{
+    apr_array_header_t *edges =
+        apr_array_make(pool, (int)schema->edge_count, sizeof(sz_edge));
+
+    for (apr_uint32_t i = 0; i < schema->edge_count; i++) {
+        APR_ARRAY_PUSH(edges, sz_edge) = schema->edges[i];
+    }
+    return edges;
+}
+
 sz_schema *sz_schema_make(const sz_schema *model,
                           const apr_array_header_t *edges, apr_pool_t *pool)
 {

@@ -63,6 +63,10 @@ const sz_schema *sz_schema_items(const sz_schema *schema);
 
 sz_json sz_schema_constraint(const sz_schema *schema, const char *keyword);
 
+/* An array of sz_edge, to change and give to sz_schema_make(). */
+apr_array_header_t *sz_schema_copy_edges(const sz_schema *schema,
+                                         apr_pool_t *pool);
+
 /* An unsettled copy of `model` with other edges. */
 sz_schema *sz_schema_make(const sz_schema *model,
                           const apr_array_header_t *edges, apr_pool_t *pool);

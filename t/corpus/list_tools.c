@@ -26,7 +26,7 @@ static const char *load(const sz_catalog **catalog, const char *file,
     apr_pool_t *scratch_pool;
 
     APR_ARRAY_PUSH(plan.documents, sz_document_source) =
-        (sz_document_source){"list_tools", file, NULL};
+        (sz_document_source){.origin = "list_tools", .file = file};
     apr_pool_create_unmanaged(&scratch_pool);
     const char *error = sz_catalog_build(catalog, &plan, pool, scratch_pool);
     apr_pool_destroy(scratch_pool);

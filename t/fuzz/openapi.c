@@ -124,7 +124,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const sz_catalog *catalog;
 
     APR_ARRAY_PUSH(plan.documents, sz_document_source) =
-        (sz_document_source){"fuzz", as_file(data, size), NULL};
+        (sz_document_source){.origin = "fuzz", .file = as_file(data, size)};
     const char *error = sz_catalog_build(&catalog, &plan, pool, scratch_pool);
     apr_pool_destroy(scratch_pool);
 

@@ -71,8 +71,8 @@ static inline void start_plan(void)
 
 static inline void add_document(const char *file, const char *base_path)
 {
-    APR_ARRAY_PUSH(plan.documents, sz_document_source) =
-        (sz_document_source){"conf:1", file, base_path};
+    APR_ARRAY_PUSH(plan.documents, sz_document_source) = (sz_document_source){
+        .origin = "conf:1", .file = file, .base_path = base_path};
 }
 
 /* A new plan, of one document. */
