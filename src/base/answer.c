@@ -1,6 +1,6 @@
 #include "base/answer.h"
 
-#include "base/json_write.h"
+#include "base/json_put.h"
 
 static const char *const outcome_names[SZ_OUTCOME_COUNT] = {
     [SZ_OK] = "ok",
@@ -47,29 +47,40 @@ const char *sz_outcome_name(sz_outcome outcome)
     return outcome_names[outcome];
 }
 
-static bool is_retryable(sz_outcome outcome)
+sz_buf *sz_answer_start(sz_answer *answer)
 {
-    return outcome == SZ_RATE_LIMITED || outcome == SZ_BACKEND_UNAVAILABLE
-           || outcome == SZ_INVOKE_TIMEOUT || outcome == SZ_RATE_LIMIT_EXCEEDED;
+    *answer = (sz_answer){.outcome = SZ_OK, .json = answer->json};
+    answer->json->len = 0;
+    return answer->json;
+}
+
+sz_outcome sz_answer_error(sz_answer *answer, const sz_error *error)
+{
+    sz_buf *out = sz_answer_start(answer);
+
+    sz_put_object(out, NULL);
+    sz_put_text(out, "error", sz_outcome_name(error->outcome));
+    sz_put_text(out, "message", error->message);
+    if (error->status) {
+        sz_put_number(out, "status", (apr_uint64_t)error->status);
+    }
+    sz_put_bool(out, "retryable", error->is_retryable);
+    sz_put_raw(out, NULL, error->members);
+    sz_end_object(out);
+    answer->outcome = error->outcome;
+    return error->outcome;
 }
 
 void sz_answer_open_error(sz_answer *answer, sz_outcome outcome, int status,
                           const char *message)
 {
-    sz_buf *json = answer->json;
+    bool is_retryable = outcome == SZ_RATE_LIMITED
+                        || outcome == SZ_BACKEND_UNAVAILABLE
+                        || outcome == SZ_RATE_LIMIT_EXCEEDED;
 
-    *answer = (sz_answer){.outcome = outcome, .json = json};
-    json->len = 0;
-    sz_buf_puts(json, "{\"error\":");
-    sz_json_write_string(json, sz_str_of(sz_outcome_name(outcome)));
-    sz_buf_puts(json, ",\"message\":");
-    sz_json_write_string(json, sz_str_of(message));
-    if (status) {
-        sz_buf_puts(json, ",\"status\":");
-        sz_buf_put_number(json, (apr_uint64_t)status);
-    }
-    sz_buf_puts(json, ",\"retryable\":");
-    sz_buf_puts(json, is_retryable(outcome) ? "true" : "false");
+    sz_answer_error(answer,
+                    &(sz_error){outcome, message, status, is_retryable, {0}});
+    answer->json->len--;
 }
 
 sz_outcome sz_answer_fail(sz_answer *answer, sz_outcome outcome,
@@ -81,7 +92,8 @@ sz_outcome sz_answer_fail(sz_answer *answer, sz_outcome outcome,
     const char *message = apr_pvsprintf(answer->json->pool, format, arguments);
     va_end(arguments);
 
-    sz_answer_open_error(answer, outcome, 0, message);
-    sz_buf_putc(answer->json, '}');
-    return outcome;
+    return sz_answer_error(answer,
+                           &(sz_error){.outcome = outcome,
+                                       .message = message,
+                                       .is_retryable = outcome == SZ_BUSY});
 }

@@ -1,4 +1,5 @@
-/* What a tool tells an agent: one JSON object and how the call ended. */
+/* What a tool tells an agent: one JSON object and how the call ended. One
+ * thread at a time. */
 #ifndef SZ_ANSWER_H
 #define SZ_ANSWER_H
 
@@ -65,13 +66,29 @@ typedef struct {
     sz_str media;
 } sz_answer;
 
+typedef struct {
+    sz_outcome outcome;
+    const char *message;
+    int status;        /* 0 is left out */
+    bool is_retryable; /* repeating the call is safe, and may help */
+    sz_str members;    /* more of them, as json_put.h writes a run */
+} sz_error;
+
+/* Replace the answer with an error, which must not borrow from it. Returns its
+ * outcome. */
+sz_outcome sz_answer_error(sz_answer *answer, const sz_error *error);
+
+/* Replace the answer with a success that has no text yet, and return the buffer
+ * for it. */
+sz_buf *sz_answer_start(sz_answer *answer);
+
 /* Replace the answer with {"error","message","status"?,"retryable", leaving
  * the object open for more members. `status` 0 is left out. */
 void sz_answer_open_error(sz_answer *answer, sz_outcome outcome, int status,
                           const char *message);
 
-/* Replace the answer with a whole error that has no status. Returns
- * `outcome`. */
+/* sz_answer_error() with only a message. Of these, only SZ_BUSY is
+ * retryable. */
 sz_outcome sz_answer_fail(sz_answer *answer, sz_outcome outcome,
                           const char *format, ...)
     __attribute__((format(printf, 3, 4)));

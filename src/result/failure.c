@@ -3,6 +3,7 @@
 #include "apr_date.h"
 
 #include "base/ascii.h"
+#include "base/json_put.h"
 #include "base/json_write.h"
 #include "result/complaint.h"
 #include "result/content.h"
@@ -193,11 +194,21 @@ void sz_failure_write_broken(sz_answer *answer, const sz_request *request,
 
 void sz_failure_write_payload(sz_buf *out, apr_uint64_t size, apr_size_t budget)
 {
-    sz_buf_puts(out, ",\"payload\":{\"bytes\":");
-    sz_buf_put_number(out, size);
-    sz_buf_puts(out, ",\"limit\":");
-    sz_buf_put_number(out, budget);
-    sz_buf_putc(out, '}');
+    sz_put_object(out, "payload");
+    sz_put_number(out, "bytes", size);
+    sz_put_number(out, "limit", budget);
+    sz_end_object(out);
+}
+
+void sz_failure_write_size(sz_answer *answer, const char *message,
+                           apr_uint64_t size, apr_size_t budget)
+{
+    sz_buf *members = sz_buf_make(answer->json->pool, 64);
+
+    sz_failure_write_payload(members, size, budget);
+    sz_answer_error(answer, &(sz_error){.outcome = SZ_RESPONSE_TOO_LARGE,
+                                        .message = message,
+                                        .members = sz_buf_str(members)});
 }
 
 /* How an argument could make a response smaller: an index into `hints`. */

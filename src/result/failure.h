@@ -19,6 +19,10 @@ void sz_failure_write_too_large(sz_answer *answer, const sz_tool *tool,
                                 int status, apr_uint64_t size,
                                 apr_size_t budget);
 
+/* Any other response_too_large. */
+void sz_failure_write_size(sz_answer *answer, const char *message,
+                           apr_uint64_t size, apr_size_t budget);
+
 /* The "payload" member of a response_too_large. */
 void sz_failure_write_payload(sz_buf *out, apr_uint64_t size,
                               apr_size_t budget);

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/json_compact.h"
+#include "base/json_put.h"
 #include "base/json_write.h"
 #include "result/content.h"
 #include "result/failure.h"
@@ -133,7 +134,31 @@ static apr_size_t write_inline(sz_answer *answer, const sz_tool *tool,
     return out->len + sz_base64_len(answer->media.len);
 }
 
-/* Returns 0 when the content cannot be stored. */
+bool sz_result_put_stored(sz_buf *out, const sz_stored *stored,
+                          const sz_result_limits *limits, apr_pool_t *pool)
+{
+    if (!limits->keep || stored->body.len > SZ_STORED_MAX_BYTES
+        || out->len + STORED_FRAME_BYTES > limits->budget) {
+        return false;
+    }
+    apr_size_t room = limits->budget - STORED_FRAME_BYTES - out->len;
+    const char *handle = limits->keep(limits->baton, stored);
+
+    if (!handle) {
+        return false;
+    }
+    sz_put_object(out, "stored");
+    sz_put_text(out, "handle", handle);
+    sz_put_number(out, "bytes", stored->body.len);
+    sz_put_number(out, "limit", limits->budget);
+    sz_put_number(out, "expiresInSeconds", SZ_STORED_SECONDS);
+    sz_put_key(out, "outline");
+    sz_outline_write(out, stored, room, pool);
+    sz_end_object(out);
+    sz_put_text(out, "message", STORED_MESSAGE);
+    return true;
+}
+
 static bool write_stored(sz_answer *answer, const sz_tool *tool,
                          const sz_response *response, const sz_content *content,
                          const sz_result_limits *limits, apr_pool_t *pool)
@@ -143,33 +168,15 @@ static bool write_stored(sz_answer *answer, const sz_tool *tool,
                         .body = content->bytes};
     sz_buf *out = answer->json;
 
-    if (!limits->keep || stored.body.len > SZ_STORED_MAX_BYTES
-        || !(stored.is_json || content->kind == SZ_CONTENT_TEXT)) {
+    if (!(stored.is_json || content->kind == SZ_CONTENT_TEXT)) {
         return false;
     }
     open_success(answer, response);
     write_content_type(out, response, content);
     write_headers(out, tool, response);
-
-    const char *handle = out->len + STORED_FRAME_BYTES <= limits->budget
-                             ? limits->keep(limits->baton, &stored)
-                             : NULL;
-    if (!handle) {
-        return false;
-    }
-    apr_size_t room = limits->budget - STORED_FRAME_BYTES - out->len;
-
-    write_member(out, ",\"stored\":{\"handle\":", handle);
-    sz_buf_puts(out, ",\"bytes\":");
-    sz_buf_put_number(out, stored.body.len);
-    sz_buf_puts(out, ",\"limit\":");
-    sz_buf_put_number(out, limits->budget);
-    sz_buf_puts(out, ",\"expiresInSeconds\":");
-    sz_buf_put_number(out, SZ_STORED_SECONDS);
-    sz_buf_puts(out, ",\"outline\":");
-    sz_outline_write(out, &stored, room, pool);
-    sz_buf_puts(out, "},\"message\":\"" STORED_MESSAGE "\"}");
-    return true;
+    bool is_kept = sz_result_put_stored(out, &stored, limits, pool);
+    sz_end_object(out);
+    return is_kept;
 }
 
 static void write_success(sz_answer *answer, const sz_tool *tool,
@@ -211,4 +218,12 @@ void sz_result_write(sz_answer *answer, const sz_request *request,
     else {
         sz_failure_write_broken(answer, request, response);
     }
+}
+
+void sz_result_render(sz_answer *answer, const sz_request *request,
+                      const sz_response *response, sz_json select,
+                      const sz_result_limits *limits, apr_pool_t *pool)
+{
+    (void)select;
+    sz_result_write(answer, request, response, limits, pool);
 }

@@ -1,7 +1,7 @@
 #include "store/rate_limit.h"
 
 #include "store/caller_key.h"
-#include "store/redis.h"
+#include "store/store.h"
 #include "httpd/shared.h"
 #include "httpd/setting.h"
 
@@ -61,8 +61,8 @@ static void count_on_all_nodes(request_rec *r, window *counted, int seconds,
 {
     apr_interval_time_t time_left;
 
-    if (!sz_redis_count(r, &counted->key, seconds, &counted->calls,
-                        &time_left)) {
+    if (sz_store_count(r, &counted->key, seconds, &counted->calls, &time_left)
+        != APR_SUCCESS) {
         return;
     }
     counted->ends = now + time_left;
@@ -100,7 +100,7 @@ int sz_rate_limit_charge(request_rec *r, const sz_endpoint *endpoint)
     window counted = {.key = key_of(r, endpoint)};
 
     count_on_node(r, &counted, endpoint->rate_seconds, now);
-    if (counted.calls <= endpoint->rate_calls && sz_store_is_redis()) {
+    if (counted.calls <= endpoint->rate_calls) {
         count_on_all_nodes(r, &counted, endpoint->rate_seconds, now);
     }
     if (counted.calls <= endpoint->rate_calls) {

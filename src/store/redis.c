@@ -272,19 +272,49 @@ static bool get(request_rec *r, const sz_digest *key, sz_store_value *value,
     return 1;
 }
 
-bool sz_redis_count(request_rec *r, const sz_digest *key, int seconds,
-                    apr_int64_t *count, apr_interval_time_t *time_left)
+static apr_status_t put_note(request_rec *r, const sz_digest *key, sz_str note,
+                             int seconds)
+{
+    return run(r, r->pool, REDIS_REPLY_STATUS, "SETEX sezzlee:note:%s %d %b",
+               hex(r, key), seconds, note.ptr, note.len)
+               ? APR_SUCCESS
+               : APR_EGENERAL;
+}
+
+static apr_status_t get_note(request_rec *r, const sz_digest *key, sz_str *note)
+{
+    const redisReply *reply =
+        run(r, r->pool, REDIS_REPLY_STRING, "GET sezzlee:note:%s", hex(r, key));
+
+    if (!reply) {
+        return APR_NOTFOUND;
+    }
+    *note = (sz_str){reply->str, reply->len};
+    return APR_SUCCESS;
+}
+
+static apr_status_t remove_note(request_rec *r, const sz_digest *key)
+{
+    const redisReply *reply = run(r, r->pool, REDIS_REPLY_INTEGER,
+                                  "DEL sezzlee:note:%s", hex(r, key));
+
+    return reply && reply->integer == 1 ? APR_SUCCESS : APR_NOTFOUND;
+}
+
+static apr_status_t count_call(request_rec *r, const sz_digest *key,
+                               int seconds, apr_int64_t *count,
+                               apr_interval_time_t *time_left)
 {
     const redisReply *reply =
         run(r, r->pool, REDIS_REPLY_ARRAY, "EVAL %s 1 sezzlee:rate:%s %d",
             COUNT_SCRIPT, hex(r, key), seconds);
 
     if (!reply || reply->elements != 2) {
-        return false;
+        return APR_EGENERAL;
     }
     *count = reply->element[0]->integer;
     *time_left = apr_time_from_msec(reply->element[1]->integer);
-    return true;
+    return APR_SUCCESS;
 }
 
 bool sz_redis_is_up(request_rec *r)
@@ -292,4 +322,13 @@ bool sz_redis_is_up(request_rec *r)
     return server_health && run(r, r->pool, REDIS_REPLY_STATUS, "PING");
 }
 
-const sz_store_kind sz_redis_store = {start, put, get};
+const sz_store_kind sz_redis_store = {
+    .start = start,
+    .put = put,
+    .get = get,
+    .put_note = put_note,
+    .get_note = get_note,
+    .remove_note = remove_note,
+    .count = count_call,
+    .is_up = sz_redis_is_up,
+};

@@ -15,11 +15,6 @@ extern const sz_store_kind sz_redis_store;
  * what is wrong with it. */
 const char *sz_redis_configure(const char *address, apr_pool_t *pool);
 
-/* Add one to a counter that is dropped `seconds` after its first use, and tell
- * its value and its time left. Returns false on failure. */
-bool sz_redis_count(request_rec *r, const sz_digest *key, int seconds,
-                    apr_int64_t *count, apr_interval_time_t *time_left);
-
 /* Whether Redis answers. */
 bool sz_redis_is_up(request_rec *r);
 

@@ -95,7 +95,8 @@ static apr_status_t open_segment(server_rec *server)
         provider->destroy(kept->instance, server);
     }
 
-    apr_status_t status = apr_pool_create_unmanaged(&pool);
+    apr_status_t status = apr_pool_create_unmanaged_ex(
+        &pool, apr_pool_abort_get(server->process->pool), NULL);
     if (status != APR_SUCCESS) {
         return status;
     }
@@ -235,4 +236,53 @@ static bool get(request_rec *r, const sz_digest *key, sz_store_value *value,
     return 1;
 }
 
-const sz_store_kind sz_socache_store = {start, put, get};
+/* The first byte keeps an empty note apart from a missing one. */
+static apr_status_t put_note(request_rec *r, const sz_digest *key, sz_str note,
+                             int seconds)
+{
+    sz_buf *entry = sz_buf_make(r->pool, note.len + 1);
+
+    sz_buf_putc(entry, 'N');
+    sz_buf_add(entry, note);
+    return put_entry(r, id_of(key, 0), sz_buf_str(entry),
+                     apr_time_now() + apr_time_from_sec(seconds))
+               ? APR_SUCCESS
+               : APR_EGENERAL;
+}
+
+static apr_status_t get_note(request_rec *r, const sz_digest *key, sz_str *note)
+{
+    char entry[SZ_STORE_MAX_NOTE + 1];
+    apr_size_t len = get_entry(r, id_of(key, 0), entry, sizeof(entry));
+
+    if (!len) {
+        return APR_NOTFOUND;
+    }
+    *note = (sz_str){apr_pstrmemdup(r->pool, entry + 1, len - 1), len - 1};
+    return APR_SUCCESS;
+}
+
+static apr_status_t remove_note(request_rec *r, const sz_digest *key)
+{
+    entry_id id = id_of(key, 0);
+
+    if (needs_lock() && !sz_shared_lock(SZ_LOCK_STORE, r)) {
+        return APR_EGENERAL;
+    }
+
+    apr_status_t status =
+        provider->remove(instance, r->server, id.bytes, sizeof(id), r->pool);
+    if (needs_lock()) {
+        sz_shared_unlock(SZ_LOCK_STORE);
+    }
+    return status;
+}
+
+const sz_store_kind sz_socache_store = {
+    .start = start,
+    .put = put,
+    .get = get,
+    .put_note = put_note,
+    .get_note = get_note,
+    .remove_note = remove_note,
+};

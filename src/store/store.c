@@ -68,6 +68,44 @@ bool sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value,
     return kind->get(r, key, value, pool);
 }
 
+sz_store_health sz_store_check(request_rec *r)
+{
+    if (!kind || !kind->is_up) {
+        return SZ_STORE_UNWATCHED;
+    }
+    return kind->is_up(r) ? SZ_STORE_UP : SZ_STORE_DOWN;
+}
+
+apr_status_t sz_store_count(request_rec *r, const sz_digest *key, int seconds,
+                            apr_int64_t *count, apr_interval_time_t *time_left)
+{
+    return kind && kind->count ? kind->count(r, key, seconds, count, time_left)
+                               : APR_ENOTIMPL;
+}
+
+apr_status_t sz_store_put_note(request_rec *r, const sz_digest *key,
+                               sz_str note, int seconds)
+{
+    if (note.len > SZ_STORE_MAX_NOTE || seconds < 1) {
+        return APR_EINVAL;
+    }
+    return kind ? kind->put_note(r, key, note, seconds) : APR_ENOTIMPL;
+}
+
+apr_status_t sz_store_get_note(request_rec *r, const sz_digest *key,
+                               sz_str *note)
+{
+    return kind ? kind->get_note(r, key, note) : APR_ENOTIMPL;
+}
+
+apr_status_t sz_store_take_note(request_rec *r, const sz_digest *key,
+                                sz_str *note)
+{
+    apr_status_t status = sz_store_get_note(r, key, note);
+
+    return status == APR_SUCCESS ? kind->remove_note(r, key) : status;
+}
+
 static int forget_provider(apr_pool_t *pconf, apr_pool_t *plog,
                            apr_pool_t *ptemp)
 {

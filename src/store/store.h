@@ -10,6 +10,7 @@
 #include "result/stored.h"
 
 #define SZ_STORE_MAX_LABEL 100
+#define SZ_STORE_MAX_NOTE 16384
 /* Text may grow to three times its size on its way to UTF-8. */
 #define SZ_STORE_MAX_BYTES (3 * SZ_STORED_MAX_BYTES)
 
@@ -26,7 +27,25 @@ typedef struct {
                 const sz_store_value *value);
     bool (*get)(request_rec *r, const sz_digest *key, sz_store_value *value,
                 apr_pool_t *pool);
+    apr_status_t (*put_note)(request_rec *r, const sz_digest *key, sz_str note,
+                             int seconds);
+    apr_status_t (*get_note)(request_rec *r, const sz_digest *key,
+                             sz_str *note);
+    /* Succeeds only for the one who removed it. */
+    apr_status_t (*remove_note)(request_rec *r, const sz_digest *key);
+
+    /* NULL unless the store counts for all nodes. */
+    apr_status_t (*count)(request_rec *r, const sz_digest *key, int seconds,
+                          apr_int64_t *count, apr_interval_time_t *time_left);
+    /* NULL for a store that cannot tell. */
+    bool (*is_up)(request_rec *r);
 } sz_store_kind;
+
+typedef enum {
+    SZ_STORE_UNWATCHED, /* there is none, or it cannot tell */
+    SZ_STORE_UP,
+    SZ_STORE_DOWN
+} sz_store_health;
 
 void sz_store_register_hooks(void);
 
@@ -39,6 +58,15 @@ const char *sz_store_name(void);
 /* Whether the store is Redis, which other nodes share. */
 bool sz_store_is_redis(void);
 
+/* Asks the store, if it is Redis. */
+sz_store_health sz_store_check(request_rec *r);
+
+/* Add one to a counter of all nodes that is dropped `seconds` after its first
+ * use, and tell its value and its time left. APR_ENOTIMPL unless the store can
+ * count. */
+apr_status_t sz_store_count(request_rec *r, const sz_digest *key, int seconds,
+                            apr_int64_t *count, apr_interval_time_t *time_left);
+
 /* Keep `value` for SZ_STORED_SECONDS, under a key that is used only once.
  * Returns false on failure. */
 bool sz_store_put(request_rec *r, const sz_digest *key,
@@ -47,6 +75,21 @@ bool sz_store_put(request_rec *r, const sz_digest *key,
 /* Returns false unless the whole value is there. It lives in `pool`. */
 bool sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value,
                   apr_pool_t *pool);
+
+/* Notes are small values, each with its own lifetime. A store may lose one
+ * early, so nothing may be allowed because a note is missing. These three
+ * return APR_ENOTIMPL when there is no store. */
+apr_status_t sz_store_put_note(request_rec *r, const sz_digest *key,
+                               sz_str note, int seconds);
+
+/* APR_NOTFOUND when there is none. The note lives in r->pool. */
+apr_status_t sz_store_get_note(request_rec *r, const sz_digest *key,
+                               sz_str *note);
+
+/* Get a note and remove it. Of all who try, on any node, one at most succeeds.
+ */
+apr_status_t sz_store_take_note(request_rec *r, const sz_digest *key,
+                                sz_str *note);
 
 extern const command_rec sz_store_directives[];
 
