@@ -19,12 +19,13 @@ typedef enum {
     /* Nothing more is read in these. */
     AT_END,
     AT_CAP,
+    AT_GATE,
     AT_FAULT
 } stage;
 
 struct sz_capture {
     apr_pool_t *pool;
-    apr_size_t max_body;
+    sz_body_bounds bounds;
     bool is_head;
 
     stage stage;
@@ -41,11 +42,18 @@ sz_capture *sz_capture_make(const char *method, apr_size_t max_body,
     sz_capture *capture = apr_palloc(pool, sizeof(*capture));
 
     *capture = (sz_capture){.pool = pool,
-                            .max_body = max_body,
+                            .bounds.max_body = max_body,
                             .is_head = strcmp(method, "HEAD") == 0,
                             .line = sz_buf_make(pool, 0),
                             .response.headers = apr_table_make(pool, 16)};
     return capture;
+}
+
+void sz_capture_set_gate(sz_capture *capture, sz_capture_gate *may_hold,
+                         void *baton)
+{
+    capture->bounds.may_hold = may_hold;
+    capture->bounds.baton = baton;
 }
 
 static stage read_status_line(sz_capture *capture, sz_str line)
@@ -84,9 +92,13 @@ static stage open_body(sz_capture *capture)
     else if (length && !sz_ascii_to_number(sz_str_of(length), &capture->due)) {
         next = AT_FAULT;
     }
-    else if (capture->due > capture->max_body) {
+    else if (capture->due > capture->bounds.max_body) {
         response->size = capture->due;
         next = AT_CAP;
+    }
+    else if (length && !sz_body_may_grow(&capture->bounds, capture->due)) {
+        response->size = capture->due;
+        next = AT_GATE;
     }
     else if (length) {
         next = capture->due ? IN_COUNTED_BODY : AT_END;
@@ -177,9 +189,14 @@ static stage take_data(sz_capture *capture, sz_str *bytes)
     if (is_framed && data.len > capture->due) {
         data.len = (apr_size_t)capture->due;
     }
-    if (data.len > capture->max_body - capture->body->len) {
+    if (data.len > capture->bounds.max_body - capture->body->len) {
         capture->response.size = (apr_uint64_t)capture->body->len + data.len;
         return AT_CAP;
+    }
+    if (capture->stage != IN_COUNTED_BODY
+        && !sz_body_may_grow(&capture->bounds, data.len)) {
+        capture->response.size = (apr_uint64_t)capture->body->len + data.len;
+        return AT_GATE;
     }
     sz_buf_add(capture->body, data);
     *bytes = sz_str_after(*bytes, data.len);
@@ -202,7 +219,7 @@ bool sz_capture_feed(sz_capture *capture, sz_str bytes)
     return capture->stage <= AT_END && !bytes.len;
 }
 
-sz_response *sz_capture_finish(sz_capture *capture, int broke)
+sz_response *sz_capture_finish(sz_capture *capture, bool broke)
 {
     sz_response *response = &capture->response;
 
@@ -213,6 +230,9 @@ sz_response *sz_capture_finish(sz_capture *capture, int broke)
     else if (capture->stage == AT_CAP) {
         response->state = SZ_RESPONSE_OVER_CAP;
     }
+    else if (capture->stage == AT_GATE) {
+        response->state = SZ_RESPONSE_NO_ROOM;
+    }
     /* After a fault httpd may have framed what it had as if it were all. */
     else if (broke
              || (capture->stage != AT_END
@@ -222,7 +242,32 @@ sz_response *sz_capture_finish(sz_capture *capture, int broke)
     else {
         response->state = SZ_RESPONSE_WHOLE;
         response->body = sz_buf_str(capture->body);
-        sz_inflate_response(response, capture->max_body, capture->pool);
+        sz_inflate_response(response, &capture->bounds, capture->pool);
     }
     return response;
+}
+
+const sz_response *sz_capture_so_far(const sz_capture *capture,
+                                     apr_pool_t *pool)
+{
+    bool is_streaming =
+        capture->stage >= IN_UNFRAMED_BODY && capture->stage <= IN_CHUNK_END;
+
+    if (!is_streaming || capture->response.status >= 300
+        || !capture->body->len) {
+        return NULL;
+    }
+    sz_response *response = apr_palloc(pool, sizeof(*response));
+    sz_buf *body = sz_buf_make(pool, capture->body->len);
+
+    sz_buf_add(body, sz_buf_str(capture->body));
+    *response = (sz_response){
+        .state = SZ_RESPONSE_PARTIAL,
+        .status = capture->response.status,
+        .headers = apr_table_clone(pool, capture->response.headers),
+        .body = sz_buf_str(body)};
+    sz_inflate_response(response,
+                        &(sz_body_bounds){.max_body = capture->bounds.max_body},
+                        pool);
+    return response->body.len ? response : NULL;
 }

@@ -11,7 +11,7 @@
 #define BARE_DEFLATE (-MAX_WBITS)
 
 static sz_response_state inflate_all(sz_buf *out, sz_str packed, int format,
-                                     apr_size_t max_body)
+                                     const sz_body_bounds *bounds)
 {
     z_stream stream = {.next_in = (const Bytef *)packed.ptr,
                        .avail_in = (uInt)packed.len};
@@ -25,9 +25,13 @@ static sz_response_state inflate_all(sz_buf *out, sz_str packed, int format,
         status = inflate(&stream, Z_NO_FLUSH);
 
         sz_str bytes = {step, sizeof(step) - stream.avail_out};
-        if (bytes.len > max_body - out->len) {
+        if (bytes.len > bounds->max_body - out->len) {
             inflateEnd(&stream);
             return SZ_RESPONSE_OVER_CAP;
+        }
+        if (!sz_body_may_grow(bounds, bytes.len)) {
+            inflateEnd(&stream);
+            return SZ_RESPONSE_NO_ROOM;
         }
         sz_buf_add(out, bytes);
         /* gzip allows several members in a row. */
@@ -39,7 +43,7 @@ static sz_response_state inflate_all(sz_buf *out, sz_str packed, int format,
     return status == Z_STREAM_END ? SZ_RESPONSE_WHOLE : SZ_RESPONSE_CUT_SHORT;
 }
 
-void sz_inflate_response(sz_response *response, apr_size_t max_body,
+void sz_inflate_response(sz_response *response, const sz_body_bounds *bounds,
                          apr_pool_t *pool)
 {
     static const char *const known[] = {"gzip", "x-gzip", "deflate"};
@@ -54,18 +58,23 @@ void sz_inflate_response(sz_response *response, apr_size_t max_body,
 
     if (response->body.len && SZ_ASCII_IS_AMONG(coding, known)) {
         sz_buf *out = sz_buf_make(pool, STEP_BYTES);
+        sz_response_state state =
+            inflate_all(out, response->body, GZIP_OR_ZLIB, bounds);
 
-        response->state =
-            inflate_all(out, response->body, GZIP_OR_ZLIB, max_body);
         /* Some servers leave out the zlib wrapper that "deflate" calls for. */
-        if (response->state == SZ_RESPONSE_CUT_SHORT
+        if (state == SZ_RESPONSE_CUT_SHORT && !out->len
             && sz_ascii_is(coding, "deflate")) {
-            response->state =
-                inflate_all(out, response->body, BARE_DEFLATE, max_body);
+            state = inflate_all(out, response->body, BARE_DEFLATE, bounds);
         }
-        response->size = (apr_uint64_t)max_body + 1;
-        response->body = response->state == SZ_RESPONSE_WHOLE ? sz_buf_str(out)
-                                                              : (sz_str){0};
+        bool is_usable = state == SZ_RESPONSE_WHOLE
+                         || (state == SZ_RESPONSE_CUT_SHORT
+                             && response->state == SZ_RESPONSE_PARTIAL);
+
+        response->state = is_usable ? response->state : state;
+        response->size = state == SZ_RESPONSE_OVER_CAP
+                             ? (apr_uint64_t)bounds->max_body + 1
+                             : out->len;
+        response->body = is_usable ? sz_buf_str(out) : (sz_str){0};
     }
     else if (response->body.len && coding.len
              && !SZ_ASCII_IS_AMONG(coding, none)) {

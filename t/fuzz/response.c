@@ -89,7 +89,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             && response->body.len <= CAP);
 
     sz_stored stored = {0};
-    sz_result_limits limits = {BUDGET, keep, &stored};
+    sz_result_limits limits = {
+        .budget = BUDGET, .keep = keep, .baton = &stored};
     sz_answer answer = {.json = sz_buf_make(pool, 0)};
 
     sz_result_write(&answer, &(sz_request){.tool = &tool}, response, &limits,

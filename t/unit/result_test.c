@@ -420,7 +420,8 @@ TEST(stores_what_is_over_the_budget)
         filler('v', BUDGET));
 
     reset();
-    limits = (sz_result_limits){BUDGET, keep, "HANDLE"};
+    limits =
+        (sz_result_limits){.budget = BUDGET, .keep = keep, .baton = "HANDLE"};
     result_of(200, JSON "Link: <2>\r\n", body);
     assert_member(
         "stored",
@@ -453,7 +454,8 @@ TEST(outlines_the_largest_parts_within_the_budget)
     sz_buf *body = sz_buf_make(pool, 0);
 
     reset();
-    limits = (sz_result_limits){BUDGET, keep, "HANDLE"};
+    limits =
+        (sz_result_limits){.budget = BUDGET, .keep = keep, .baton = "HANDLE"};
     for (int i = 0; i < 100; i++) {
         sz_buf_puts(body, apr_psprintf(pool, "%c`%s%d`:[]", i ? ',' : '{',
                                        filler('k', 100), i));
