@@ -61,7 +61,8 @@ static void add_tls_facts(sz_buf *facts, const sz_gates *gates, request_rec *r)
         add_tls_variable(facts, r,
                          APR_ARRAY_IDX(names, i, apr_table_entry_t).key);
     }
-    if (gates->needs & (SZ_READS_CERTIFICATE | SZ_READS_WHOLE_CALLER)) {
+    if (gates->needs
+        & (SZ_ACCESS_READS_CERTIFICATE | SZ_ACCESS_READS_WHOLE_CALLER)) {
         add_tls_variable(facts, r, "SSL_CLIENT_VERIFY");
         add_tls_variable(facts, r, "SSL_CLIENT_CERT");
     }
@@ -87,7 +88,8 @@ sz_digest sz_view_cache_key(const sz_viewer *viewer)
         add_tls_facts(facts, gates, r);
     }
     add_header_values(
-        facts, gates->needs & SZ_READS_WHOLE_CALLER ? NULL : gates->headers,
+        facts,
+        gates->needs & SZ_ACCESS_READS_WHOLE_CALLER ? NULL : gates->headers,
         viewer->headers);
     return sz_digest_secret(sz_buf_str(facts));
 }

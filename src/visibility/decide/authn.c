@@ -44,7 +44,7 @@ sz_authn *sz_viewer_first_authn(sz_viewer *viewer,
     request_rec *r = viewer->r;
 
     /* mod_ssl ignores SSLUserName here under FakeBasicAuth. */
-    if (!merged->tls_user || (merged->flags & SZ_FAKES_LOGIN)) {
+    if (!merged->tls_user || (merged->flags & SZ_ACCESS_FAKES_LOGIN)) {
         return &viewer->nobody;
     }
 
@@ -70,7 +70,7 @@ static bool is_runnable(const sz_merged_config *merged)
 {
     return merged->auth_type >= SZ_AUTH_BASIC
            && merged->auth_type <= SZ_AUTH_OAUTH2
-           && !(merged->flags & SZ_HIDES_USER);
+           && !(merged->flags & SZ_ACCESS_HIDES_USER);
 }
 
 static bool has_scheme(const sz_viewer *viewer, sz_auth_type type)
@@ -90,7 +90,8 @@ static bool is_endpoints_login(sz_viewer *viewer,
 
     if (!viewer->may_reuse_login || !r->user || !*r->user || r->args
         || merged->auth_type == SZ_AUTH_OTHER
-        || (merged->flags & (SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN))) {
+        || (merged->flags
+            & (SZ_ACCESS_HIDES_USER | SZ_ACCESS_NEEDS_OWN_LOGIN))) {
         return false;
     }
 
@@ -182,8 +183,8 @@ sz_authn *sz_viewer_identify(sz_viewer *viewer, const sz_access_check *check,
         return authn;
     }
     if (!sz_merged_config_authenticates(merged)) {
-        authn->state =
-            merged->flags & SZ_HIDES_USER ? SZ_AUTHN_UNKNOWN : SZ_AUTHN_BROKEN;
+        authn->state = merged->flags & SZ_ACCESS_HIDES_USER ? SZ_AUTHN_UNKNOWN
+                                                            : SZ_AUTHN_BROKEN;
     }
     else if (!viewer->r) {
         if (is_runnable(merged) || merged->auth_type == SZ_AUTH_SESSION) {

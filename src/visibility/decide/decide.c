@@ -153,7 +153,7 @@ static void admit(passage *way, const sz_merged_config *merged, sz_authn *login,
             certain = MET_A_RULE | WAS_VOUCHED_FOR;
         }
     }
-    if (merged->flags & SZ_MAY_DIVERT) {
+    if (merged->flags & SZ_ACCESS_MAY_DIVERT) {
         lose_sight(way, merged->doubt);
     }
     way->login = login == way->login || !(way->admitted || way->login)
@@ -238,7 +238,7 @@ static void pass_login(passage *way, sz_require_eval *eval, bool is_only_way)
     }
     if (authn->state == SZ_AUTHN_UNKNOWN) {
         way->viewer->doubt =
-            merged->flags & SZ_HIDES_USER
+            merged->flags & SZ_ACCESS_HIDES_USER
                 ? merged->doubt
                 : "listing cannot run the route's authentication";
     }
@@ -294,10 +294,10 @@ static unsigned check_compat(passage *way, const sz_merged_config *merged)
 {
     sz_viewer *viewer = way->viewer;
     const sz_access *access = &merged->compat->access;
-    bool reads_env = (access->flags & SZ_COMPAT_READS_ENV) != 0;
+    bool reads_env = (access->flags & SZ_ACCESS_COMPAT_READS_ENV) != 0;
 
     if (reads_env
-        && (!(access->flags & SZ_COMPAT_MAY_RUN)
+        && (!(access->flags & SZ_ACCESS_COMPAT_MAY_RUN)
             || sz_viewer_misses_env(viewer, way->check, access->compat_env))) {
         viewer->doubt = "Allow or Deny reads a variable; if SetEnvIf sets it "
                         "from the caller alone, say SezzleeGuard env caller";
@@ -318,7 +318,7 @@ static unsigned check_access(passage *way, const sz_merged_config *merged)
     sz_viewer *viewer = way->viewer;
     request_rec *r = viewer->r;
 
-    if (r && (merged->flags & SZ_NEEDS_TLS)
+    if (r && (merged->flags & SZ_ACCESS_NEEDS_TLS)
         && !ap_ssl_conn_is_ssl(r->connection)) {
         viewer->refusal = "SSLRequireSSL";
         return FAILS;
@@ -336,7 +336,7 @@ static unsigned check_access(passage *way, const sz_merged_config *merged)
     if (merged->compat && (result & FAILS)) {
         viewer->refusal = merged->compat->access.compat_line;
     }
-    if (merged->flags & SZ_MAY_REFUSE) {
+    if (merged->flags & SZ_ACCESS_MAY_REFUSE) {
         viewer->doubt = merged->doubt;
         result |= FAILS;
     }
@@ -362,13 +362,13 @@ static void pass_rules_instead(passage *way, const sz_merged_config *merged)
     unnamed.tls_user = NULL;
     pass_rules(way, &unnamed);
     if (merged->tls_user
-        && ((merged->flags & SZ_MAY_REFUSE)
+        && ((merged->flags & SZ_ACCESS_MAY_REFUSE)
             || sz_hook_precedes(ap_hook_get_access_checker(), "mod_ssl.c",
                                 "mod_access_compat.c"))) {
         pass_rules(way, merged);
     }
-    if ((merged->flags & SZ_MAY_BE_STRICT)
-        && (merged->flags & (SZ_NEEDS_TLS | SZ_MAY_REFUSE))) {
+    if ((merged->flags & SZ_ACCESS_MAY_BE_STRICT)
+        && (merged->flags & (SZ_ACCESS_NEEDS_TLS | SZ_ACCESS_MAY_REFUSE))) {
         way->viewer->doubt = "under SSLOptions StrictRequire, Satisfy Any may "
                              "or may not lift a TLS check";
         refuse(way, NULL);
@@ -377,7 +377,7 @@ static void pass_rules_instead(passage *way, const sz_merged_config *merged)
 
 static void pass_merged(passage *way, const sz_merged_config *merged)
 {
-    if (merged->flags & SZ_OVERRULES) {
+    if (merged->flags & SZ_ACCESS_OVERRULES) {
         lose_sight(way, merged->doubt);
         return;
     }

@@ -62,7 +62,7 @@ void sz_merged_config_add_settings(sz_merged_config *merged,
 {
     const sz_access *access = &section->access;
 
-    if (!(access->flags & SZ_HAS_SETTINGS)) {
+    if (!(access->flags & SZ_ACCESS_HAS_SETTINGS)) {
         return;
     }
     for (int i = 0; i < SZ_SETTING_COUNT; i++) {
@@ -81,10 +81,11 @@ void sz_merged_config_add_settings(sz_merged_config *merged,
         merged->auth_type = access->auth_type;
         merged->auth_type_text = access->auth_type_text;
     }
-    if (access->flags & SZ_ENDS_FAKE_LOGIN) {
-        merged->flags &= ~SZ_FAKES_LOGIN;
+    if (access->flags & SZ_ACCESS_ENDS_FAKE_LOGIN) {
+        merged->flags &= ~SZ_ACCESS_FAKES_LOGIN;
     }
-    merged->flags |= access->flags & (SZ_NEEDS_OWN_LOGIN | SZ_FAKES_LOGIN);
+    merged->flags |=
+        access->flags & (SZ_ACCESS_NEEDS_OWN_LOGIN | SZ_ACCESS_FAKES_LOGIN);
     merged->realm = access->realm ? access->realm : merged->realm;
     if (access->group_file) {
         merged->group_file = access->group_file;
@@ -96,7 +97,8 @@ apr_uint64_t sz_merged_config_digest(const sz_merged_config *merged, int count)
 {
     apr_uint64_t digest =
         merged->flags
-        & (SZ_HAS_REALM | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN | SZ_FAKES_LOGIN);
+        & (SZ_ACCESS_HAS_REALM | SZ_ACCESS_HIDES_USER
+           | SZ_ACCESS_NEEDS_OWN_LOGIN | SZ_ACCESS_FAKES_LOGIN);
 
     /* mod_auth_form keeps a login in the session under its realm. */
     if (merged->auth_type == SZ_AUTH_SESSION) {
@@ -113,15 +115,16 @@ static void add_section(sz_merged_config *merged, const sz_section *section,
 {
     const sz_access *access = &section->access;
 
-    if (access->flags & SZ_HAS_AUTHZ) {
+    if (access->flags & SZ_ACCESS_HAS_AUTHZ) {
         merged->group =
             merge_authz(merged->group,
                         (sz_authz){access->rules, access->merging, true}, pool);
     }
     /* Neither module merges: the last section stands alone. */
-    merged->compat = access->flags & SZ_HAS_COMPAT ? section : merged->compat;
+    merged->compat =
+        access->flags & SZ_ACCESS_HAS_COMPAT ? section : merged->compat;
     merged->methods =
-        access->flags & SZ_HAS_ALLOW_METHODS ? section : merged->methods;
+        access->flags & SZ_ACCESS_HAS_ALLOW_METHODS ? section : merged->methods;
     if (access->handler_guards) {
         merged->guarded = extend(merged->guarded, section, pool);
     }
@@ -130,7 +133,7 @@ static void add_section(sz_merged_config *merged, const sz_section *section,
     }
     merged->tls_user = access->tls_user ? access->tls_user : merged->tls_user;
     merged->doubt = access->doubt ? access->doubt : merged->doubt;
-    merged->flags |= access->flags & SZ_STICKY_FLAGS;
+    merged->flags |= access->flags & SZ_ACCESS_STICKY_FLAGS;
     sz_merged_config_add_settings(merged, section, pool);
 }
 

@@ -36,7 +36,7 @@ typedef struct {
     const char *auth_type_text;
     apr_uint64_t realm;
     apr_uint64_t settings[SZ_SETTING_COUNT];
-    unsigned flags; /* SZ_STICKY_FLAGS and SZ_FAKES_LOGIN */
+    unsigned flags; /* SZ_ACCESS_STICKY_FLAGS and SZ_ACCESS_FAKES_LOGIN */
     sz_auth_type auth_type;
 
     /* Merged configurations that differ only from here on are the same. */

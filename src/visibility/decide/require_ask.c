@@ -160,21 +160,22 @@ static authz_status ask(const sz_require_eval *eval,
 {
     sz_viewer *viewer = eval->viewer;
 
-    if (leaf->traits & SZ_NEEDS_ENV) {
+    if (leaf->traits & SZ_PROVIDER_NEEDS_ENV) {
         return run(leaf, sz_viewer_env_request(viewer, eval->check, merged));
     }
     if (sz_starts_with(leaf->name, "ldap-")
-        && !(merged->flags & SZ_NEEDS_OWN_LOGIN)) {
+        && !(merged->flags & SZ_ACCESS_NEEDS_OWN_LOGIN)) {
         return ask_directory(eval, merged, leaf, condition);
     }
-    if ((merged->flags & SZ_NEEDS_OWN_LOGIN) && eval->authn->is_endpoints) {
+    if ((merged->flags & SZ_ACCESS_NEEDS_OWN_LOGIN)
+        && eval->authn->is_endpoints) {
         /* Only a policy or an alias has asked for that. */
         return AUTHZ_GENERAL_ERROR;
     }
 
     request_rec *r = sz_viewer_request(viewer, eval->authn, eval->check);
 
-    r->per_dir_config = leaf->traits & SZ_NEEDS_SETTINGS
+    r->per_dir_config = leaf->traits & SZ_PROVIDER_NEEDS_SETTINGS
                             ? sz_viewer_vector(viewer, merged)
                             : r->server->lookup_defaults;
     if (condition) {
@@ -189,7 +190,8 @@ static authz_status ask(const sz_require_eval *eval,
 
     apr_table_t *as_sent = r->headers_in;
 
-    if (leaf->traits & SZ_MAY_READ_METHOD) { /* and so any header too */
+    if (leaf->traits
+        & SZ_PROVIDER_MAY_READ_METHOD) { /* and so any header too */
         r->headers_in = sz_viewer_edited_headers(r);
     }
 
@@ -206,7 +208,7 @@ static authz_status ask_once(const sz_require_eval *eval,
                              const sz_require_line *leaf,
                              const sz_expr *condition)
 {
-    bool reads_method = (leaf->traits & SZ_MAY_READ_METHOD)
+    bool reads_method = (leaf->traits & SZ_PROVIDER_MAY_READ_METHOD)
                         || (condition && (condition->reads & SZ_READS_METHOD));
     sz_memo_key key = {.kind = SZ_MEMO_LEAF,
                        .method = reads_method ? eval->check->method_number : 0,
@@ -231,10 +233,10 @@ authz_status sz_require_eval_ask(const sz_require_eval *eval,
     const sz_merged_config *merged = eval->merged;
     sz_merged_config aliased;
 
-    if (condition && (leaf->traits & SZ_IGNORES_CALLER)) {
+    if (condition && (leaf->traits & SZ_PROVIDER_IGNORES_CALLER)) {
         return condition->constant == SZ_ALWAYS ? AUTHZ_GRANTED : AUTHZ_DENIED;
     }
-    if (leaf->traits & SZ_IGNORES_CALLER) {
+    if (leaf->traits & SZ_PROVIDER_IGNORES_CALLER) {
         return leaf->provider->check_authorization(
             &(request_rec){.method_number = eval->check->method_number},
             leaf->args, leaf->parsed_args);
@@ -245,6 +247,7 @@ authz_status sz_require_eval_ask(const sz_require_eval *eval,
                                       eval->viewer->pool);
         merged = &aliased;
     }
-    return leaf->traits & SZ_IS_COSTLY ? ask_once(eval, merged, leaf, condition)
-                                       : ask(eval, merged, leaf, condition);
+    return leaf->traits & SZ_PROVIDER_IS_COSTLY
+               ? ask_once(eval, merged, leaf, condition)
+               : ask(eval, merged, leaf, condition);
 }

@@ -86,7 +86,7 @@ sz_answers sz_require_eval_guard(const sz_require_eval *eval,
 
 static bool reads_user(const sz_require_line *leaf, const sz_expr *condition)
 {
-    return (leaf->traits & (SZ_NEEDS_USER | SZ_ON_REQUEST))
+    return (leaf->traits & (SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_NEEDS_GUARD))
            || (condition && (condition->reads & READS_LOGIN));
 }
 
@@ -109,7 +109,7 @@ static bool can_ask(const sz_require_eval *eval, const sz_require_line *leaf,
     if (authn->state == SZ_AUTHN_UNKNOWN && reads_user(leaf, condition)) {
         return false;
     }
-    if ((leaf->traits & SZ_NEEDS_ENV)
+    if ((leaf->traits & SZ_PROVIDER_NEEDS_ENV)
         && sz_viewer_misses_env(eval->viewer, eval->check, leaf->args)) {
         return false;
     }
@@ -119,7 +119,7 @@ static bool can_ask(const sz_require_eval *eval, const sz_require_line *leaf,
     }
     return leaf->kind != SZ_REQUIRE_UNDECIDED
            && !(condition && (condition->reads & SZ_READS_UNKNOWN))
-           && (!(leaf->traits & SZ_NEEDS_BEARER)
+           && (!(leaf->traits & SZ_PROVIDER_NEEDS_BEARER)
                || (authn->type == SZ_AUTH_OAUTH20
                    && eval->merged->auth_type == SZ_AUTH_OAUTH20));
 }
@@ -130,7 +130,7 @@ static sz_answers eval_provider(const sz_require_eval *eval,
     const sz_expr *condition =
         leaf->condition ? sz_access_check_bind(eval->check, leaf->condition)
                         : NULL;
-    sz_pretence pretence = leaf->traits & SZ_IGNORES_CALLER
+    sz_pretence pretence = leaf->traits & SZ_PROVIDER_IGNORES_CALLER
                                ? SZ_PRETEND_NOTHING
                                : eval->viewer->pretence;
 
@@ -138,9 +138,10 @@ static sz_answers eval_provider(const sz_require_eval *eval,
         return eval->is_negated ? SZ_GRANTED : SZ_DENIED;
     }
     eval->viewer->has_read_user |=
-        (leaf->traits & SZ_NEEDS_USER)
+        (leaf->traits & SZ_PROVIDER_NEEDS_USER)
         || (condition && (condition->reads & READS_LOGIN));
-    if ((leaf->traits & SZ_NEEDS_USER) && eval->authn->state == SZ_AUTHN_NONE) {
+    if ((leaf->traits & SZ_PROVIDER_NEEDS_USER)
+        && eval->authn->state == SZ_AUTHN_NONE) {
         return SZ_NO_USER;
     }
     if (!can_ask(eval, leaf, condition)) {
@@ -180,7 +181,7 @@ static sz_answers eval_leaf(const sz_require_eval *eval,
         }
         answers = sz_require_eval_guard(eval, leaf->guard);
     }
-    else if (leaf->traits & SZ_KEEPS_REQUEST) {
+    else if (leaf->traits & SZ_PROVIDER_KEEPS_REQUEST) {
         sz_require_eval kept = *eval;
 
         kept.authn =
@@ -194,7 +195,8 @@ static sz_answers eval_leaf(const sz_require_eval *eval,
     if ((answers == SZ_GRANTED) == eval->is_negated) {
         viewer->refusal = leaf->line;
     }
-    else if ((leaf->traits & SZ_PROVES_IDENTITY) && answers == SZ_GRANTED) {
+    else if ((leaf->traits & SZ_PROVIDER_PROVES_IDENTITY)
+             && answers == SZ_GRANTED) {
         *eval->is_proven = 1;
     }
     return answers;

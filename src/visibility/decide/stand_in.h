@@ -63,7 +63,7 @@ struct sz_viewer {
     const sz_section *partial; /* it covers only some requests */
     bool has_read_user;        /* a rule has, since this was last cleared */
     sz_authn *earlier_login;   /* before an internal redirect; or NULL */
-    bool has_met_oauth2;       /* see SZ_KEEPS_REQUEST */
+    bool has_met_oauth2;       /* see SZ_PROVIDER_KEEPS_REQUEST */
 };
 
 void sz_viewer_register_filters(void);

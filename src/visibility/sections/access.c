@@ -51,10 +51,11 @@ static void read_compat(sz_reader *reader, sz_section *section,
         section->access.compat_env = apr_psprintf(
             reader->pool, "%.*s %s", (int)strcspn(env, " \t\""), env,
             section->access.compat_env ? section->access.compat_env : "");
-        section->access.flags |= SZ_COMPAT_READS_ENV;
+        section->access.flags |= SZ_ACCESS_COMPAT_READS_ENV;
         if (guard && guard->kind == SZ_GUARD_CALLER) {
-            section->access.flags |= SZ_COMPAT_MAY_RUN | SZ_READS_WHOLE_CALLER
-                                     | SZ_DEPENDS_ON_METHOD;
+            section->access.flags |= SZ_ACCESS_COMPAT_MAY_RUN
+                                     | SZ_ACCESS_READS_WHOLE_CALLER
+                                     | SZ_ACCESS_DEPENDS_ON_METHOD;
         }
     }
 }
@@ -77,9 +78,9 @@ static void read_auth_type(sz_reader *reader, sz_section *section,
         {"Basic", SZ_AUTH_BASIC, 0},
         {"oauth20", SZ_AUTH_OAUTH20, 0},
         {"oauth2", SZ_AUTH_OAUTH2, 0},
-        {"openid-connect", SZ_AUTH_SESSION, SZ_READS_WHOLE_CALLER},
-        {"auth-openidc", SZ_AUTH_SESSION, SZ_READS_WHOLE_CALLER},
-        {"form", SZ_AUTH_SESSION, SZ_READS_WHOLE_CALLER},
+        {"openid-connect", SZ_AUTH_SESSION, SZ_ACCESS_READS_WHOLE_CALLER},
+        {"auth-openidc", SZ_AUTH_SESSION, SZ_ACCESS_READS_WHOLE_CALLER},
+        {"form", SZ_AUTH_SESSION, SZ_ACCESS_READS_WHOLE_CALLER},
     };
     const char *name = sz_directive_word(directive, reader->pool);
 
@@ -114,7 +115,7 @@ static void read_verifier(sz_reader *reader, sz_section *section,
 {
     if (ap_strcasestr(directive->args, "type=dpop")
         || ap_strcasestr(directive->args, "type=mtls")) {
-        add_doubt(reader, &section->access, directive, SZ_HIDES_USER);
+        add_doubt(reader, &section->access, directive, SZ_ACCESS_HIDES_USER);
     }
 }
 
@@ -123,7 +124,7 @@ static void read_token_place(sz_reader *reader, sz_section *section,
 {
     if (sz_starts_with(sz_directive_word(directive, reader->scratch_pool),
                        "environment")) {
-        add_doubt(reader, &section->access, directive, SZ_HIDES_USER);
+        add_doubt(reader, &section->access, directive, SZ_ACCESS_HIDES_USER);
     }
 }
 
@@ -145,16 +146,18 @@ static void read_tls_options(sz_reader *reader, sz_section *section,
 
         if (ap_cstr_casecmp(word + (*word == '+'), "StrictRequire") == 0) {
             access->matters = true;
-            access->flags |= SZ_MAY_BE_STRICT;
+            access->flags |= SZ_ACCESS_MAY_BE_STRICT;
         }
         /* An option without a sign replaces all the others. */
         if (is_fake || !has_sign) {
             access->matters = true;
-            access->flags &= ~(SZ_FAKES_LOGIN | SZ_ENDS_FAKE_LOGIN);
-            access->flags |= SZ_HAS_SETTINGS
-                             | (is_fake && *word != '-'
-                                    ? SZ_FAKES_LOGIN | SZ_READS_CERTIFICATE
-                                    : SZ_ENDS_FAKE_LOGIN);
+            access->flags &=
+                ~(SZ_ACCESS_FAKES_LOGIN | SZ_ACCESS_ENDS_FAKE_LOGIN);
+            access->flags |=
+                SZ_ACCESS_HAS_SETTINGS
+                | (is_fake && *word != '-'
+                       ? SZ_ACCESS_FAKES_LOGIN | SZ_ACCESS_READS_CERTIFICATE
+                       : SZ_ACCESS_ENDS_FAKE_LOGIN);
         }
     }
 }
@@ -164,7 +167,7 @@ static void read_handshake(sz_reader *reader, sz_section *section,
                            const ap_directive_t *directive)
 {
     if (!section->is_root && !sz_starts_with(directive->args, "none")) {
-        add_doubt(reader, &section->access, directive, SZ_MAY_REFUSE);
+        add_doubt(reader, &section->access, directive, SZ_ACCESS_MAY_REFUSE);
     }
 }
 
@@ -192,51 +195,53 @@ typedef struct {
     line_reader *read;
 } known_line;
 
-#define DOUBT_FLAGS (SZ_MAY_REFUSE | SZ_OVERRULES | SZ_HIDES_USER)
+#define DOUBT_FLAGS                                                            \
+    (SZ_ACCESS_MAY_REFUSE | SZ_ACCESS_OVERRULES | SZ_ACCESS_HIDES_USER)
 
 static const known_line known_lines[] = {
-    {"Require", SZ_HAS_AUTHZ, NO_SETTING, NULL},
-    {"AuthMerging", SZ_HAS_AUTHZ, NO_SETTING, read_merging},
-    {"AuthzSendForbiddenOnFailure", SZ_HAS_AUTHZ, NO_SETTING, NULL},
-    {"<Limit", SZ_DEPENDS_ON_METHOD, NO_SETTING, NULL},
-    {"<LimitExcept", SZ_DEPENDS_ON_METHOD, NO_SETTING, NULL},
-    {"Order", SZ_HAS_COMPAT, NO_SETTING, read_compat},
-    {"Allow", SZ_HAS_COMPAT, NO_SETTING, read_compat},
-    {"Deny", SZ_HAS_COMPAT, NO_SETTING, read_compat},
-    {"Satisfy", SZ_HAS_COMPAT, NO_SETTING, read_compat},
-    {"AllowMethods", SZ_HAS_ALLOW_METHODS | SZ_DEPENDS_ON_METHOD, NO_SETTING,
-     read_methods},
+    {"Require", SZ_ACCESS_HAS_AUTHZ, NO_SETTING, NULL},
+    {"AuthMerging", SZ_ACCESS_HAS_AUTHZ, NO_SETTING, read_merging},
+    {"AuthzSendForbiddenOnFailure", SZ_ACCESS_HAS_AUTHZ, NO_SETTING, NULL},
+    {"<Limit", SZ_ACCESS_DEPENDS_ON_METHOD, NO_SETTING, NULL},
+    {"<LimitExcept", SZ_ACCESS_DEPENDS_ON_METHOD, NO_SETTING, NULL},
+    {"Order", SZ_ACCESS_HAS_COMPAT, NO_SETTING, read_compat},
+    {"Allow", SZ_ACCESS_HAS_COMPAT, NO_SETTING, read_compat},
+    {"Deny", SZ_ACCESS_HAS_COMPAT, NO_SETTING, read_compat},
+    {"Satisfy", SZ_ACCESS_HAS_COMPAT, NO_SETTING, read_compat},
+    {"AllowMethods", SZ_ACCESS_HAS_ALLOW_METHODS | SZ_ACCESS_DEPENDS_ON_METHOD,
+     NO_SETTING, read_methods},
     {"SezzleeHandlerGuard", 0, NO_SETTING, read_handler_guard},
 
     {"AuthType", 0, SZ_SETTING_TYPE, read_auth_type},
-    {"AuthName", SZ_HAS_REALM | SZ_HAS_SETTINGS, NO_SETTING, read_realm},
+    {"AuthName", SZ_ACCESS_HAS_REALM | SZ_ACCESS_HAS_SETTINGS, NO_SETTING,
+     read_realm},
     {"AuthBasicProvider", 0, SZ_SETTING_PROVIDERS, NULL},
     {"AuthBasicFake", 0, NO_SETTING, NULL},
     {"AuthUserFile", 0, SZ_SETTING_USER_FILE, NULL},
     {"AuthGroupFile", 0, SZ_SETTING_GROUP_FILE, read_group_file},
     {"OAuth2TokenVerify", 0, SZ_SETTING_VERIFIERS, read_verifier},
-    {"OAuth2AcceptTokenIn", SZ_READS_WHOLE_CALLER, SZ_SETTING_OTHER_AUTHN,
-     read_token_place},
-    {"OIDCOAuthAcceptTokenAs", SZ_READS_WHOLE_CALLER, SZ_SETTING_OTHER_AUTHN,
-     NULL},
-    {"AuthBasicUseDigestAlgorithm", SZ_HIDES_USER, NO_SETTING, NULL},
-    {"AuthnzFcgiCheckAuthnProvider", SZ_HIDES_USER, NO_SETTING, NULL},
+    {"OAuth2AcceptTokenIn", SZ_ACCESS_READS_WHOLE_CALLER,
+     SZ_SETTING_OTHER_AUTHN, read_token_place},
+    {"OIDCOAuthAcceptTokenAs", SZ_ACCESS_READS_WHOLE_CALLER,
+     SZ_SETTING_OTHER_AUTHN, NULL},
+    {"AuthBasicUseDigestAlgorithm", SZ_ACCESS_HIDES_USER, NO_SETTING, NULL},
+    {"AuthnzFcgiCheckAuthnProvider", SZ_ACCESS_HIDES_USER, NO_SETTING, NULL},
 
-    {"SSLRequireSSL", SZ_NEEDS_TLS, NO_SETTING, NULL},
-    {"SSLRequire", SZ_MAY_REFUSE, NO_SETTING, NULL},
-    {"SSLUserName", SZ_READS_CERTIFICATE, NO_SETTING, read_tls_user},
+    {"SSLRequireSSL", SZ_ACCESS_NEEDS_TLS, NO_SETTING, NULL},
+    {"SSLRequire", SZ_ACCESS_MAY_REFUSE, NO_SETTING, NULL},
+    {"SSLUserName", SZ_ACCESS_READS_CERTIFICATE, NO_SETTING, read_tls_user},
     {"SSLOptions", 0, NO_SETTING, read_tls_options},
     {"SSLVerifyClient", 0, NO_SETTING, read_handshake},
     {"SSLCipherSuite", 0, NO_SETTING, read_handshake},
 
-    {"LuaHookAccessChecker", SZ_MAY_REFUSE, NO_SETTING, NULL},
-    {"LuaHookCheckUserID", SZ_HIDES_USER, NO_SETTING, NULL},
-    {"LuaHookAuthChecker", SZ_OVERRULES, NO_SETTING, NULL},
-    {"LuaQuickHandler", SZ_OVERRULES, NO_SETTING, NULL},
-    {"PerlAccessHandler", SZ_MAY_REFUSE, NO_SETTING, NULL},
-    {"PerlAuthenHandler", SZ_HIDES_USER, NO_SETTING, NULL},
-    {"PerlAuthzHandler", SZ_OVERRULES, NO_SETTING, NULL},
-    {"WSGIAccessScript", SZ_MAY_REFUSE, NO_SETTING, NULL},
+    {"LuaHookAccessChecker", SZ_ACCESS_MAY_REFUSE, NO_SETTING, NULL},
+    {"LuaHookCheckUserID", SZ_ACCESS_HIDES_USER, NO_SETTING, NULL},
+    {"LuaHookAuthChecker", SZ_ACCESS_OVERRULES, NO_SETTING, NULL},
+    {"LuaQuickHandler", SZ_ACCESS_OVERRULES, NO_SETTING, NULL},
+    {"PerlAccessHandler", SZ_ACCESS_MAY_REFUSE, NO_SETTING, NULL},
+    {"PerlAuthenHandler", SZ_ACCESS_HIDES_USER, NO_SETTING, NULL},
+    {"PerlAuthzHandler", SZ_ACCESS_OVERRULES, NO_SETTING, NULL},
+    {"WSGIAccessScript", SZ_ACCESS_MAY_REFUSE, NO_SETTING, NULL},
 };
 
 static void add_setting(sz_access *access, const ap_directive_t *directive,
@@ -258,7 +263,7 @@ static void add_setting(sz_access *access, const ap_directive_t *directive,
         digest = sz_digest_text(digest, word);
     }
     access->settings[setting] = digest;
-    access->flags |= SZ_HAS_SETTINGS;
+    access->flags |= SZ_ACCESS_HAS_SETTINGS;
     access->matters = true;
 }
 
@@ -268,7 +273,7 @@ static void read_known(sz_reader *reader, sz_section *section,
     sz_access *access = &section->access;
 
     access->flags |= known->flags;
-    access->matters |= (known->flags & ~SZ_DEPENDS_ON_METHOD) != 0;
+    access->matters |= (known->flags & ~SZ_ACCESS_DEPENDS_ON_METHOD) != 0;
     if (known->flags & DOUBT_FLAGS) {
         add_doubt(reader, access, directive, 0);
     }
@@ -300,7 +305,7 @@ static void read_ldap(sz_reader *reader, sz_access *access,
     /* These make a later check use what only the bind has found out. */
     if (ap_strcasestr(directive->directive, "AsUser")
         || sz_directive_starts(directive, "AuthLDAPRemoteUser")) {
-        access->flags |= SZ_NEEDS_OWN_LOGIN;
+        access->flags |= SZ_ACCESS_NEEDS_OWN_LOGIN;
     }
     access->settings[SZ_SETTING_LDAP] |= 1;
     access->settings[SZ_SETTING_LDAP_GROUPS] |= 1;
@@ -355,7 +360,7 @@ static void read_other(sz_reader *reader, sz_section *section,
     else {
         add_setting(access, directive, SZ_SETTING_OTHER, pool);
         if (checks_access(owner)) {
-            add_doubt(reader, access, directive, SZ_MAY_REFUSE);
+            add_doubt(reader, access, directive, SZ_ACCESS_MAY_REFUSE);
         }
     }
 }

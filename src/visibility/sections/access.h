@@ -39,36 +39,50 @@ typedef enum {
     SZ_AUTH_OTHER
 } sz_auth_type;
 
-#define SZ_HAS_AUTHZ (1U << 0)  /* any directive of mod_authz_core */
-#define SZ_HAS_COMPAT (1U << 1) /* Order, Allow, Deny or Satisfy */
-#define SZ_COMPAT_READS_ENV (1U << 2)
-#define SZ_COMPAT_MAY_RUN (1U << 3) /* even so */
-#define SZ_HAS_ALLOW_METHODS (1U << 4)
-#define SZ_HAS_SETTINGS (1U << 5)
+#define SZ_ACCESS_HAS_AUTHZ (1U << 0)  /* any directive of mod_authz_core */
+#define SZ_ACCESS_HAS_COMPAT (1U << 1) /* Order, Allow, Deny or Satisfy */
+#define SZ_ACCESS_COMPAT_READS_ENV (1U << 2)
+#define SZ_ACCESS_COMPAT_MAY_RUN (1U << 3) /* even so */
+#define SZ_ACCESS_HAS_ALLOW_METHODS (1U << 4)
+#define SZ_ACCESS_HAS_SETTINGS (1U << 5)
 
 /* These hold for the route, whatever later sections say. */
-#define SZ_HAS_REALM (1U << 6)
-#define SZ_NEEDS_TLS (1U << 7)
-#define SZ_MAY_REFUSE (1U << 8)  /* a check that listing cannot run */
-#define SZ_MAY_DIVERT (1U << 9)  /* an admitted request may go elsewhere */
-#define SZ_OVERRULES (1U << 10)  /* the rules may not be consulted at all */
-#define SZ_HIDES_USER (1U << 11) /* listing cannot authenticate as it does */
-#define SZ_NEEDS_OWN_LOGIN (1U << 12) /* the endpoint's will not do */
-#define SZ_MAY_BE_STRICT (1U << 13)   /* SSLOptions StrictRequire */
-#define SZ_STICKY_FLAGS                                                        \
-    (SZ_HAS_REALM | SZ_NEEDS_TLS | SZ_MAY_REFUSE | SZ_MAY_DIVERT               \
-     | SZ_OVERRULES | SZ_HIDES_USER | SZ_NEEDS_OWN_LOGIN | SZ_MAY_BE_STRICT)
+#define SZ_ACCESS_HAS_REALM (1U << 6)
+#define SZ_ACCESS_NEEDS_TLS (1U << 7)
+#define SZ_ACCESS_MAY_REFUSE (1U << 8) /* a check that listing cannot run */
+#define SZ_ACCESS_MAY_DIVERT                                                   \
+    (1U << 9) /* an admitted request may go elsewhere */
+#define SZ_ACCESS_OVERRULES                                                    \
+    (1U << 10) /* the rules may not be consulted at all */
+#define SZ_ACCESS_HIDES_USER                                                   \
+    (1U << 11) /* listing cannot authenticate as it does */
+#define SZ_ACCESS_NEEDS_OWN_LOGIN (1U << 12) /* the endpoint's will not do */
+#define SZ_ACCESS_MAY_BE_STRICT (1U << 13)   /* SSLOptions StrictRequire */
+#define SZ_ACCESS_STICKY_FLAGS                                                 \
+    (SZ_ACCESS_HAS_REALM | SZ_ACCESS_NEEDS_TLS | SZ_ACCESS_MAY_REFUSE          \
+     | SZ_ACCESS_MAY_DIVERT | SZ_ACCESS_OVERRULES | SZ_ACCESS_HIDES_USER       \
+     | SZ_ACCESS_NEEDS_OWN_LOGIN | SZ_ACCESS_MAY_BE_STRICT)
 
 /* What its decisions depend on, with its policies and <If>s. */
-#define SZ_DEPENDS_ON_METHOD (1U << 14)
-#define SZ_READS_WHOLE_CALLER (1U << 15)
-#define SZ_READS_CERTIFICATE (1U << 16)
-#define SZ_NEEDS_OF_SECTION                                                    \
-    (SZ_DEPENDS_ON_METHOD | SZ_READS_WHOLE_CALLER | SZ_READS_CERTIFICATE)
+#define SZ_ACCESS_DEPENDS_ON_METHOD (1U << 14)
+#define SZ_ACCESS_READS_WHOLE_CALLER (1U << 15)
+#define SZ_ACCESS_READS_CERTIFICATE (1U << 16)
+#define SZ_ACCESS_NEEDS                                                        \
+    (SZ_ACCESS_DEPENDS_ON_METHOD | SZ_ACCESS_READS_WHOLE_CALLER                \
+     | SZ_ACCESS_READS_CERTIFICATE)
 
 /* SSLOptions turns FakeBasicAuth on, or off. */
-#define SZ_FAKES_LOGIN (1U << 17)
-#define SZ_ENDS_FAKE_LOGIN (1U << 18)
+#define SZ_ACCESS_FAKES_LOGIN (1U << 17)
+#define SZ_ACCESS_ENDS_FAKE_LOGIN (1U << 18)
+
+/* Former names. */
+#define SZ_DEPENDS_ON_METHOD SZ_ACCESS_DEPENDS_ON_METHOD
+#define SZ_HAS_AUTHZ SZ_ACCESS_HAS_AUTHZ
+#define SZ_HAS_SETTINGS SZ_ACCESS_HAS_SETTINGS
+#define SZ_MAY_DIVERT SZ_ACCESS_MAY_DIVERT
+#define SZ_NEEDS_OF_SECTION SZ_ACCESS_NEEDS
+#define SZ_OVERRULES SZ_ACCESS_OVERRULES
+#define SZ_READS_WHOLE_CALLER SZ_ACCESS_READS_WHOLE_CALLER
 
 typedef struct {
     bool matters;

@@ -4,12 +4,15 @@
 #include "authz/policy.h"
 #include "visibility/sections/section.h"
 
-#define BY_USER (SZ_NEEDS_USER | SZ_TAKES_STRING)
-#define BY_LOOKUP (BY_USER | SZ_NEEDS_SETTINGS | SZ_IS_COSTLY)
-#define BY_CLAIM (SZ_NEEDS_USER | SZ_NEEDS_SETTINGS | SZ_IS_COSTLY)
-#define BY_RESOURCE (SZ_NEEDS_USER | SZ_READS_RESOURCE)
+#define BY_USER (SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_TAKES_STRING)
+#define BY_LOOKUP (BY_USER | SZ_PROVIDER_NEEDS_SETTINGS | SZ_PROVIDER_IS_COSTLY)
+#define BY_CLAIM                                                               \
+    (SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_NEEDS_SETTINGS                       \
+     | SZ_PROVIDER_IS_COSTLY)
+#define BY_RESOURCE (SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_READS_RESOURCE)
 #define THIRD_PARTY                                                            \
-    (SZ_NEEDS_SETTINGS | SZ_IS_COSTLY | SZ_ON_REQUEST | SZ_MAY_READ_METHOD)
+    (SZ_PROVIDER_NEEDS_SETTINGS | SZ_PROVIDER_IS_COSTLY                        \
+     | SZ_PROVIDER_NEEDS_GUARD | SZ_PROVIDER_MAY_READ_METHOD)
 
 static unsigned traits_of(const char *name)
 {
@@ -17,31 +20,34 @@ static unsigned traits_of(const char *name)
         const char *name;
         unsigned traits;
     } known[] = {
-        {"all", SZ_IGNORES_CALLER},
-        {"method", SZ_IGNORES_CALLER},
+        {"all", SZ_PROVIDER_IGNORES_CALLER},
+        {"method", SZ_PROVIDER_IGNORES_CALLER},
         {"ip", 0},
         {"local", 0},
         {"ssl", 0},
-        {"ssl-verify-client", SZ_PROVES_IDENTITY},
-        {"host", SZ_TAKES_STRING | SZ_IS_COSTLY},
-        {"forward-dns", SZ_TAKES_STRING | SZ_IS_COSTLY},
-        {"valid-user", SZ_NEEDS_USER},
+        {"ssl-verify-client", SZ_PROVIDER_PROVES_IDENTITY},
+        {"host", SZ_PROVIDER_TAKES_STRING | SZ_PROVIDER_IS_COSTLY},
+        {"forward-dns", SZ_PROVIDER_TAKES_STRING | SZ_PROVIDER_IS_COSTLY},
+        {"valid-user", SZ_PROVIDER_NEEDS_USER},
         {"user", BY_USER},
         {"group", BY_USER},
         {"dbm-group", BY_LOOKUP},
-        {"claim", BY_CLAIM | SZ_TAKES_STRING | SZ_NEEDS_BEARER},
-        {"claims_expr", BY_CLAIM | SZ_NEEDS_BEARER | SZ_ON_REQUEST},
-        {"oauth2_claim", BY_CLAIM | SZ_KEEPS_REQUEST},
-        {"ldap-user", BY_LOOKUP | SZ_ON_REQUEST},
-        {"ldap-group", BY_LOOKUP | SZ_ON_REQUEST},
-        {"ldap-dn", BY_LOOKUP | SZ_ON_REQUEST},
-        {"ldap-attribute", BY_LOOKUP | SZ_ON_REQUEST},
-        {"ldap-filter", BY_LOOKUP | SZ_ON_REQUEST},
-        {"ldap-search", (BY_LOOKUP & ~SZ_NEEDS_USER) | SZ_ON_REQUEST},
-        {"dbd-group", BY_LOOKUP | SZ_ON_REQUEST},
-        {"dbd-login", SZ_NEEDS_USER | SZ_ON_REQUEST},
-        {"dbd-logout", SZ_NEEDS_USER | SZ_ON_REQUEST},
-        {"env", THIRD_PARTY | SZ_NEEDS_ENV},
+        {"claim",
+         BY_CLAIM | SZ_PROVIDER_TAKES_STRING | SZ_PROVIDER_NEEDS_BEARER},
+        {"claims_expr",
+         BY_CLAIM | SZ_PROVIDER_NEEDS_BEARER | SZ_PROVIDER_NEEDS_GUARD},
+        {"oauth2_claim", BY_CLAIM | SZ_PROVIDER_KEEPS_REQUEST},
+        {"ldap-user", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
+        {"ldap-group", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
+        {"ldap-dn", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
+        {"ldap-attribute", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
+        {"ldap-filter", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
+        {"ldap-search",
+         (BY_LOOKUP & ~SZ_PROVIDER_NEEDS_USER) | SZ_PROVIDER_NEEDS_GUARD},
+        {"dbd-group", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
+        {"dbd-login", SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_NEEDS_GUARD},
+        {"dbd-logout", SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_NEEDS_GUARD},
+        {"env", THIRD_PARTY | SZ_PROVIDER_NEEDS_ENV},
         {"file-owner", BY_RESOURCE},
         {"file-group", BY_RESOURCE},
         {"dbm-file-group", BY_RESOURCE},
@@ -76,7 +82,7 @@ static void read_expression(sz_reader *reader, sz_section *section,
         section, leaf,
         sz_expr_parse(text, false, reader->pool, reader->scratch_pool));
     if (ap_strstr_c(text, "SSL_CLIENT_")) {
-        leaf->traits |= SZ_PROVES_IDENTITY;
+        leaf->traits |= SZ_PROVIDER_PROVES_IDENTITY;
     }
 }
 
@@ -116,7 +122,7 @@ static void read_own(sz_reader *reader, sz_section *section,
 
     condition->tool_globs = leaf->parsed_args;
     leaf->kind = SZ_REQUIRE_CONDITION;
-    leaf->traits = SZ_IGNORES_CALLER;
+    leaf->traits = SZ_PROVIDER_IGNORES_CALLER;
     set_condition(section, leaf, condition);
 }
 
@@ -130,19 +136,21 @@ static void read_runnable(sz_reader *reader, sz_section *section,
     }
     leaf->kind = is_group ? SZ_REQUIRE_GROUP : SZ_REQUIRE_RUN;
     if (is_group
-        || ((leaf->traits & SZ_TAKES_STRING) && ap_strchr_c(leaf->args, '%'))) {
+        || ((leaf->traits & SZ_PROVIDER_TAKES_STRING)
+            && ap_strchr_c(leaf->args, '%'))) {
         set_condition(section, leaf,
                       sz_expr_parse(leaf->args, true, reader->pool,
                                     reader->scratch_pool));
     }
-    if (leaf->traits & SZ_MAY_READ_METHOD) {
-        section->access.flags |= SZ_READS_WHOLE_CALLER | SZ_DEPENDS_ON_METHOD;
+    if (leaf->traits & SZ_PROVIDER_MAY_READ_METHOD) {
+        section->access.flags |=
+            SZ_ACCESS_READS_WHOLE_CALLER | SZ_ACCESS_DEPENDS_ON_METHOD;
     }
-    if (leaf->traits & SZ_PROVES_IDENTITY) {
-        section->access.flags |= SZ_READS_CERTIFICATE;
+    if (leaf->traits & SZ_PROVIDER_PROVES_IDENTITY) {
+        section->access.flags |= SZ_ACCESS_READS_CERTIFICATE;
     }
     if (strcmp(leaf->name, "method") == 0) {
-        section->access.flags |= SZ_DEPENDS_ON_METHOD;
+        section->access.flags |= SZ_ACCESS_DEPENDS_ON_METHOD;
     }
 }
 
@@ -153,7 +161,7 @@ static const char *doubt_of(const sz_require_line *leaf, apr_pool_t *pool)
     if (leaf->kind == SZ_REQUIRE_DECLARED) {
         cause = "its SezzleeGuard does not say what an anonymous caller gets";
     }
-    else if (leaf->traits & SZ_READS_RESOURCE) {
+    else if (leaf->traits & SZ_PROVIDER_READS_RESOURCE) {
         cause = "it depends on the file";
     }
     else if (leaf->kind == SZ_REQUIRE_UNDECIDED) {
@@ -162,7 +170,7 @@ static const char *doubt_of(const sz_require_line *leaf, apr_pool_t *pool)
                              "SezzleeGuard %s",
                              leaf->name);
     }
-    else if (leaf->traits & SZ_NEEDS_BEARER) {
+    else if (leaf->traits & SZ_PROVIDER_NEEDS_BEARER) {
         cause = "it reads more than the caller, or AuthType is not oauth20";
     }
     return apr_pstrcat(pool, leaf->line, ": ", cause, NULL);
@@ -204,9 +212,9 @@ static void classify(sz_reader *reader, sz_section *section,
     }
     else {
         leaf->traits = traits_of(leaf->name);
-        if (!(leaf->traits & SZ_READS_RESOURCE)
+        if (!(leaf->traits & SZ_PROVIDER_READS_RESOURCE)
             && !sz_provider_has_side_effect(leaf->name)
-            && (guard || !(leaf->traits & SZ_ON_REQUEST))) {
+            && (guard || !(leaf->traits & SZ_PROVIDER_NEEDS_GUARD))) {
             read_runnable(reader, section, leaf);
         }
     }

@@ -25,19 +25,24 @@ typedef enum {
     SZ_REQUIRE_DECLARED   /* from `guard` */
 } sz_require_line_kind;
 
-#define SZ_NEEDS_USER (1U << 0)     /* it asks for a user while there is none */
-#define SZ_NEEDS_SETTINGS (1U << 1) /* it reads the route's configuration */
-#define SZ_NEEDS_ENV (1U << 2)
-#define SZ_NEEDS_BEARER (1U << 3) /* safe only under AuthType oauth20 */
-#define SZ_IGNORES_CALLER (1U << 4)
-#define SZ_PROVES_IDENTITY (1U << 5)
-#define SZ_TAKES_STRING (1U << 6) /* its argument is an ap_expr string */
-#define SZ_IS_COSTLY (1U << 7)    /* worth asking once per search */
-#define SZ_ON_REQUEST (1U << 8)   /* run only after SezzleeGuard ... caller */
-#define SZ_READS_RESOURCE (1U << 9)
-#define SZ_MAY_READ_METHOD (1U << 10)
+#define SZ_PROVIDER_NEEDS_USER                                                 \
+    (1U << 0) /* it asks for a user while there is none */
+#define SZ_PROVIDER_NEEDS_SETTINGS                                             \
+    (1U << 1) /* it reads the route's configuration */
+#define SZ_PROVIDER_NEEDS_ENV (1U << 2)
+#define SZ_PROVIDER_NEEDS_BEARER                                               \
+    (1U << 3) /* safe only under AuthType oauth20 */
+#define SZ_PROVIDER_IGNORES_CALLER (1U << 4)
+#define SZ_PROVIDER_PROVES_IDENTITY (1U << 5)
+#define SZ_PROVIDER_TAKES_STRING                                               \
+    (1U << 6)                           /* its argument is an ap_expr string */
+#define SZ_PROVIDER_IS_COSTLY (1U << 7) /* worth asking once per search */
+#define SZ_PROVIDER_NEEDS_GUARD                                                \
+    (1U << 8) /* run only after SezzleeGuard ... caller */
+#define SZ_PROVIDER_READS_RESOURCE (1U << 9)
+#define SZ_PROVIDER_MAY_READ_METHOD (1U << 10)
 /* mod_oauth2 keeps to the first request that it meets, through any redirect. */
-#define SZ_KEEPS_REQUEST (1U << 11)
+#define SZ_PROVIDER_KEEPS_REQUEST (1U << 11)
 
 typedef struct {
     sz_require_line_kind kind;
