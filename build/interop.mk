@@ -23,6 +23,6 @@ $(INTEROP)/nodejs/bin/node: | node
 	fi
 
 interop: $(INTEROP)/nodejs/bin/node $(MODULE) $(INTEROP)/installed $(INTEROP_SCRIPTS) \
-		$(OUT)/corpus/github/installed
+		$(OUT)/corpus/github/installed applications
 	@$(NEED_PACKAGES) $(INTEROP_PACKAGES)
 	prove -It/lib -It/interop $(or $(TESTS),t/interop)
