@@ -2,7 +2,7 @@
 
 #include "http_protocol.h"
 
-#include "base/json_write.h"
+#include "base/pooled_json.h"
 #include "httpd/log.h"
 #include "endpoint/origin.h"
 #include "httpd/setting.h"
@@ -144,36 +144,22 @@ static const sz_endpoint *find_described(const server_rec *server,
     return resources == 1 && sz_config_is_same_path("", path) ? last : NULL;
 }
 
-static void write_strings(sz_buf *out, const char *name,
-                          const apr_array_header_t *strings)
-{
-    if (!strings->nelts) {
-        return;
-    }
-    sz_buf_putc(out, ',');
-    sz_json_write_string(out, sz_str_of(name));
-    sz_buf_putc(out, ':');
-    for (int i = 0; i < strings->nelts; i++) {
-        sz_buf_putc(out, i ? ',' : '[');
-        sz_json_write_string(
-            out, sz_str_of(APR_ARRAY_IDX(strings, i, const char *)));
-    }
-    sz_buf_putc(out, ']');
-}
-
 static void send_metadata(request_rec *r, const sz_endpoint *endpoint)
 {
-    sz_buf *out = sz_buf_make(r->pool, 256);
-
-    sz_buf_puts(out, "{\"resource\":");
-    sz_json_write_string(out, sz_str_of(endpoint->resource));
-    write_strings(out, "authorization_servers", endpoint->issuers);
-    write_strings(out, "scopes_supported", endpoint->scopes);
-    sz_buf_puts(out, ",\"bearer_methods_supported\":[\"header\"]}");
+    json_t *scopes = endpoint->scopes->nelts
+                         ? sz_pooled_json_texts(endpoint->scopes, r->pool)
+                         : NULL;
+    json_t *metadata = json_pack(
+        "{s:s, s:O, s:O*, s:[s]}", "resource", endpoint->resource,
+        "authorization_servers",
+        sz_pooled_json_texts(endpoint->issuers, r->pool), "scopes_supported",
+        scopes, "bearer_methods_supported", "header");
+    const char *text = sz_pooled_json_dump(sz_pooled_json(metadata, r->pool),
+                                           JSON_COMPACT, r->pool);
 
     ap_set_content_type(r, "application/json");
-    ap_set_content_length(r, (apr_off_t)out->len);
-    ap_rwrite(out->data, (int)out->len, r);
+    ap_set_content_length(r, (apr_off_t)strlen(text));
+    ap_rputs(text, r);
 }
 
 /* Not inlined, so that other requests skip its prologue. */
