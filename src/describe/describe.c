@@ -1,280 +1,271 @@
 #include "describe/describe.h"
 
+#include "apr_escape.h"
+
+#include "base/digest.h"
+#include "base/json_put.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
-#include "openapi/definition.h"
 #include "describe/render.h"
-
-#define CARD_DESCRIPTION_CHARS 160
-#define CARD_PARAMETER_BYTES 1000
+#include "describe/returns.h"
+#include "openapi/definition.h"
 
 /* Enough for the members of fixed size, and every note. */
 #define FRAME_BYTES 640
 
-/* Cards. */
+/* What a definition aims at, which is about 900 tokens. An input schema keeps
+ * its whole structure at any size that the budget allows. */
+#define COMFORTABLE_BYTES 3600
+#define LEAST_RETURNS_BYTES 200
+#define MOST_RETURNS_BYTES 900
 
-/* On one line, cut at a word where the script has them. */
-static void write_brief(sz_buf *out, sz_str text)
-{
-    char brief[CARD_DESCRIPTION_CHARS * 4];
-    apr_size_t len = 0;
-    apr_size_t last_space = 0;
-    apr_size_t chars = 0;
-    apr_size_t i = 0;
+/* Clients put a prefix such as "mcp__shop__" within a limit of 60 or 64. */
+#define LONGEST_LISTED_NAME 48
+#define NAME_DIGEST_BYTES 4
 
-    for (; i < text.len; i++) {
-        char byte = text.ptr[i];
-        bool is_space = (unsigned char)byte <= ' ';
-
-        if (is_space && (!len || brief[len - 1] == ' ')) {
-            continue;
-        }
-        last_space = is_space ? len : last_space;
-        chars += (byte & 0xC0) != 0x80;
-        if (chars > CARD_DESCRIPTION_CHARS || len == sizeof(brief)) {
-            len = last_space > len / 2 ? last_space : len;
-            break;
-        }
-        brief[len++] = (char)(is_space ? ' ' : byte);
-    }
-    sz_json_write_escaped(out, (sz_str){brief, len});
-    sz_buf_puts(out, i < text.len ? "..." : "");
-}
-
-static void write_type_names(sz_buf *out, const sz_argument *argument)
-{
-    unsigned types = argument->types & ~(unsigned)SZ_JSON_NULL;
-
-    if (argument->is_file) {
-        sz_buf_puts(out, types & SZ_JSON_ARRAY ? "array" : "file");
-    }
-    else if (!types || (types | SZ_JSON_NULL) == SZ_JSON_ANY) {
-        sz_buf_puts(out, types ? "any" : "null");
-    }
-    else {
-        sz_json_write_type_names(out, types, "|");
-    }
-}
-
-static void write_parameters(sz_buf *out, sz_arguments arguments)
-{
-    apr_size_t start = out->len;
-    apr_size_t left_out = 0;
-
-    for (apr_size_t i = 0; i < arguments.count; i++) {
-        const sz_argument *argument = &arguments.items[i];
-        apr_size_t before = out->len;
-
-        if (argument->source != SZ_FROM_AGENT) {
-            continue;
-        }
-        sz_buf_puts(out, before > start ? ", " : "");
-        sz_json_write_escaped(out, sz_str_of(argument->name));
-        sz_buf_puts(out, ": ");
-        write_type_names(out, argument);
-        sz_buf_puts(out, argument->required ? " (required)" : "");
-        if (left_out || out->len - start > CARD_PARAMETER_BYTES) {
-            out->len = before;
-            left_out++;
-        }
-    }
-    if (left_out) {
-        sz_buf_puts(out, out->len > start ? ", and " : "");
-        sz_buf_put_number(out, left_out);
-        sz_buf_puts(out, " more");
-    }
-}
-
-/* Leaves the description's string open. */
-static void write_name(sz_buf *out, const sz_tool *tool)
-{
-    sz_buf_puts(out, "{\"name\":\"");
-    sz_buf_puts(out, tool->name);
-    sz_buf_puts(out, "\",\"description\":\"");
-}
-
-static void write_deprecated(sz_buf *out, const sz_tool *tool)
-{
-    if (tool->deprecated) {
-        sz_buf_puts(out, ",\"deprecated\":true");
-    }
-}
-
-void sz_describe_card(sz_buf *out, const sz_tool *tool)
-{
-    write_name(out, tool);
-    write_brief(out, sz_text_str(tool->definition->description));
-    sz_buf_puts(out, "\",\"parameters\":\"");
-    write_parameters(out, tool->arguments);
-    sz_buf_putc(out, '"');
-    write_deprecated(out, tool);
-}
-
-/* Definitions. */
-
+/* The members of a definition whose size varies. */
 typedef struct {
     const sz_definition *definition;
-    bool is_direct; /* for tools/list: no $ref, and no output schema */
     apr_pool_t *pool;
-} request;
+    apr_size_t room; /* that is left */
+    sz_buf *input;
+    sz_str description;
+    sz_buf *notes; /* follow the description */
+} draft;
 
-static bool write_whole_input(sz_buf *out, const request *wanted,
-                              apr_size_t room)
+static apr_size_t smaller(apr_size_t a, apr_size_t b)
 {
-    const sz_edge *input = &wanted->definition->input;
-    const sz_text *as_written = wanted->definition->input_as_written;
-
-    if (!wanted->is_direct) {
-        return sz_render_whole(out, input, room, wanted->pool);
-    }
-    if (as_written && as_written->len <= room) {
-        sz_buf_add(out, sz_text_str(as_written));
-        return true;
-    }
-    return sz_render_inline(out, input, room);
+    return a < b ? a : b;
 }
 
-static bool has_output(const request *wanted)
+static draft start_draft(const sz_tool *tool, apr_size_t budget,
+                         apr_pool_t *pool)
 {
-    return !wanted->is_direct && wanted->definition->output.schema;
+    apr_size_t most = smaller(budget, APR_INT32_MAX);
+
+    return (draft){
+        .definition = tool->definition,
+        .pool = pool,
+        .room = most - smaller(most / 2, FRAME_BYTES),
+        .input = sz_buf_make(pool, 1024),
+        .description = sz_text_str(tool->definition->description),
+        .notes = sz_buf_make(pool, 0),
+    };
 }
 
-static apr_size_t room_until(const sz_buf *out, apr_size_t end)
+/* The input schema comes first, but for a share that the description keeps. */
+static apr_size_t room_for_input(const draft *parts)
 {
-    return end > out->len ? end - out->len : 0;
+    return parts->room - smaller(parts->description.len, parts->room / 4);
 }
 
-static bool write_in_full(sz_buf *out, const request *wanted, apr_size_t room)
+static void fit_input(draft *parts, sz_rendering rendering)
 {
-    const sz_definition *definition = wanted->definition;
-    apr_size_t end = out->len + room;
+    const sz_edge *input = &parts->definition->input;
+    apr_size_t room = room_for_input(parts);
 
-    sz_json_write_escaped(out, sz_text_str(definition->description));
-    sz_buf_puts(out, "\",\"inputSchema\":");
-    if (!write_whole_input(out, wanted, room_until(out, end))) {
-        return false;
+    if (sz_render_whole(parts->input, input, rendering, room, parts->pool)) {
+        return;
     }
-    if (!has_output(wanted)) {
-        return true;
+    if (sz_render_levels(parts->input, input, rendering, room, parts->pool)) {
+        sz_buf_puts(parts->notes, " (The input schema is shortened: its deeper "
+                                  "levels give only their type.)");
+        return;
     }
-    sz_buf_puts(out, ",\"outputSchema\":");
-    return sz_render_whole(out, &definition->output, room_until(out, end),
-                           wanted->pool);
+    sz_render_types(parts->input, input->schema, rendering, room, parts->pool);
+    sz_buf_puts(parts->notes, " (The input schema is shortened: it gives only "
+                              "types, and may leave out arguments.)");
 }
 
-/* These return a note for the description. */
-
-static const char *fit_input(sz_buf *out, const request *wanted,
-                             apr_size_t room)
+/* Takes the room that the input schema leaves. */
+static void fit_description(draft *parts)
 {
-    if (write_whole_input(out, wanted, room)) {
-        return "";
-    }
-    if (sz_render_levels(out, &wanted->definition->input, room)) {
-        return " (The input schema is shortened: its deeper levels give only "
-               "their type.)";
-    }
-    sz_render_outline(out, wanted->definition->input.schema, room);
-    return " (The input schema is shortened: it gives only types, and may "
-           "leave out arguments.)";
-}
-
-static const char *fit_output(sz_buf *out, const request *wanted,
-                              apr_size_t room)
-{
-    if (!has_output(wanted)) {
-        return "";
-    }
-    return sz_render_levels(out, &wanted->definition->output, room)
-               ? " (The output schema is shortened: its deeper levels give "
-                 "only their type.)"
-               : " (The output schema is left out, to shorten this answer.)";
-}
-
-static void fit_description(sz_buf *out, sz_str text, apr_size_t room)
-{
-    apr_size_t start = out->len;
-    sz_str kept = sz_utf8_prefix(text, room);
+    sz_buf *escaped = sz_buf_make(parts->pool, 0);
+    sz_str whole = parts->description;
+    apr_size_t room = parts->room - parts->input->len;
+    sz_str kept = sz_utf8_prefix(whole, room);
 
     /* Escapes make it longer, so cut in proportion until it fits. */
-    for (sz_json_write_escaped(out, kept); out->len - start > room;
-         sz_json_write_escaped(out, kept)) {
-        kept = sz_utf8_prefix(kept, (apr_size_t)((apr_uint64_t)kept.len * room
-                                                 / (out->len - start)));
-        out->len = start;
+    sz_json_write_escaped(escaped, kept);
+    while (escaped->len > room) {
+        apr_uint64_t len = (apr_uint64_t)kept.len * room / escaped->len;
+
+        kept = sz_utf8_prefix(kept, (apr_size_t)len);
+        escaped->len = 0;
+        sz_json_write_escaped(escaped, kept);
     }
-    sz_buf_puts(out, kept.len < text.len ? "..." : "");
+    if (kept.len < whole.len) {
+        parts->description = sz_str_of(apr_pstrcat(
+            parts->pool, sz_str_dup(parts->pool, kept), "...", NULL));
+    }
+    parts->room = room - escaped->len;
 }
 
-/* The input schema comes first, but for a share that the description keeps.
- * The output schema gets what both leave. */
-static void write_shortened(sz_buf *out, const request *wanted, apr_size_t room)
+static void put_draft(sz_buf *out, const char *name, const draft *parts)
 {
-    sz_str description = sz_text_str(wanted->definition->description);
-    sz_buf *input = sz_buf_make(wanted->pool, 0);
-    sz_buf *output = sz_buf_make(wanted->pool, 0);
-    apr_size_t end = out->len + room;
-    apr_size_t share = description.len < room / 4 ? description.len : room / 4;
-    const char *input_note = fit_input(input, wanted, room - share);
+    sz_buf *description = sz_buf_make(parts->pool, parts->description.len);
 
-    fit_description(out, description, room - input->len);
-    const char *output_note =
-        fit_output(output, wanted, room_until(out, end - input->len));
+    sz_buf_add(description, parts->description);
+    sz_buf_add(description, sz_buf_str(parts->notes));
+    sz_put_text(out, "name", name);
+    sz_put_str(out, "description", sz_buf_str(description));
+    sz_put_raw(out, "inputSchema", sz_buf_str(parts->input));
+}
 
-    sz_buf_puts(out, input_note);
-    sz_buf_puts(out, output_note);
-    sz_buf_puts(out, "\",\"inputSchema\":");
-    sz_buf_add(out, sz_buf_str(input));
-    if (output->len) {
-        sz_buf_puts(out, ",\"outputSchema\":");
-        sz_buf_add(out, sz_buf_str(output));
+static void put_annotations(sz_buf *out, const sz_tool *tool)
+{
+    sz_put_object(out, "annotations");
+    sz_put_bool(out, "readOnlyHint", tool->read_only);
+    sz_put_bool(out, "destructiveHint", tool->destructive);
+    sz_put_bool(out, "idempotentHint", tool->idempotent);
+    sz_end_object(out);
+}
+
+static void put_closing_members(sz_buf *out, const sz_tool *tool)
+{
+    put_annotations(out, tool);
+    sz_put_text(out, "version", tool->definition->version);
+    if (tool->deprecated) {
+        sz_put_bool(out, "deprecated", true);
     }
 }
 
-static void write_hint(sz_buf *out, const char *opening, bool value)
+/* A long input schema gives up prose, and nothing that a call must obey. */
+static void fit_comfortable_input(draft *parts)
 {
-    sz_buf_puts(out, opening);
-    sz_buf_puts(out, value ? "true" : "false");
+    apr_size_t room = smaller(room_for_input(parts), COMFORTABLE_BYTES);
+    apr_size_t len;
+
+    fit_input(parts, SZ_RENDER_EXACT);
+    len = parts->input->len;
+    if (len <= room && !parts->notes->len) {
+        return;
+    }
+    parts->input->len = parts->notes->len = 0;
+    fit_input(parts, SZ_RENDER_TERSE);
+    if (parts->input->len != len) {
+        sz_buf_puts(parts->notes, " (Descriptions of arguments are cut; "
+                                  "output: true has them whole.)");
+    }
 }
 
-static void write_tool(sz_buf *out, const sz_tool *tool, const request *wanted,
-                       apr_size_t budget)
+static void put_returns(sz_buf *out, const draft *parts)
 {
-    apr_size_t room = (budget < APR_INT32_MAX ? budget : APR_INT32_MAX);
-
-    room =
-        room > 2 * (apr_size_t)FRAME_BYTES ? room - FRAME_BYTES : FRAME_BYTES;
-    write_name(out, tool);
+    apr_size_t used = parts->input->len + parts->description.len;
+    apr_size_t spare = COMFORTABLE_BYTES - smaller(used, COMFORTABLE_BYTES);
+    sz_buf *outline = sz_buf_make(parts->pool, MOST_RETURNS_BYTES);
     apr_size_t start = out->len;
-    if (!write_in_full(out, wanted, room)) {
-        out->len = start;
-        write_shortened(out, wanted, room);
+
+    sz_returns_write(outline, parts->definition->output.schema,
+                     smaller(LEAST_RETURNS_BYTES + spare, MOST_RETURNS_BYTES),
+                     parts->pool);
+    if (outline->len) {
+        sz_put_str(out, "returns", sz_buf_str(outline));
     }
-    write_hint(out, ",\"annotations\":{\"readOnlyHint\":", tool->read_only);
-    write_hint(out, ",\"destructiveHint\":", tool->destructive);
-    write_hint(out, ",\"idempotentHint\":", tool->idempotent);
-    sz_buf_putc(out, '}');
+    if (out->len - start > parts->room) {
+        out->len = start;
+    }
 }
 
-void sz_describe_definition(sz_buf *out, const sz_tool *tool, apr_size_t budget,
+void sz_put_definition(sz_buf *out, const sz_tool *tool, apr_size_t budget,
+                       apr_pool_t *scratch_pool)
+{
+    draft parts = start_draft(tool, budget, scratch_pool);
+
+    fit_comfortable_input(&parts);
+    fit_description(&parts);
+    put_draft(out, tool->name, &parts);
+    if (tool->definition->output.schema) {
+        put_returns(out, &parts);
+    }
+    put_closing_members(out, tool);
+}
+
+/* The output schema gets what the rest leaves. */
+static void fit_output(sz_buf *out, draft *parts)
+{
+    const sz_edge *output = &parts->definition->output;
+
+    if (sz_render_whole(out, output, SZ_RENDER_EXACT, parts->room,
+                        parts->pool)) {
+        return;
+    }
+    sz_buf_puts(
+        parts->notes,
+        sz_render_levels(out, output, SZ_RENDER_EXACT, parts->room, parts->pool)
+            ? " (The output schema is shortened: its deeper levels give only "
+              "their type.)"
+            : " (The output schema is left out, to shorten this answer.)");
+}
+
+void sz_put_full_definition(sz_buf *out, const sz_tool *tool, apr_size_t budget,
                             apr_pool_t *scratch_pool)
 {
-    write_tool(out, tool, &(request){tool->definition, false, scratch_pool},
-               budget);
-    sz_buf_puts(out, ",\"version\":\"");
-    sz_buf_puts(out, tool->definition->version);
-    sz_buf_putc(out, '"');
-    write_deprecated(out, tool);
+    draft parts = start_draft(tool, budget, scratch_pool);
+    sz_buf *output = sz_buf_make(scratch_pool, 0);
+
+    fit_input(&parts, SZ_RENDER_EXACT);
+    fit_description(&parts);
+    if (tool->definition->output.schema) {
+        fit_output(output, &parts);
+    }
+    put_draft(out, tool->name, &parts);
+    sz_put_raw(out, "outputSchema", sz_buf_str(output));
+    put_closing_members(out, tool);
 }
 
-void sz_describe_mcp_tool(sz_buf *out, const sz_tool *tool, apr_size_t budget,
-                          apr_pool_t *scratch_pool)
+void sz_put_mcp_tool(sz_buf *out, const sz_tool *tool, apr_size_t budget,
+                     apr_pool_t *scratch_pool)
 {
-    write_tool(out, tool, &(request){tool->definition, true, scratch_pool},
-               budget);
+    const sz_text *as_written = tool->definition->input_as_written;
+    draft parts = start_draft(tool, budget, scratch_pool);
+
+    if (as_written && as_written->len <= room_for_input(&parts)) {
+        sz_buf_add(parts.input, sz_text_str(as_written));
+    }
+    else {
+        fit_input(&parts, SZ_RENDER_PORTABLE);
+    }
+    fit_description(&parts);
+    put_draft(out, sz_describe_listed_name(tool, scratch_pool), &parts);
+    put_annotations(out, tool);
+}
+
+const char *sz_describe_listed_name(const sz_tool *tool, apr_pool_t *pool)
+{
+    sz_str name = sz_str_of(tool->name);
+
+    if (name.len <= LONGEST_LISTED_NAME) {
+        return tool->name;
+    }
+    sz_digest digest = sz_digest_of(&sz_digest_public_key, name);
+
+    return apr_psprintf(
+        pool, "%.*s_%s", LONGEST_LISTED_NAME - 1 - 2 * NAME_DIGEST_BYTES,
+        tool->name, apr_pescape_hex(pool, digest.bytes, NAME_DIGEST_BYTES, 0));
 }
 
 const char *sz_describe_version(const sz_tool *tool)
 {
     return tool->definition->version;
+}
+
+void sz_describe_card(sz_buf *out, const sz_tool *tool)
+{
+    sz_buf_putc(out, '{');
+    sz_put_card(out, tool, out->pool);
+}
+
+void sz_describe_definition(sz_buf *out, const sz_tool *tool, apr_size_t budget,
+                            apr_pool_t *scratch_pool)
+{
+    sz_buf_putc(out, '{');
+    sz_put_full_definition(out, tool, budget, scratch_pool);
+}
+
+void sz_describe_mcp_tool(sz_buf *out, const sz_tool *tool, apr_size_t budget,
+                          apr_pool_t *scratch_pool)
+{
+    sz_buf_putc(out, '{');
+    sz_put_mcp_tool(out, tool, budget, scratch_pool);
 }

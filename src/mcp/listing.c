@@ -1,8 +1,10 @@
 #include "mcp/listing.h"
 
+#include "base/json_put.h"
 #include "describe/describe.h"
 
-#define UNCERTAIN_END ",\"authUncertain\":true}"
+/* Enough for the braces and the mark of a doubt. */
+#define WRAPPING_BYTES 32
 
 bool sz_listing_settle(sz_hit *hit, sz_verdict verdict,
                        const sz_service *service, const sz_lister *lister,
@@ -31,10 +33,35 @@ sz_hit sz_listing_look_up(const sz_service *service, const sz_lister *lister,
     return hit;
 }
 
-void sz_listing_write_definition(sz_buf *out, const sz_service *service,
-                                 sz_hit hit, apr_pool_t *pool)
+void sz_listing_put_doubt(sz_buf *out, sz_hit hit)
 {
-    sz_describe_definition(out, hit.tool,
-                           service->budget - strlen(UNCERTAIN_END), pool);
-    sz_buf_puts(out, hit.is_uncertain ? UNCERTAIN_END : "}");
+    if (hit.is_uncertain) {
+        sz_put_bool(out, "authUncertain", true);
+    }
+}
+
+void sz_listing_put_definition(sz_buf *out, sz_hit hit, bool is_full,
+                               apr_size_t budget, apr_pool_t *pool)
+{
+    sz_put_object(out, NULL);
+    if (is_full) {
+        sz_put_full_definition(out, hit.tool, budget - WRAPPING_BYTES, pool);
+    }
+    else {
+        sz_put_definition(out, hit.tool, budget - WRAPPING_BYTES, pool);
+    }
+    sz_listing_put_doubt(out, hit);
+    sz_end_object(out);
+}
+
+void sz_listing_put_entry(sz_buf *out, sz_hit hit, apr_pool_t *pool)
+{
+    sz_put_object(out, NULL);
+    sz_put_mcp_tool(out, hit.tool, SZ_LISTED_TOOL_BYTES, pool);
+    if (hit.is_uncertain) {
+        sz_put_object(out, "_meta");
+        sz_listing_put_doubt(out, hit);
+        sz_end_object(out);
+    }
+    sz_end_object(out);
 }

@@ -1,4 +1,5 @@
-/* The meta-tools whose answers depend on what the caller may see. */
+/* What the answers that depend on the caller's view have in common. One thread
+ * at a time. */
 #ifndef SZ_LISTING_H
 #define SZ_LISTING_H
 
@@ -32,8 +33,14 @@ bool sz_listing_settle(sz_hit *hit, sz_verdict verdict,
 sz_hit sz_listing_look_up(const sz_service *service, const sz_lister *lister,
                           sz_str name);
 
-/* What load_tool answers. */
-void sz_listing_write_definition(sz_buf *out, const sz_service *service,
-                                 sz_hit hit, apr_pool_t *pool);
+/* The member that marks a doubt, if there is one. */
+void sz_listing_put_doubt(sz_buf *out, sz_hit hit);
+
+/* What load_tool answers, in at most `budget` bytes. */
+void sz_listing_put_definition(sz_buf *out, sz_hit hit, bool is_full,
+                               apr_size_t budget, apr_pool_t *pool);
+
+/* An entry of a direct listing. */
+void sz_listing_put_entry(sz_buf *out, sz_hit hit, apr_pool_t *pool);
 
 #endif

@@ -1,7 +1,8 @@
 #include "mcp/load_tool.h"
 
 enum {
-    NAME
+    NAME,
+    OUTPUT
 };
 
 static void load(sz_meta_call *meta)
@@ -10,8 +11,10 @@ static void load(sz_meta_call *meta)
     sz_hit hit = sz_listing_look_up(meta->service, meta->lister, name);
 
     if (hit.tool) {
-        sz_listing_write_definition(meta->answer.json, meta->service, hit,
-                                    meta->pool);
+        sz_listing_put_definition(
+            meta->answer.json, hit,
+            sz_str_is(meta->arguments[OUTPUT].text, "true"),
+            meta->service->budget, meta->pool);
     }
     else {
         sz_meta_unknown_tool(&meta->answer, name, meta->pool);
@@ -22,13 +25,15 @@ const sz_meta_tool_spec sz_load_tool = {
     .name = "load_tool",
     .definition =
         "{\"name\":\"load_tool\","
-        "\"description\":\"Get one operation's full description and the JSON "
-        "Schema of its arguments.\","
+        "\"description\":\"An operation's JSON Schema, and the fields that it "
+        "returns.\","
         "\"inputSchema\":{\"type\":\"object\",\"properties\":{"
-        "\"name\":{\"type\":\"string\",\"description\":"
-        "\"The exact name from search_tools.\"}},"
+        "\"name\":{\"type\":\"string\"},"
+        "\"output\":{\"type\":\"boolean\",\"description\":"
+        "\"Add outputSchema (large)\"}},"
         "\"required\":[\"name\"]}," SZ_READS_ONLY_HINTS "}",
-    .parameters = {[NAME] = {"name", SZ_JSON_STRING, true}},
+    .parameters = {[NAME] = {"name", SZ_JSON_STRING, true},
+                   [OUTPUT] = {"output", SZ_JSON_BOOLEAN}},
     .is_offered = sz_meta_is_in_search_mode,
     .run = load,
 };

@@ -1,4 +1,5 @@
-/* load_tool describes one operation that a caller may see. */
+/* load_tool describes one operation that a caller may see. One thread at a
+ * time. */
 
 #ifndef SZ_LOAD_TOOL_H
 #define SZ_LOAD_TOOL_H

@@ -1,13 +1,19 @@
 #include "mcp/search_tools.h"
 
-#include "base/json_write.h"
-#include "result/failure.h"
+#include "base/json_put.h"
 
-#define UNCERTAIN_END ",\"authUncertain\":true}"
-#define UNCERTAIN_END_ESCAPED ",\\\"authUncertain\\\":true}"
+#define MOST_HITS 50
 
-#define SZ_SEARCH_DEFAULT_LIMIT 20
-#define SZ_SEARCH_MAX_LIMIT 50
+/* Without a `limit`. Hits that get no card or schema are named in `more`. */
+#define DEFAULT_HITS 20
+#define DEFAULT_CARDS 8
+#define DEFAULT_SCHEMAS 3
+/* Long cards end the default answer early, near 400 tokens with `more`. */
+#define DEFAULT_CARD_BYTES 1350
+#define FEWEST_CARDS 3
+
+/* Enough for the end of `results`, and for `more` without any name. */
+#define CLOSING_BYTES 16
 
 enum {
     QUERY,
@@ -18,7 +24,7 @@ enum {
 
 typedef struct {
     sz_view view;
-    sz_hit hits[SZ_SEARCH_MAX_LIMIT];
+    sz_hit hits[MOST_HITS];
     apr_size_t count;
 } findings;
 
@@ -80,14 +86,14 @@ static sz_outcome read_query(sz_query *query, const sz_json *arguments,
 {
     apr_int64_t limit = arguments[LIMIT].type
                             ? sz_json_integer(arguments[LIMIT])
-                            : SZ_SEARCH_DEFAULT_LIMIT;
+                            : DEFAULT_HITS;
     sz_json_iter items = sz_json_children(arguments[TAGS]);
     sz_str *tags = arguments[TAGS].type
                        ? apr_palloc(pool, SZ_QUERY_MAX_TAGS * sizeof(*tags))
                        : NULL;
     sz_json tag;
 
-    limit = limit > SZ_SEARCH_MAX_LIMIT ? SZ_SEARCH_MAX_LIMIT : limit;
+    limit = limit > MOST_HITS ? MOST_HITS : limit;
     *query = (sz_query){.text = sz_json_string(pool, arguments[QUERY]),
                         .tags = tags,
                         .limit = limit < 1 ? 1 : (apr_size_t)limit};
@@ -114,112 +120,175 @@ static sz_outcome read_query(sz_query *query, const sz_json *arguments,
     return SZ_OK;
 }
 
-static void write_search_opening(sz_buf *out, const sz_service *service,
-                                 const sz_view *view)
+/* What a card calls the tool's API, or "". */
+static const char *label_of(const sz_tool *tool)
 {
-    sz_buf_puts(out, "{\"total\":");
-    sz_buf_put_number(out, sz_view_total(view));
+    return tool->api->name ? tool->api->name : tool->api->title;
+}
 
-    apr_size_t without_tags = out->len;
-    sz_buf_puts(out, ",\"tags\":");
-    if (!sz_search_write_tags(out, service->index, view)) {
-        out->len = without_tags;
+/* Hidden tools have no say, or a card would tell that they exist. */
+static bool sees_several_apis(const sz_catalog *catalog, const sz_view *view)
+{
+    const char *first = NULL;
+
+    for (apr_uint32_t id = 0; catalog->api_count > 1 && id < catalog->count;
+         id++) {
+        const char *label = label_of(&catalog->tools[id]);
+
+        if (label == first || !sz_view_shows(view, id) || !*label) {
+            continue;
+        }
+        if (first && strcmp(first, label) != 0) {
+            return true;
+        }
+        first = label;
     }
-    sz_buf_puts(out, ",\"results\":[");
+    return false;
 }
 
-/* Cards are stored escaped, which saves most of a search's work. Returns the
- * card's length before escaping. */
-static apr_size_t write_escaped_card(sz_buf *out, const sz_service *service,
-                                     sz_hit hit)
+/* Returns how many of the hits got a card before `end`. */
+static apr_size_t put_cards(sz_meta_call *meta, const findings *found,
+                            apr_size_t end)
 {
-    const sz_card *card = &service->cards[hit.tool->id];
+    const sz_service *service = meta->service;
+    sz_buf *out = meta->answer.json;
+    const apr_size_t start = out->len;
+    bool has_limit = meta->arguments[LIMIT].type;
+    bool has_several_apis = sees_several_apis(service->catalog, &found->view);
+    apr_size_t count = 0;
 
-    sz_buf_add(out, card->escaped);
-    sz_buf_puts(out, hit.is_uncertain ? UNCERTAIN_END_ESCAPED : "}");
-    return card->len + (hit.is_uncertain ? strlen(UNCERTAIN_END) : 1);
+    for (; count < found->count && (has_limit || count < DEFAULT_CARDS);
+         count++) {
+        sz_hit hit = found->hits[count];
+        apr_size_t before = out->len;
+
+        sz_put_object(out, NULL);
+        sz_put_raw(out, NULL, service->cards[hit.tool->id]);
+        if (hit.tool->api->name || (has_several_apis && *label_of(hit.tool))) {
+            sz_put_text(out, "api", label_of(hit.tool));
+        }
+        sz_listing_put_doubt(out, hit);
+        sz_end_object(out);
+        if (out->len > end
+            || (!has_limit && count >= FEWEST_CARDS
+                && out->len - start > DEFAULT_CARD_BYTES)) {
+            out->len = before;
+            break;
+        }
+    }
+    return count;
 }
 
-static void refuse_large_search(sz_answer *answer, apr_size_t bytes,
-                                apr_size_t budget, apr_size_t fitting,
-                                apr_pool_t *pool)
+/* The same for definitions. The first is shortened if it must be. */
+static apr_size_t put_schemas(sz_meta_call *meta, const findings *found,
+                              apr_size_t end)
 {
-    sz_answer_open_error(
-        answer, SZ_RESPONSE_TOO_LARGE, 0,
-        fitting ? apr_psprintf(pool,
-                               "These results do not fit in one answer. Search "
-                               "again with limit %" APR_SIZE_T_FMT ".",
-                               fitting)
-                : "These results do not fit in one answer. Search for cards "
-                  "with a lower limit, then use load_tool.");
-    sz_failure_write_payload(answer->json, bytes, budget);
-    sz_buf_putc(answer->json, '}');
+    sz_buf *out = meta->answer.json;
+    const apr_size_t room = end - out->len;
+    apr_size_t most = meta->arguments[LIMIT].type ? MOST_HITS : DEFAULT_SCHEMAS;
+    apr_size_t count = 0;
+
+    for (; count < found->count && count < most; count++) {
+        apr_size_t before = out->len;
+
+        sz_listing_put_definition(out, found->hits[count], false, room,
+                                  meta->pool);
+        if (out->len > end) {
+            out->len = before;
+            break;
+        }
+    }
+    return count;
+}
+
+static apr_size_t length_of_name(sz_hit hit)
+{
+    return strlen(hit.tool->name) + strlen("\"\",");
+}
+
+/* What `more` may need, up to a quarter of the budget. */
+static apr_size_t room_for_more(const findings *found, apr_size_t budget)
+{
+    apr_size_t bytes = CLOSING_BYTES;
+
+    for (apr_size_t i = 1; i < found->count; i++) {
+        bytes += length_of_name(found->hits[i]);
+    }
+    return bytes < budget / 4 ? bytes : budget / 4;
+}
+
+static void put_more(sz_buf *out, const findings *found, apr_size_t first,
+                     apr_size_t budget)
+{
+    sz_put_array(out, "more");
+    for (apr_size_t i = first;
+         i < found->count
+         && out->len + length_of_name(found->hits[i]) + strlen("]}") <= budget;
+         i++) {
+        sz_put_text(out, NULL, found->hits[i].tool->name);
+    }
+    sz_end_array(out);
+}
+
+/* A list that would crowd out the results is left out. */
+static void put_tags(sz_buf *out, const sz_service *service,
+                     const sz_view *view)
+{
+    apr_size_t before = out->len;
+
+    sz_search_put_tags(out, service->index, view);
+    if (out->len - before > service->budget / 4) {
+        out->len = before;
+    }
 }
 
 static void search(sz_meta_call *meta)
 {
     const sz_service *service = meta->service;
-    const sz_json *arguments = meta->arguments;
-    sz_answer *answer = &meta->answer;
-    apr_pool_t *pool = meta->pool;
-    bool wants_schemas = sz_json_string_is(arguments[DETAIL], "schema");
-    sz_buf *out = answer->json;
+    sz_buf *out = meta->answer.json;
     sz_query query;
     findings found;
 
-    if (read_query(&query, arguments, answer, pool) != SZ_OK) {
+    if (read_query(&query, meta->arguments, &meta->answer, meta->pool)
+        != SZ_OK) {
         return;
     }
-    find_tools(&found, service, meta->lister, &query, pool);
-
-    sz_buf *piece = sz_buf_make(pool, 1024);
-    write_search_opening(piece, service, &found.view);
-    sz_buf_reserve(out, piece->len + found.count * 400);
-    sz_json_write_escaped(out, sz_buf_str(piece));
-
-    apr_size_t bytes = piece->len + strlen("]}");
-    apr_size_t fitting = 0;
-    for (apr_size_t i = 0; i < found.count; i++) {
-        if (i) {
-            sz_buf_putc(out, ',');
-            bytes++;
-        }
-        if (wants_schemas) {
-            piece->len = 0;
-            sz_listing_write_definition(piece, service, found.hits[i], pool);
-            sz_json_write_escaped(out, sz_buf_str(piece));
-            bytes += piece->len;
-        }
-        else {
-            bytes += write_escaped_card(out, service, found.hits[i]);
-        }
-        fitting += bytes <= service->budget;
+    find_tools(&found, service, meta->lister, &query, meta->pool);
+    sz_buf_reserve(out, 2 * (apr_size_t)DEFAULT_CARD_BYTES);
+    sz_put_object(out, NULL);
+    sz_put_number(out, "total", sz_view_total(&found.view));
+    if (sz_query_is_blank(query.text)) {
+        put_tags(out, service, &found.view);
     }
-    sz_buf_puts(out, "]}");
-    answer->is_escaped = true;
-    if (bytes > service->budget) {
-        refuse_large_search(answer, bytes, service->budget, fitting, pool);
+    sz_put_array(out, "results");
+
+    apr_size_t end = service->budget - room_for_more(&found, service->budget);
+    apr_size_t described = sz_json_string_is(meta->arguments[DETAIL], "schema")
+                               ? put_schemas(meta, &found, end)
+                               : put_cards(meta, &found, end);
+
+    sz_end_array(out);
+    if (described < found.count) {
+        put_more(out, &found, described, service->budget);
     }
+    sz_end_object(out);
 }
 
 const sz_meta_tool_spec sz_search_tools = {
     .name = "search_tools",
     .definition =
         "{\"name\":\"search_tools\","
-        "\"description\":\"Find the API operations that you may use. Start "
-        "here: search with a few keywords, such as 'create order'. total is "
-        "how many operations you can see in all. A result marked "
-        "authUncertain may be refused when you call it.\","
+        "\"description\":\"Start here: find API operations by a few keywords, "
+        "such as 'create order'. A card is often enough to call one; its "
+        "parameters are strings unless typed. authUncertain: the call may be "
+        "refused.\","
         "\"inputSchema\":{\"type\":\"object\",\"properties\":{"
         "\"query\":{\"type\":\"string\",\"description\":"
-        "\"Keywords. Leave out to list operations by name.\"},"
-        "\"limit\":{\"type\":\"integer\",\"description\":"
-        "\"How many results, from 1 to 50 (default 20).\"},"
-        "\"tags\":{\"type\":\"array\",\"items\":{\"type\":\"string\"},"
-        "\"description\":\"Only operations that carry all of these tags.\"},"
-        "\"detail\":{\"type\":\"string\",\"enum\":[\"card\",\"schema\"],"
-        "\"description\":\"card (default) gives short summaries; schema gives "
-        "what load_tool would.\"}}}," SZ_READS_ONLY_HINTS "}",
+        "\"Empty lists operations and tags\"},"
+        "\"limit\":{\"type\":\"integer\",\"description\":\"Up to 50\"},"
+        "\"tags\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},"
+        "\"detail\":{\"type\":\"string\",\"enum\":[\"card\",\"schema\"]}}}"
+        "," SZ_READS_ONLY_HINTS "}",
     .parameters = {[QUERY] = {"query", SZ_JSON_STRING},
                    [LIMIT] = {"limit", SZ_JSON_INTEGER},
                    [TAGS] = {"tags", SZ_JSON_ARRAY},
@@ -237,14 +306,8 @@ sz_str sz_search_tools_ask(const sz_service *service, const sz_lister *lister,
                          .answer = {.json = sz_buf_make(pool, 0)}};
     sz_buf *quoted = sz_buf_make(pool, 0);
 
-    sz_json_write_string(quoted, sz_str_of(query));
+    sz_put_text(quoted, NULL, query);
     meta.arguments[QUERY] = sz_json_trusted(sz_buf_str(quoted));
     search(&meta);
-    if (!meta.answer.is_escaped) {
-        return sz_buf_str(meta.answer.json);
-    }
-
-    const char *string =
-        apr_pstrcat(pool, "\"", sz_buf_cstr(meta.answer.json), "\"", NULL);
-    return sz_json_string(pool, sz_json_trusted(sz_str_of(string)));
+    return sz_buf_str(meta.answer.json);
 }

@@ -1,4 +1,5 @@
-/* search_tools finds the operations that a caller may see. */
+/* search_tools finds the operations that a caller may see. One thread at a
+ * time. */
 
 #ifndef SZ_SEARCH_TOOLS_H
 #define SZ_SEARCH_TOOLS_H

@@ -3,11 +3,9 @@
 #include "apr_escape.h"
 
 #include "base/digest.h"
-#include "base/json_write.h"
-#include "describe/describe.h"
+#include "base/json_put.h"
 #include "mcp/meta_tools.h"
 
-#define UNCERTAIN_END ",\"_meta\":{\"authUncertain\":true}}"
 #define CURSOR_CHECK_BYTES 4
 
 /* A cursor names the tool that its page starts with. A position would count
@@ -32,7 +30,7 @@ static const char *read_cursor(sz_json cursor, apr_pool_t *pool)
                                                     : NULL;
 }
 
-/* Append operations from `first` on, until the page has reached the budget.
+/* Append operations from `first` on, until the page is full.
  * Returns the one that starts the next page, or NULL. */
 static const sz_tool *write_page(sz_buf *out, const sz_service *service,
                                  const sz_lister *lister, const char *first,
@@ -41,8 +39,10 @@ static const sz_tool *write_page(sz_buf *out, const sz_service *service,
     const sz_catalog *catalog = service->catalog;
     const apr_size_t start = out->len;
     int probes_left = lister->probes_per_search;
+    apr_pool_t *tool_pool;
     sz_view view;
 
+    apr_pool_create(&tool_pool, pool);
     lister->view(lister->baton, &view);
     for (apr_uint32_t id = 0; id < catalog->count; id++) {
         sz_hit hit = {&catalog->tools[id], false};
@@ -53,10 +53,9 @@ static const sz_tool *write_page(sz_buf *out, const sz_service *service,
                                   lister, &probes_left)) {
             continue;
         }
-        sz_describe_mcp_tool(out, hit.tool,
-                             service->budget - strlen(UNCERTAIN_END), pool);
-        sz_buf_puts(out, hit.is_uncertain ? UNCERTAIN_END "," : "},");
-        if (before > start && out->len - start > service->budget) {
+        sz_listing_put_entry(out, hit, tool_pool);
+        apr_pool_clear(tool_pool);
+        if (out->len - start > SZ_LISTING_PAGE_BYTES) {
             out->len = before;
             return hit.tool;
         }
@@ -75,22 +74,19 @@ bool sz_tools_list_write(sz_buf *out, const sz_service *service,
     if (!first || (has_cursor && !service->lists_directly)) {
         return false;
     }
-    sz_buf_puts(out, "\"tools\":[");
+    sz_put_array(out, "tools");
     if (service->lists_directly) {
         next = write_page(out, service, lister, first, pool);
     }
     for (sz_meta_tool tool = 0; !next && tool < SZ_META_TOOL_COUNT; tool++) {
         if (sz_meta_tools[tool]->is_offered(service, lister)) {
-            sz_buf_puts(out, sz_meta_tools[tool]->definition);
-            sz_buf_putc(out, ',');
+            sz_put_raw(out, NULL, sz_str_of(sz_meta_tools[tool]->definition));
         }
     }
-    out->len -= out->data[out->len - 1] == ',';
-    sz_buf_putc(out, ']');
+    sz_end_array(out);
     if (next) {
-        sz_buf_puts(out, ",\"nextCursor\":");
-        sz_json_write_string(
-            out, sz_str_of(make_cursor(sz_str_of(next->name), pool)));
+        sz_put_text(out, "nextCursor",
+                    make_cursor(sz_str_of(next->name), pool));
     }
     return true;
 }

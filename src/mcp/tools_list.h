@@ -1,4 +1,5 @@
-/* tools/list: the meta-tools, or the caller's operations a page at a time. */
+/* tools/list: the meta-tools, or the caller's operations a page at a time. One
+ * thread at a time. */
 #ifndef SZ_TOOLS_LIST_H
 #define SZ_TOOLS_LIST_H
 

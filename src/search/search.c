@@ -263,8 +263,15 @@ apr_size_t sz_search(const sz_index *index, const sz_view *view,
     return r.best_count;
 }
 
-bool sz_search_write_tags(sz_buf *out, const sz_index *index,
-                          const sz_view *view)
+bool sz_query_is_blank(sz_str text)
 {
-    return sz_tags_write(out, index->tags, view);
+    sz_word_reader reader = sz_words_of(text);
+    sz_word word;
+
+    return !sz_words_next(&reader, &word);
+}
+
+void sz_search_put_tags(sz_buf *out, const sz_index *index, const sz_view *view)
+{
+    sz_tags_put(out, index->tags, view);
 }

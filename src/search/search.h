@@ -28,9 +28,12 @@ apr_size_t sz_search(const sz_index *index, const sz_view *view,
                      const sz_query *query, apr_uint32_t *hits,
                      apr_pool_t *scratch_pool);
 
-/* Append the visible tools' tags as a JSON array. Returns false and leaves
- * `out` as it was when there are none, or more than 200. */
-bool sz_search_write_tags(sz_buf *out, const sz_index *index,
-                          const sz_view *view);
+/* Whether a query's text has no word, and so lists by name. */
+bool sz_query_is_blank(sz_str text);
+
+/* The member `tags`, of the visible tools. Nothing when there are none, or more
+ * than 200. */
+void sz_search_put_tags(sz_buf *out, const sz_index *index,
+                        const sz_view *view);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "apr_hash.h"
 
-#include "base/json_write.h"
+#include "base/json_put.h"
 #include "search/words.h"
 
 #define MAX_LISTED 200
@@ -55,7 +55,7 @@ static void add(sz_tags *tags, apr_uint32_t tool, sz_str name, sz_buf *scratch)
         APR_ARRAY_PUSH(tags->sorted, tag *) = found;
     }
     scratch->len = 0;
-    sz_json_write_string(scratch, name);
+    sz_put_str(scratch, NULL, name);
     if (!sz_str_equals(last.json, sz_buf_str(scratch))) {
         last.json = sz_str_of(sz_str_dup(pool, sz_buf_str(scratch)));
     }
@@ -123,7 +123,7 @@ static const carrier *first_visible(const tag *listed, const sz_view *view)
     return NULL;
 }
 
-bool sz_tags_write(sz_buf *out, const sz_tags *tags, const sz_view *view)
+void sz_tags_put(sz_buf *out, const sz_tags *tags, const sz_view *view)
 {
     const carrier *listed[MAX_LISTED];
     apr_size_t count = 0;
@@ -133,18 +133,18 @@ bool sz_tags_write(sz_buf *out, const sz_tags *tags, const sz_view *view)
             first_visible(APR_ARRAY_IDX(tags->sorted, i, tag *), view);
 
         if (found && count == MAX_LISTED) {
-            return false;
+            return;
         }
         if (found) {
             listed[count++] = found;
         }
     }
+    if (!count) {
+        return;
+    }
+    sz_put_array(out, "tags");
     for (apr_size_t i = 0; i < count; i++) {
-        sz_buf_putc(out, i ? ',' : '[');
-        sz_buf_add(out, listed[i]->json);
+        sz_put_raw(out, NULL, listed[i]->json);
     }
-    if (count) {
-        sz_buf_putc(out, ']');
-    }
-    return count > 0;
+    sz_end_array(out);
 }

@@ -14,7 +14,7 @@ const sz_tags *sz_tags_build(const sz_catalog *catalog, apr_pool_t *pool,
 const unsigned char *sz_tags_select(const sz_tags *tags, const sz_query *query,
                                     apr_pool_t *pool);
 
-/* As sz_search_write_tags(). */
-bool sz_tags_write(sz_buf *out, const sz_tags *tags, const sz_view *view);
+/* As sz_search_put_tags(). */
+void sz_tags_put(sz_buf *out, const sz_tags *tags, const sz_view *view);
 
 #endif

@@ -20,7 +20,7 @@ static const sz_catalog *read_catalog(const char *file, apr_pool_t *pool)
     const sz_catalog *catalog;
 
     APR_ARRAY_PUSH(plan.documents, sz_document_source) =
-        (sz_document_source){"rank", file, "/"};
+        (sz_document_source){.origin = "rank", .file = file, .base_path = "/"};
 
     const char *error = sz_catalog_build(&catalog, &plan, pool, pool);
 

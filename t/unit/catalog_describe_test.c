@@ -37,7 +37,7 @@ TEST(a_card_is_cut_at_a_word)
 
     load(answering(CAT("{properties: {", repeat("field@: {},", 500), "}}"),
                    "{}", ""));
-    assert_like(parameters("t"), "field0: any, *, and 4?? more");
+    assert_like(parameters("t"), "field0[?]: any, *, and 4?? more");
 }
 
 TEST(the_output_is_shortened_before_the_input)

@@ -81,10 +81,9 @@ static const char *top(const fixture *f, apr_size_t limit, const char *text)
 static const char *tags_of(const fixture *f)
 {
     sz_buf *out = sz_buf_make(pool, 0);
-    bool wrote = sz_search_write_tags(out, f->index, &f->view);
 
-    assert_int_equal(wrote, out->len > 0);
-    return sz_buf_cstr(out);
+    sz_search_put_tags(out, f->index, &f->view);
+    return sz_buf_cstr(out) + (out->len ? strlen("\"tags\":") : 0);
 }
 
 TEST(splits_and_folds_words)

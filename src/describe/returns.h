@@ -1,0 +1,24 @@
+/* The names in a result, which is what `select` needs to know of it. Safe from
+ * any thread. */
+#ifndef SZ_RETURNS_H
+#define SZ_RETURNS_H
+
+#include "base/buf.h"
+#include "schema/schema.h"
+
+typedef struct {
+    apr_array_header_t *fields; /* of const sz_edge *, each name once */
+    bool is_list;
+} sz_shape;
+
+/* At most `limit` fields of an object, or of the objects in a list, from all of
+ * its alternatives. */
+sz_shape sz_shape_of(const sz_schema *schema, int limit, apr_pool_t *pool);
+
+/* Append an outline such as "[{id owner{id login} tags[] user=owner}]", the
+ * upper levels first, in about `room` bytes; nothing when the schema does not
+ * even tell a type. */
+void sz_returns_write(sz_buf *out, const sz_schema *schema, apr_size_t room,
+                      apr_pool_t *scratch_pool);
+
+#endif
