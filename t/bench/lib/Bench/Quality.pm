@@ -6,6 +6,7 @@ package Bench::Quality;
 use v5.36;
 
 use Bench::Inputs qw(corpus_file peer_file python);
+use Bench::Quality::Sizes ();
 use Bench::Report qw(progress table);
 use Carp qw(croak);
 use List::Util qw(pairs sum0);
@@ -112,6 +113,7 @@ sub report () {
         } pairs @rankers;
     }
     table('Search quality', [qw(Queries Ranking hit@1 hit@5 recall@5 MRR@10)], @rows);
+    Bench::Quality::Sizes::report();
     return;
 }
 

@@ -1,0 +1,3 @@
+# What `make bench ROWS=quality` needs beyond build/bench.mk.
+
+bench: $(OUT)/tokenizer/installed $(OUT)/tokenizer/count.mjs
