@@ -9,8 +9,13 @@ VERSION := $(shell sed -n 's/^.define SZ_VERSION "\(.*\)"/\1/p' src/mcp/service.
 export APXS
 export SEZZLEE_OUT = $(abspath $(OUT))
 
+# `make REDIS=no` builds without the Redis store, and so without hiredis.
+REDIS ?= yes
+if_redis = $(if $(filter yes,$(REDIS)),$1,$2)
+
 BUILD_PACKAGES = gcc libc6-dev pkg-config libyaml-dev \
-	libutf8proc-dev zlib1g-dev libhiredis-dev libjansson-dev $(if $(filter apxs,$(APXS)),apache2-dev)
+	libutf8proc-dev zlib1g-dev libjansson-dev $(call if_redis,libhiredis-dev) \
+	$(if $(filter apxs,$(APXS)),apache2-dev)
 
 # $(call once,NAME,command) is the command's output. It is run at first use,
 # which is after the packages have been installed.
@@ -18,7 +23,7 @@ once = $(or $(once_$1),$(eval once_$1 := $$(shell $2))$(once_$1))
 apxs = $(call once,$1,$(APXS) -q $1)
 system_includes = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$1))
 
-LIBRARIES := yaml-0.1 libutf8proc zlib hiredis jansson
+LIBRARIES := yaml-0.1 libutf8proc zlib jansson $(call if_redis,hiredis)
 LIBRARY_FLAGS = $(call once,flags,pkg-config --cflags $(LIBRARIES); \
 	$(call apxs,APU_CONFIG) --includes; \
 	$(call apxs,APR_CONFIG) --includes --cppflags --cflags)
@@ -29,7 +34,7 @@ WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes -Wshadow \
 	-Wformat-security $(if $(CI),-Werror)
 CORE_FLAGS = -std=gnu11 -fPIC -fvisibility=hidden -Isrc $(WARNINGS) \
 	$(call system_includes,$(LIBRARY_FLAGS))
-HTTPD_FLAGS = -isystem $(call apxs,INCLUDEDIR)
+HTTPD_FLAGS = -isystem $(call apxs,INCLUDEDIR) $(call if_redis,,-DSZ_WITHOUT_REDIS)
 
 # httpd's own flags, hardened even where httpd is not.
 CPPFLAGS ?= $(call apxs,CPPFLAGS) -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
@@ -39,7 +44,7 @@ LDFLAGS ?= -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 # $(call sources,side) are those of the folders that build/folders gives that side.
 sources = $(wildcard $(shell awk '$$2 == "$1" { print "src/" $$1 "/*.c" }' build/folders))
 CORE_SOURCES := $(call sources,core)
-HTTPD_SOURCES := mod_sezzlee.c $(call sources,httpd)
+HTTPD_SOURCES := mod_sezzlee.c $(filter-out $(call if_redis,,%/redis.c),$(call sources,httpd))
 CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/%.o)
 HTTPD_OBJECTS := $(HTTPD_SOURCES:%.c=$(OUT)/obj/%.o)
 MODULE := $(OUT)/mod_sezzlee.so

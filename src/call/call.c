@@ -25,25 +25,35 @@ bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
         != SZ_OK) {
         return false;
     }
-    if (invoker->admit && !invoker->admit(invoker->baton, call, answer, pool)) {
+    if (invoker->admit
+        && !invoker->admit(invoker->check_baton, call, answer, pool)) {
         return false;
     }
     call->response = invoker->send(invoker->baton, &call->request,
                                    sz_result_read_cap(&invoker->limits));
-    return call->response != NULL;
+    return call->response
+           && (!invoker->review
+               || invoker->review(invoker->check_baton, call, answer, pool));
 }
 
 void sz_call_render(const sz_call *call, const sz_invoker *invoker,
                     sz_answer *answer, apr_pool_t *pool)
 {
-    sz_result_write(answer, &call->request, call->response, &invoker->limits,
-                    pool);
+    sz_result_render(answer, &call->request, call->response, call->select,
+                     &invoker->limits, pool);
 }
 
 void sz_call_time_out(const sz_call *call, sz_answer *answer)
 {
-    sz_answer_fail(answer, SZ_INVOKE_TIMEOUT,
-                   "'%s' did not answer in time. The call may have taken "
-                   "effect, or may still: check before you repeat a change.",
-                   call->tool->name);
+    const sz_tool *tool = call->tool;
+    const char *message = apr_pstrcat(
+        answer->json->pool, "'", tool->name, "' did not answer in time.",
+        tool->read_only ? ""
+                        : " The call may have taken effect, or may still: "
+                          "check before you repeat a change.",
+        NULL);
+
+    sz_answer_error(answer, &(sz_error){.outcome = SZ_INVOKE_TIMEOUT,
+                                        .message = message,
+                                        .is_retryable = tool->idempotent});
 }

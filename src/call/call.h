@@ -28,20 +28,25 @@ typedef struct {
     const sz_response *response;
 } sz_call;
 
+/* Returns whether the call goes on. A refusal is left in `answer`. */
+typedef bool sz_call_check(void *baton, sz_call *call, sz_answer *answer,
+                           apr_pool_t *pool);
+
 /* The server's means to make calls for one caller. */
 typedef struct {
-    void *baton;
     const sz_caller *caller;
 
-    /* The one place between composing and sending; NULL admits all. It may
-     * change call->request. A refusal is left in `answer`. */
-    bool (*admit)(void *baton, sz_call *call, sz_answer *answer,
-                  apr_pool_t *pool);
-
+    void *baton;
     /* Send the request, once. NULL means that the deadline passed and the
      * agent has had its answer. */
     const sz_response *(*send)(void *baton, const sz_request *request,
                                apr_size_t max_body);
+
+    /* The one place between composing and sending, which may change
+     * call->request; and its like for the response. Either may be NULL. */
+    void *check_baton;
+    sz_call_check *admit;
+    sz_call_check *review;
 
     sz_result_limits limits;
 } sz_invoker;

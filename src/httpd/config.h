@@ -40,6 +40,10 @@ typedef struct {
     const char *resource;        /* NULL publishes no OAuth metadata */
     apr_array_header_t *issuers; /* of const char * */
     apr_array_header_t *scopes;  /* of const char * */
+
+    /* Each is NULL where none of its directives stands. */
+    apr_array_header_t *redactions; /* of sz_redaction */
+    struct sz_gateway *gateway;
 } sz_endpoint;
 
 /* A path that this module answers. */

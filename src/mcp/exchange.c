@@ -99,7 +99,7 @@ static bool find_tool(sz_exchange *exchange, sz_str name)
     exchange->meta_tool = SZ_INVOKE_TOOL;
     if (service->lists_directly) {
         exchange->meta.call.arguments = exchange->meta.given;
-        exchange->meta.call.tool = sz_catalog_find(service->catalog, name);
+        exchange->meta.call.tool = sz_service_find(service, name);
     }
     return exchange->meta.call.tool != NULL;
 }

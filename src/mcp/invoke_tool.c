@@ -81,7 +81,7 @@ static bool check_places(sz_meta_call *meta)
 bool sz_invoke_choose(sz_meta_call *meta, sz_json name, bool only_reads)
 {
     sz_str text = sz_json_string(meta->pool, name);
-    const sz_tool *tool = sz_catalog_find(meta->service->catalog, text);
+    const sz_tool *tool = sz_service_find(meta->service, text);
 
     meta->call.tool = tool;
     if (!tool) {

@@ -79,12 +79,17 @@ bool sz_meta_charge(sz_meta_call *meta)
     int wait_seconds = meta->host->charge(meta->host->baton);
 
     if (wait_seconds) {
-        sz_answer_open_error(&meta->answer, SZ_RATE_LIMIT_EXCEEDED, 0,
-                             "Too many calls; this one was not sent. Wait for "
-                             "retryAfterSeconds, then try again.");
-        sz_put_number(meta->answer.json, "retryAfterSeconds",
-                      (apr_uint64_t)wait_seconds);
-        sz_end_object(meta->answer.json);
+        sz_buf *members = sz_buf_make(meta->pool, 0);
+
+        sz_put_number(members, "retryAfterSeconds", (apr_uint64_t)wait_seconds);
+        sz_answer_error(
+            &meta->answer,
+            &(sz_error){.outcome = SZ_RATE_LIMIT_EXCEEDED,
+                        .message =
+                            "Too many calls; this one was not sent. Wait for "
+                            "retryAfterSeconds, then try again.",
+                        .is_retryable = true,
+                        .members = sz_buf_str(members)});
     }
     return wait_seconds == 0;
 }

@@ -96,15 +96,7 @@ static void put_text_block(sz_buf *out, const sz_answer *answer)
 {
     sz_put_object(out, NULL);
     sz_put_text(out, "type", "text");
-    if (answer->is_escaped) {
-        sz_put_key(out, "text");
-        sz_buf_putc(out, '"');
-        sz_buf_add(out, sz_buf_str(answer->json));
-        sz_buf_putc(out, '"');
-    }
-    else {
-        sz_put_str(out, "text", sz_buf_str(answer->json));
-    }
+    sz_put_str(out, "text", sz_buf_str(answer->json));
     sz_end_object(out);
 }
 
@@ -127,7 +119,7 @@ void sz_reply_write_answer(sz_buf *out, const sz_message *message,
     apr_size_t len = answer->json->len;
 
     /* Enough for the envelope and for the quotes of most JSON. */
-    sz_buf_reserve(out, len + (answer->is_escaped ? 0 : len / 3 + 1536) + 320);
+    sz_buf_reserve(out, len + len / 3 + 1024);
     open_result(out, message, "complete");
     sz_put_array(out, "content");
     put_text_block(out, answer);

@@ -4,7 +4,7 @@
 
 #include "store/counters.h"
 #include "store/metrics.h"
-#include "store/redis.h"
+#include "store/store.h"
 
 #define DURATION "sezzlee_call_duration_seconds"
 #define OTHER_OPERATIONS "(other)" /* no tool has such a name */
@@ -168,9 +168,11 @@ void sz_status_send_metrics(request_rec *r, const apr_array_header_t *endpoints)
                 "Operations in the catalog.", count_tools);
     write_gauge(r, endpoints, "sezzlee_catalog_warnings",
                 "Warnings from reading the catalog.", count_warnings);
-    if (sz_store_is_redis()) {
+
+    sz_store_health health = sz_store_check(r);
+    if (health != SZ_STORE_UNWATCHED) {
         describe(r, "sezzlee_redis_up", "gauge", "Whether Redis answers.");
-        ap_rprintf(r, "sezzlee_redis_up %d\n", sz_redis_is_up(r));
+        ap_rprintf(r, "sezzlee_redis_up %d\n", health == SZ_STORE_UP);
     }
     write_counters(r, endpoints);
     write_calls(r, endpoints);

@@ -4,7 +4,7 @@
 
 #include "visibility/visibility.h"
 #include "store/metrics.h"
-#include "store/redis.h"
+#include "store/store.h"
 #include "status/status_tools.h"
 
 #define CALL_ROWS 25
@@ -15,10 +15,12 @@ static const char *store_state(request_rec *r)
     if (!sz_store_is_available()) {
         return "none, so large results are refused";
     }
-    if (!sz_store_is_redis()) {
+
+    sz_store_health health = sz_store_check(r);
+    if (health == SZ_STORE_UNWATCHED) {
         return sz_store_name();
     }
-    return sz_redis_is_up(r)
+    return health == SZ_STORE_UP
                ? "redis <span class=\"badge ok\">up</span>"
                : "redis <span class=\"badge failed\">unavailable</span>";
 }

@@ -6,6 +6,8 @@
 
 #define MISMATCH "sezzlee_visibility_mismatch_total"
 #define MISMATCH_HELP "Calls whose outcome was not what had been listed."
+#define EXCHANGES "sezzlee_token_exchanges_total"
+#define EXCHANGES_HELP "Requests for a token, under SezzleeTokenExchange."
 
 const sz_counter_name sz_counter_names[SZ_COUNTER_COUNT] = {
     [SZ_COUNT_MISMATCH_BY_HTTPD] = {MISMATCH, "by=\"httpd\"", MISMATCH_HELP},
@@ -13,6 +15,11 @@ const sz_counter_name sz_counter_names[SZ_COUNTER_COUNT] = {
                                       MISMATCH_HELP},
     [SZ_COUNT_AUDIT_FAILURES] = {"sezzlee_audit_failures_total", NULL,
                                  "Audit records that could not be written."},
+    [SZ_COUNT_EXCHANGES_OK] = {EXCHANGES, "result=\"ok\"", EXCHANGES_HELP},
+    [SZ_COUNT_EXCHANGES_REFUSED] = {EXCHANGES, "result=\"refused\"",
+                                    EXCHANGES_HELP},
+    [SZ_COUNT_EXCHANGES_FAILED] = {EXCHANGES, "result=\"failed\"",
+                                   EXCHANGES_HELP},
 };
 
 /* By endpoint id. */

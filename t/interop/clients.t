@@ -10,7 +10,7 @@ use Sezzlee::Util qw(from_json source_dir);
 use Test::More;
 
 my $MODERN = '2026-07-28';
-my @META_TOOLS = qw(invoke_tool load_tool read_result search_tools);
+my @META_TOOLS = qw(invoke_readonly invoke_tool load_tool read_result search_tools);
 my $backend = Sezzlee::Backend->start(
     '/orders/7' => [200, {}, { id => 7, note => 'süß 😀' }],
     '/orders/8' => [404, {}, {}],
