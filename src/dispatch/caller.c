@@ -37,6 +37,23 @@ static const char *evaluate_fill(void *baton, const void *fill)
     return text;
 }
 
+void sz_caller_name_host(apr_table_t *headers, const request_rec *r,
+                         apr_pool_t *pool)
+{
+    const char *name = r->hostname;
+
+    if (!name) {
+        return;
+    }
+    if (strchr(name, ':')) {
+        name = apr_pstrcat(pool, "[", name, "]", NULL);
+    }
+    if (r->parsed_uri.port_str) {
+        name = apr_pstrcat(pool, name, ":", r->parsed_uri.port_str, NULL);
+    }
+    apr_table_setn(headers, "Host", name);
+}
+
 const sz_caller *sz_caller_of(request_rec *r)
 {
     const request_rec *initial = r;
@@ -50,8 +67,14 @@ const sz_caller *sz_caller_of(request_rec *r)
         return NULL;
     }
     if (!state->caller.headers) {
+        apr_table_t *headers = sz_headers_to_forward(state->received, r->pool);
+
+        /* HTTP/1.0 may name the host in the request line alone. */
+        if (!apr_table_get(headers, "Host")) {
+            sz_caller_name_host(headers, initial, r->pool);
+        }
         state->caller = (sz_caller){
-            .headers = sz_headers_to_forward(state->received, r->pool),
+            .headers = headers,
             .fill = evaluate_fill,
             .baton = r,
             .decodes_slashes = sz_config_decodes_slashes(r->server),

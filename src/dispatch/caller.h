@@ -14,4 +14,9 @@ void sz_caller_register_hooks(void);
  * locations. */
 const sz_caller *sz_caller_of(request_rec *r);
 
+/* Give `headers` the Host that leads to the virtual host of `r`, if that was
+ * chosen by name. */
+void sz_caller_name_host(apr_table_t *headers, const request_rec *r,
+                         apr_pool_t *pool);
+
 #endif

@@ -1,39 +1,32 @@
-/* Keeps the deadline of work that cannot be interrupted. httpd offers no safe
- * way to stop a handler, so the work stays on its own thread and runs on, and
- * a second thread answers the client in its place. Safe from any thread. */
+/* The one deadline of a whole MCP request, and whether its client still waits.
+ * A call's request has the deadline of the request that sent it. For the thread
+ * that serves the request. */
 #ifndef SZ_DEADLINE_H
 #define SZ_DEADLINE_H
 
 #include <stdbool.h>
 
-#include "apr_ring.h"
-#include "apr_thread_proc.h"
 #include "httpd.h"
-
-typedef struct sz_deadline {
-    /* Runs on a thread of its own, while the work goes on. */
-    void (*expire)(void *baton);
-    void *baton;
-
-    /* Private. */
-    APR_RING_ENTRY(sz_deadline) link;
-    apr_time_t due;
-    apr_pool_t *thread_pool;
-    apr_thread_t *thread;
-} sz_deadline;
 
 void sz_deadline_register_hooks(void);
 
-/* A pool whose allocator no request shares, for the work to use while
- * `expire` uses the request's. Give it back when done with it. */
-apr_pool_t *sz_deadline_take_pool(void);
-void sz_deadline_return_pool(apr_pool_t *pool);
+void sz_deadline_set(request_rec *r, apr_time_t due);
 
-/* Unless this fails, call sz_deadline_stop() after the work. */
-apr_status_t sz_deadline_start(sz_deadline *deadline,
-                               apr_interval_time_t timeout);
+/* A request that was given none, such as a status page's, has httpd's Timeout
+ * from its arrival. */
+apr_time_t sz_deadline_of(const request_rec *r);
 
-/* Returns whether `expire` ran, once it has finished. */
-bool sz_deadline_stop(sz_deadline *deadline);
+/* 0 once the deadline has passed. */
+apr_interval_time_t sz_deadline_left(const request_rec *r);
+
+/* Cheap enough for a loop: it looks at the socket every 10 ms at most. */
+bool sz_client_has_gone(request_rec *r);
+
+/* Whether there is time left, and a client to wait for the outcome. */
+bool sz_deadline_allows_more(request_rec *r);
+
+/* Whether the client has closed `c`, or its stream of HTTP/2. Safe from any
+ * thread while `c` is being served. */
+bool sz_connection_is_closed(conn_rec *c);
 
 #endif

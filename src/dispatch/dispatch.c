@@ -9,6 +9,9 @@
 #include "http_request.h"
 #include "util_filter.h"
 
+#include "base/ascii.h"
+#include "dispatch/deadline.h"
+#include "dispatch/loan.h"
 #include "httpd/log.h"
 
 #define FILE_READ_BYTES 65536
@@ -22,7 +25,10 @@ typedef struct {
 
     request_rec *request; /* between being read and being logged */
     const request_rec *authenticated;
-    int broke;
+    const request_rec *sender;
+    apr_time_t due;
+    bool broke;
+    bool has_reached_handler;
     sz_response facts; /* only what the capture cannot know */
 } transfer;
 
@@ -44,7 +50,7 @@ const sz_delivery *sz_delivery_of(const conn_rec *c)
 {
     const transfer *state = transfer_of(c);
 
-    return state ? state->call : NULL;
+    return state && state->call->request->tool ? state->call : NULL;
 }
 
 /* Stands where the core's input filter would read from the network. */
@@ -127,7 +133,7 @@ static void capture_bucket(transfer *state, conn_rec *c, apr_bucket *bucket)
     }
     if (apr_bucket_read(bucket, &bytes.ptr, &bytes.len, APR_BLOCK_READ)
         != APR_SUCCESS) {
-        state->broke = 1;
+        state->broke = true;
         c->aborted = 1;
         return;
     }
@@ -150,7 +156,7 @@ static apr_status_t take_response(ap_filter_t *f, apr_bucket_brigade *bb)
         apr_bucket *bucket = APR_BRIGADE_FIRST(bb);
 
         if (AP_BUCKET_IS_ERROR(bucket)) {
-            state->broke = 1;
+            state->broke = true;
         }
         else if (AP_BUCKET_IS_EOR(bucket)) {
             note_ending(state);
@@ -216,6 +222,15 @@ static void process(conn_rec *c)
     }
 }
 
+sz_response *sz_dispatch_no_response(sz_response_state state, apr_pool_t *pool)
+{
+    sz_response *response = apr_palloc(pool, sizeof(*response));
+
+    *response = (sz_response){
+        .state = state, .headers = apr_table_make(pool, 1), .body = {"", 0}};
+    return response;
+}
+
 const sz_response *sz_dispatch(request_rec *r, const sz_delivery *call,
                                apr_pool_t *pool)
 {
@@ -223,7 +238,11 @@ const sz_response *sz_dispatch(request_rec *r, const sz_delivery *call,
     transfer state = {
         .call = call,
         .unread = {request->head, request->body},
-        .capture = sz_capture_make(request->tool->method, call->max_body, pool),
+        .capture = sz_capture_make(
+            sz_ascii_starts(request->head, "HEAD ") ? "HEAD" : "GET",
+            call->max_body, pool),
+        .sender = r,
+        .due = sz_deadline_of(r),
         .result_pool = pool,
     };
     apr_pool_t *connection_pool;
@@ -241,13 +260,20 @@ const sz_response *sz_dispatch(request_rec *r, const sz_delivery *call,
     sz_response *response = sz_capture_finish(state.capture, state.broke);
     response->refused_after_login = state.facts.refused_after_login;
     response->refused_encoded_slash = state.facts.refused_encoded_slash;
+    response->is_from_httpd =
+        !state.has_reached_handler && response->status >= HTTP_MULTIPLE_CHOICES;
     response->request_id = state.facts.request_id;
     return response;
 }
 
 static void add_notes(request_rec *r, const sz_delivery *call)
 {
-    apr_table_setn(r->notes, SZ_TOOL_NOTE, call->request->tool->name);
+    if (call->request->tool) {
+        apr_table_setn(r->notes, SZ_TOOL_NOTE, call->request->tool->name);
+    }
+    else {
+        apr_table_setn(r->notes, SZ_FETCH_NOTE, "1");
+    }
     if (call->probe) {
         apr_table_setn(r->notes, SZ_PROBE_NOTE, "1");
     }
@@ -260,16 +286,31 @@ static void meet_request(request_rec *r, conn_rec *c)
     if (state) {
         state->request = r;
         add_notes(r, state->call);
+        sz_deadline_set(r, state->due);
+        sz_loan_lend(state->sender, r);
     }
 }
 
 /* An internal redirect starts with empty notes, and is the one logged. */
 static int meet_redirect(request_rec *r)
 {
-    const sz_delivery *call = r->prev ? sz_delivery_of(r->connection) : NULL;
+    const transfer *state = r->prev ? transfer_of(r->connection) : NULL;
 
-    if (call) {
-        add_notes(r, call);
+    if (state) {
+        add_notes(r, state->call);
+    }
+    return DECLINED;
+}
+
+/* An ErrorDocument keeps the status of its cause, and mod_rewrite's handler
+ * only starts the phases again. */
+static int meet_handler(request_rec *r)
+{
+    transfer *state = transfer_of(r->connection);
+
+    if (state && !r->main && r->status == HTTP_OK
+        && strcmp(r->handler, "redirect-handler") != 0) {
+        state->has_reached_handler = true;
     }
     return DECLINED;
 }
@@ -316,10 +357,12 @@ void sz_dispatch_register_hooks(void)
                                               AP_FTYPE_NETWORK);
     response_filter = ap_register_output_filter("SEZZLEE_OUT", take_response,
                                                 NULL, AP_FTYPE_NETWORK);
+    sz_loan_register_hooks();
     ap_hook_child_init(open_socket, NULL, NULL, APR_HOOK_FIRST);
     ap_hook_pre_read_request(meet_request, NULL, NULL, APR_HOOK_REALLY_FIRST);
     ap_hook_post_read_request(meet_redirect, NULL, NULL, APR_HOOK_REALLY_FIRST);
     ap_hook_check_authz(note_login, NULL, NULL, APR_HOOK_REALLY_FIRST,
                         AP_AUTH_INTERNAL_PER_CONF);
+    ap_hook_handler(meet_handler, NULL, NULL, APR_HOOK_REALLY_FIRST + 1);
     ap_hook_note_auth_failure(note_refusal, NULL, NULL, APR_HOOK_REALLY_FIRST);
 }

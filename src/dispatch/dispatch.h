@@ -11,9 +11,10 @@
 /* Request notes, for LogFormat. */
 #define SZ_TOOL_NOTE "sezzlee-tool"
 #define SZ_PROBE_NOTE "sezzlee-probe"
+#define SZ_FETCH_NOTE "sezzlee-fetch"
 
 typedef struct {
-    const sz_request *request;
+    const sz_request *request; /* with no tool, it is a local fetch */
     apr_size_t max_body;
     /* Not NULL for a probe: the prober's own state. It travels with the
      * connection, where no outside request can put it. */
@@ -30,7 +31,11 @@ void sz_dispatch_register_hooks(void);
 const sz_response *sz_dispatch(request_rec *r, const sz_delivery *call,
                                apr_pool_t *pool);
 
-/* The call that `c` carries; NULL for any other connection. */
+/* What stands for a response that never came. */
+sz_response *sz_dispatch_no_response(sz_response_state state, apr_pool_t *pool);
+
+/* The call that `c` carries; NULL for any other connection, that of a local
+ * fetch included. */
 const sz_delivery *sz_delivery_of(const conn_rec *c);
 
 /* A secondary connection with the address and TLS state of the caller of `r`,

@@ -4,6 +4,8 @@
 
 #include "dispatch/deadline.h"
 #include "dispatch/dispatch.h"
+#include "dispatch/loan.h"
+#include "dispatch/watcher.h"
 #include "httpd/log.h"
 
 static void expire(void *baton)
@@ -11,6 +13,7 @@ static void expire(void *baton)
     sz_sender *sender = baton;
 
     apr_atomic_set32(&sender->has_expired, 1);
+    sz_loan_forgo(sender->r);
     sender->answer_late(sender->baton);
 }
 
@@ -39,7 +42,8 @@ const sz_response *sz_sender_send(void *baton, const sz_request *request,
     sz_sender_finish(sender);
     sender->call_pool = sz_deadline_take_pool();
 
-    apr_status_t status = sz_deadline_start(&deadline, sender->timeout);
+    apr_status_t status =
+        sz_deadline_start(&deadline, sz_deadline_left(sender->r));
     if (status != APR_SUCCESS) {
         return refuse_call(sender->r, status);
     }

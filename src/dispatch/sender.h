@@ -9,7 +9,6 @@
 
 typedef struct {
     request_rec *r;
-    apr_interval_time_t timeout;
     /* Answers the client, on another thread, when a call is past its deadline.
      * It has `r` and its pool to itself. */
     void (*answer_late)(void *baton);

@@ -1,6 +1,7 @@
 #include "endpoint/endpoint.h"
 
 #include "mcp/reply.h"
+#include "dispatch/deadline.h"
 #include "endpoint/host.h"
 #include "httpd/log.h"
 
@@ -122,10 +123,7 @@ static void serve_body(request_rec *r, const sz_endpoint *endpoint, sz_str body)
         .name = apr_table_get(r->headers_in, "Mcp-Name"),
     };
     session state = {.r = r};
-    sz_sender sender = {.r = r,
-                        .timeout = endpoint->timeout,
-                        .answer_late = answer_late,
-                        .baton = &state};
+    sz_sender sender = {.r = r, .answer_late = answer_late, .baton = &state};
     sz_host host = sz_host_make(r, endpoint, &sender);
 
     state.exchange =
@@ -166,6 +164,7 @@ int sz_endpoint_serve(request_rec *r, const sz_endpoint *endpoint)
                                    " bytes (SezzleeMaxRequestBytes)",
                                    endpoint->max_request_bytes));
     }
+    sz_deadline_set(r, apr_time_now() + endpoint->timeout);
     serve_body(r, endpoint, sz_buf_str(body));
     return OK;
 }

@@ -10,7 +10,20 @@ typedef struct {
     const sz_location *location;
     const apr_table_t *received; /* the headers, before any module's edits */
     sz_caller caller;            /* filled at first need */
+
+    apr_time_t due;       /* the deadline; 0 until it is set */
+    apr_time_t looked_at; /* when the client was last seen to wait */
+    bool has_gone;
 } sz_arrival;
+
+/* The request as it was read, before any redirect or subrequest. */
+static inline request_rec *sz_initial_request(const request_rec *r)
+{
+    while (r->prev || r->main) {
+        r = r->prev ? r->prev : r->main;
+    }
+    return (request_rec *)r;
+}
 
 static inline sz_arrival *sz_arrival_of(const request_rec *r)
 {

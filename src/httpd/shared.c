@@ -12,6 +12,8 @@
 static const char *const lock_names[SZ_LOCK_COUNT] = {
     [SZ_LOCK_STORE] = "sezzlee-store",
     [SZ_LOCK_RATE_LIMIT] = "sezzlee-rate-limit",
+    [SZ_LOCK_TOKENS] = "sezzlee-tokens",
+    [SZ_LOCK_AUDIT] = "sezzlee-audit",
 };
 
 static apr_global_mutex_t *locks[SZ_LOCK_COUNT];

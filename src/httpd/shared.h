@@ -11,6 +11,8 @@
 typedef enum {
     SZ_LOCK_STORE,
     SZ_LOCK_RATE_LIMIT,
+    SZ_LOCK_TOKENS,
+    SZ_LOCK_AUDIT,
     SZ_LOCK_COUNT
 } sz_lock;
 
