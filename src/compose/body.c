@@ -58,7 +58,8 @@ static const char *with_parameter(const char *media_type, const char *name,
 static sz_body write_fields(sz_composer *composer, const sz_binding *binding)
 {
     const sz_tool *tool = composer->tool;
-    sz_body body = {tool->body_media_type, binding->object.text};
+    sz_body body = {.content_type = tool->body_media_type,
+                    .bytes = binding->object.text};
 
     if (tool->body_kind == SZ_BODY_JSON && binding->is_verbatim) {
         return body;
@@ -67,9 +68,9 @@ static sz_body write_fields(sz_composer *composer, const sz_binding *binding)
     apr_size_t limit = form_limit(binding->object);
 
     if (tool->body_kind == SZ_BODY_MULTIPART) {
-        body.content_type = with_parameter(
-            body.content_type, "boundary",
-            sz_multipart_write(composer, binding, out, limit), composer->pool);
+        body.boundary = sz_multipart_write(composer, binding, out, limit);
+        body.content_type = with_parameter(body.content_type, "boundary",
+                                           body.boundary, composer->pool);
     }
     else if (tool->body_kind == SZ_BODY_FORM) {
         sz_form form = sz_form_open(composer, out, limit);
@@ -86,8 +87,8 @@ static sz_body write_fields(sz_composer *composer, const sz_binding *binding)
 static sz_body write_text(sz_composer *composer, const sz_argument *argument,
                           sz_json value)
 {
-    sz_body body = {composer->tool->body_media_type,
-                    sz_style_scalar(composer, argument, value)};
+    sz_body body = {.content_type = composer->tool->body_media_type,
+                    .bytes = sz_style_scalar(composer, argument, value)};
 
     for (apr_size_t i = 0; i < body.bytes.len; i++) {
         if (!apr_isascii(body.bytes.ptr[i])) {
@@ -129,10 +130,11 @@ static sz_body write_raw(sz_composer *composer, const sz_argument *argument,
     sz_file file = sz_file_read(composer, argument, value);
 
     if (!file.media_type) {
-        return (sz_body){composer->tool->body_media_type, file.bytes};
+        return (sz_body){.content_type = composer->tool->body_media_type,
+                         .bytes = file.bytes};
     }
     check_label(composer, argument, &file);
-    return (sz_body){file.media_type, file.bytes};
+    return (sz_body){.content_type = file.media_type, .bytes = file.bytes};
 }
 
 static bool has_closed_field(const sz_argument *argument)
@@ -156,14 +158,16 @@ static sz_body write_value(sz_composer *composer, const sz_argument *argument,
                         "must be an object of fields.");
     }
     if (tool->body_kind == SZ_BODY_JSON) {
-        return (sz_body){tool->body_media_type, value.text};
+        return (sz_body){.content_type = tool->body_media_type,
+                         .bytes = value.text};
     }
     if (tool->body_kind == SZ_BODY_FORM) {
         sz_form form = sz_form_open(composer, sz_buf_make(composer->pool, 256),
                                     form_limit(value));
 
         sz_form_write_whole(&form, argument, value);
-        return (sz_body){tool->body_media_type, sz_buf_str(form.wire.out)};
+        return (sz_body){.content_type = tool->body_media_type,
+                         .bytes = sz_buf_str(form.wire.out)};
     }
     return argument->is_file ? write_raw(composer, argument, value)
                              : write_text(composer, argument, value);

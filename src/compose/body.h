@@ -8,6 +8,7 @@
 typedef struct {
     const char *content_type; /* NULL when no body is sent */
     sz_str bytes;
+    const char *boundary; /* of a multipart body */
 } sz_body;
 
 sz_body sz_body_write(sz_composer *composer, const sz_binding *binding);

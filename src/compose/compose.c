@@ -58,6 +58,7 @@ sz_outcome sz_compose(sz_request *request, const sz_tool *tool,
                             .target = target,
                             .head = sz_buf_str(head),
                             .body = body.bytes,
+                            .boundary = body.boundary,
                             .caller_headers = caller->headers};
     return composer.outcome;
 }

@@ -1,4 +1,5 @@
-/* From an agent's arguments to the bytes of an HTTP/1.1 request. */
+/* From an agent's arguments to the bytes of an HTTP/1.1 request. Safe from any
+ * thread. */
 #ifndef SZ_COMPOSE_H
 #define SZ_COMPOSE_H
 
@@ -12,6 +13,8 @@ typedef struct {
     /* The text for an SZ_FROM_FILL argument; NULL or "" refuses the call. */
     const char *(*fill)(void *baton, const void *fill);
     void *baton;
+    /* The media type for a file's extension, such as "png"; or NULL. */
+    const char *(*media_type_for)(void *baton, const char *extension);
     /* AllowEncodedSlashes On: a %2F would start a new segment of the route. */
     bool decodes_slashes;
 } sz_caller;
@@ -21,7 +24,10 @@ typedef struct {
     const char *target; /* path and query, as in the request line */
     sz_str head;        /* request line, headers and the empty line */
     sz_str body;
+    const char *boundary; /* of a multipart body, and random; else NULL */
     const apr_table_t *caller_headers;
+    /* The server's own state, when the API has a credential; else NULL. */
+    struct sz_credential_swap *swap;
 } sz_request;
 
 /* `arguments` is an object or absent. Anything but SZ_OK leaves the error in

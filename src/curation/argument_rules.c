@@ -1,8 +1,7 @@
 #include "curation/argument_rules.h"
 
-#include "apr_fnmatch.h"
-
 #include "base/utf8.h"
+#include "curation/selection.h"
 #include "openapi/extension.h"
 
 /* "body.tenant" is a member of a whole body, declared or not. */
@@ -227,8 +226,8 @@ static void apply_extension(sz_operation *operation, sz_node *entry)
 {
     const sz_node *as = sz_node_get(entry, "as");
     change wanted = {
-        .origin = operation->api->is_template ? operation->tool.origin
-                                              : sz_node_location(entry),
+        .origin = operation->api->info->is_template ? operation->tool.origin
+                                                    : sz_node_location(entry),
         .name = sz_operation_text(operation, sz_node_get(entry, "name")),
         .new_name = as ? sz_operation_text(operation, as) : NULL,
         .description = sz_document_text(operation->api->document,
@@ -279,7 +278,7 @@ void sz_curate(sz_curator *curator, sz_operation *operation)
             .source = rule->source,
             .fill = rule->fill};
 
-        if (apr_fnmatch(rule->tool_glob, operation->tool.name, 0) == 0) {
+        if (sz_tool_is_named(&operation->tool, rule->tool_glob)) {
             curator->tallies[i].has_met_tool = true;
             curator->tallies[i].has_met_open_body |=
                 operation->members || operation->tool.body_open;

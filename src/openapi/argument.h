@@ -67,6 +67,7 @@ struct sz_argument {
     unsigned item_types; /* of an array's items */
 
     unsigned required : 1;
+    unsigned needed_in_body : 1; /* once any of the optional body is given */
     unsigned explode : 1;
     unsigned allow_reserved : 1;
     unsigned is_file : 1;       /* a file, or an array of files */

@@ -64,7 +64,8 @@ static void reshape(const sz_operation *operation, sz_edge *object,
         }
     }
     object->schema = sz_schema_make(schema, edges, operation->loader->pool);
-    object->is_ref = 0;
+    object->is_ref = false;
+    object->example = NULL; /* it may show a hidden member */
 }
 
 static sz_edge edge_of(const sz_operation *operation, sz_input *input)
@@ -116,6 +117,7 @@ static const sz_text *relax_optional_body(const sz_operation *operation)
                                           "any of it is given, it needs: ");
             sz_buf_puts(note, field->name);
         }
+        field->needed_in_body = field->required;
         field->required = 0;
     }
     return note->len ? sz_operation_keep(operation, sz_buf_cstr(note)) : NULL;
@@ -216,7 +218,7 @@ static const sz_text *description_of(const sz_operation *operation)
     if (!*tool->summary && !*tool->description) {
         return sz_operation_keep(operation,
                                  apr_pstrcat(operation->pool, tool->method, " ",
-                                             operation->own_path, NULL));
+                                             tool->own_path, NULL));
     }
     if (!strncmp(tool->description, tool->summary, strlen(tool->summary))) {
         return sz_operation_keep(operation, tool->description);

@@ -232,7 +232,7 @@ static void read_query_in_path(declarations *all)
 static apr_hash_t *declare_path_variables(declarations *all)
 {
     apr_hash_t *variables = apr_hash_make(all->operation->pool);
-    const char *path = all->operation->own_path;
+    const char *path = all->operation->tool.own_path;
     sz_str name;
 
     while (sz_path_next_variable(&path, &name)) {
