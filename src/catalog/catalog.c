@@ -4,9 +4,11 @@
 
 #include "curation/argument_rules.h"
 #include "openapi/definition.h"
+#include "openapi/graphql.h"
 #include "openapi/names.h"
 #include "openapi/openapi.h"
 #include "openapi/operation_path.h"
+#include "openapi/variants.h"
 #include "curation/selection.h"
 #include "catalog/inline_tool.h"
 #include "base/ascii.h"
@@ -108,6 +110,7 @@ static void make_tools(sz_catalog *catalog, sz_loader *loader,
             continue;
         }
         sz_definition_make(operation);
+        operation->tool.is_graphql = sz_is_graphql(&operation->tool);
         operation->tool.id = (apr_uint32_t)catalog->count;
         tools[catalog->count++] = operation->tool;
     }
@@ -195,13 +198,14 @@ const char *sz_catalog_build(const sz_catalog **catalog,
     apr_array_header_t *listed =
         apr_array_make(parse_pool, 64, sizeof(sz_operation *));
     const apr_array_header_t *apis = list_operations(loader, plan, listed);
-    apr_array_header_t *offered = not_excluded(listed);
+    const apr_array_header_t *candidates = sz_variants_expand(listed);
+    apr_array_header_t *offered = not_excluded(candidates);
 
     sz_names_make_unique(loader, offered);
     sz_selection_apply(loader, plan->selectors, offered);
     make_tools(made, loader, not_excluded(offered), curator);
     sz_curator_finish(curator);
-    keep_left_out(made, loader, listed);
+    keep_left_out(made, loader, candidates);
     keep_apis(made, loader, apis);
     made->files = sz_texts_keep_list(loader->texts, loader->files);
     made->warnings = sz_texts_keep_list(loader->texts, loader->warnings);

@@ -22,6 +22,20 @@ sz_tree *sz_tree_make(apr_pool_t *pool, const char *path, sz_json json)
     return tree;
 }
 
+sz_node *sz_node_make(const sz_node *place, sz_str json)
+{
+    apr_pool_t *pool = place->tree->pool;
+    sz_node *node = apr_palloc(pool, sizeof(*node));
+
+    *place->tree->steps += 1 + json.len / SZ_BYTES_PER_STEP;
+    *node = (sz_node){
+        .json = sz_json_trusted((sz_str){sz_str_dup(pool, json), json.len}),
+        .key = place->key,
+        .tree = place->tree,
+        .parent = place->parent};
+    return node;
+}
+
 int sz_key_compare(sz_str a, sz_str b)
 {
     apr_size_t shared = a.len < b.len ? a.len : b.len;

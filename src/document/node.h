@@ -47,6 +47,10 @@ typedef struct {
 /* `json` has been validated, and outlives the tree. */
 sz_tree *sz_tree_make(apr_pool_t *pool, const char *path, sz_json json);
 
+/* A value that the document implies, made of valid `json`. For references and
+ * messages it stands where `place` does, which is no item of an array. */
+sz_node *sz_node_make(const sz_node *place, sz_str json);
+
 /* Every function below takes NULL for an absent node. */
 
 static inline bool sz_node_is(const sz_node *node, unsigned types)

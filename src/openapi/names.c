@@ -82,7 +82,7 @@ static void write_route(sz_buf *out, const sz_operation *operation)
     }
 }
 
-void sz_names_change(sz_operation *operation, const char *name)
+static void change_name(sz_operation *operation, const char *name)
 {
     sz_tool *tool = &operation->tool;
     apr_size_t count = tool->former_names.count;
@@ -105,7 +105,7 @@ static void add_suffix(sz_operation *operation, apr_uint64_t digest)
 
     apr_snprintf(suffixed, sizeof(suffixed), "%.*s_%08x",
                  len - (name[len - 1] == '_'), name, (unsigned)(digest >> 32));
-    sz_names_change(operation, suffixed);
+    change_name(operation, suffixed);
 }
 
 static bool has_letter(const char *name)
@@ -141,6 +141,7 @@ void sz_names_choose(sz_operation *operation, const char *written)
         api ? apr_pstrcat(operation->pool, api, "_", own, NULL) : own);
 
     operation->tool.name = name->bytes;
+    operation->tool.former_names = (sz_names){0};
     operation->has_written_name = written != NULL;
     if (written
         && (!sz_name_is_plain(written) || strlen(written) > LONGEST_NAME)) {
@@ -179,23 +180,41 @@ static void tell_apart(sz_operation *operation)
     add_suffix(operation, digest);
 }
 
+/* `all` have one name. */
+static void settle_clash(sz_loader *loader, sz_operation **all,
+                         apr_size_t count)
+{
+    const char *name = all[0]->tool.name;
+
+    for (apr_size_t i = 0; i < count; i++) {
+        if (all[i]->has_written_name) {
+            continue;
+        }
+        tell_apart(all[i]);
+        sz_loader_warn(
+            loader,
+            "%s: the tool name %s is also that of %s, so this one is "
+            "%s; rules that match either name apply to it. To choose "
+            "its name, use name= or x-sezzlee.toolName",
+            all[i]->tool.origin, name, all[i ? 0 : 1]->tool.origin,
+            all[i]->tool.name);
+    }
+}
+
 void sz_names_make_unique(sz_loader *loader, apr_array_header_t *operations)
 {
     sz_operation **all = (sz_operation **)operations->elts;
     apr_size_t count = (apr_size_t)operations->nelts;
-    const char *previous = NULL;
 
     qsort(all, count, sizeof(sz_operation *), by_name);
-    for (apr_size_t i = 0; i < count; i++) {
-        const char *name = all[i]->tool.name;
-
+    for (apr_size_t first = 0, end = 0; first < count; first = end) {
         /* Equal names are one kept text. */
-        if (!all[i]->has_written_name
-            && (name == previous
-                || (i + 1 < count && name == all[i + 1]->tool.name))) {
-            tell_apart(all[i]);
+        while (end < count && all[end]->tool.name == all[first]->tool.name) {
+            end++;
         }
-        previous = name;
+        if (end - first > 1) {
+            settle_clash(loader, all + first, end - first);
+        }
     }
     qsort(all, count, sizeof(sz_operation *), by_name);
     for (apr_size_t i = 1; i < count; i++) {

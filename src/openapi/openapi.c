@@ -13,15 +13,14 @@
 
 typedef struct {
     const char *name;
-    unsigned read_only : 1;
-    unsigned destructive : 1;
-    unsigned idempotent : 1;
+    bool is_safe; /* both as in RFC 9110 */
+    bool is_idempotent;
 } method;
 
 static const method methods[] = {
-    {"GET", 1, 0, 1},    {"HEAD", 1, 0, 1},  {"OPTIONS", 1, 0, 1},
-    {"QUERY", 1, 0, 1},  {"POST", 0, 1, 0},  {"PUT", 0, 1, 1},
-    {"DELETE", 0, 1, 1}, {"PATCH", 0, 1, 0}, {"TRACE", 1, 0, 1}};
+    {"GET", true, true},     {"HEAD", true, true},    {"OPTIONS", true, true},
+    {"QUERY", true, true},   {"POST", false, false},  {"PUT", false, true},
+    {"DELETE", false, true}, {"PATCH", false, false}, {"TRACE", true, true}};
 
 static bool is_version(const char *version, char major)
 {
@@ -105,9 +104,9 @@ static void list_operation(const sz_operation *model, sz_node *node,
     if (!sz_node_is(operation->node, SZ_JSON_OBJECT)) {
         sz_operation_fail(operation, "it is not an object");
     }
-    if (!sz_extension_check(operation)) {
-        operation->exclusion = "x-sezzlee has tool: false";
-    }
+    operation->request_body = sz_node_get(operation->node, "requestBody");
+    sz_extension_read(operation, node);
+
     const sz_node *name = sz_extension_get(operation, "toolName");
     sz_node *tags = sz_extension_get(operation, "tags");
 
@@ -179,44 +178,63 @@ static void list_path(const sz_operation *model, apr_array_header_t *operations)
     }
 }
 
+static void list_paths(sz_operation *model, sz_node *map,
+                       apr_array_header_t *operations)
+{
+    sz_nodes paths = sz_node_members(map);
+
+    for (apr_size_t i = 0; i < paths.count && !model->loader->error; i++) {
+        const char *fault = "it is not an object";
+
+        model->path_item = &paths.items[i];
+        if (sz_ascii_starts(model->path_item->key, "x-")) {
+            continue;
+        }
+        model->path_target =
+            sz_document_follow(model->api->document, model->path_item, &fault);
+        if (sz_node_is(model->path_target, SZ_JSON_OBJECT | SZ_JSON_NULL)) {
+            list_path(model, operations);
+            apr_pool_clear(model->pool);
+        }
+        else {
+            sz_loader_warn(model->loader, "%s: the path is left out: %s",
+                           sz_node_location(model->path_item), fault);
+        }
+    }
+}
+
+static sz_node *map_of_paths(sz_document *document, const char *key)
+{
+    const char *fault = NULL;
+    sz_node *map =
+        sz_document_follow(document, sz_node_get(document->root, key), &fault);
+
+    if (fault) {
+        sz_loader_stop(document->loader, "%s: %s", document->origin, fault);
+    }
+    else if (map && !sz_node_is(map, SZ_JSON_OBJECT | SZ_JSON_NULL)) {
+        sz_loader_stop(document->loader, "%s: %s is not an object",
+                       document->origin, sz_node_location(map));
+    }
+    return map;
+}
+
 void sz_openapi_list(const sz_api *api, apr_array_header_t *operations)
 {
     sz_document *document = api->document;
     sz_operation model = {
         .api = api, .loader = document->loader, .tool.api = api->info};
-    const char *fault = NULL;
-    sz_node *map = sz_document_follow(
-        document, sz_node_get(document->root, "paths"), &fault);
-    sz_nodes paths = sz_node_members(map);
+    sz_node *paths = map_of_paths(document, "paths");
+    /* AutoRest's place for operations that only a query tells apart. */
+    sz_node *more_paths = map_of_paths(document, "x-ms-paths");
 
-    if (fault) {
-        sz_loader_stop(model.loader, "%s: %s", document->origin, fault);
-    }
-    else if (map && !sz_node_is(map, SZ_JSON_OBJECT | SZ_JSON_NULL)) {
-        sz_loader_stop(model.loader, "%s: %s is not an object",
-                       document->origin, sz_node_location(map));
-    }
-    else if (!paths.count) {
+    if (!sz_node_members(paths).count && !sz_node_members(more_paths).count) {
         sz_loader_warn(model.loader, "%s: the document has no paths",
                        document->root->tree->path);
     }
     apr_pool_create(&model.pool, model.loader->scratch_pool);
-    for (apr_size_t i = 0; i < paths.count && !model.loader->error; i++) {
-        model.path_item = &paths.items[i];
-        if (sz_ascii_starts(model.path_item->key, "x-")) {
-            continue;
-        }
-        model.path_target =
-            sz_document_follow(document, model.path_item, &fault);
-        if (!sz_node_is(model.path_target, SZ_JSON_OBJECT | SZ_JSON_NULL)) {
-            sz_loader_warn(model.loader, "%s: the path is left out: %s",
-                           sz_node_location(model.path_item),
-                           model.path_target ? "it is not an object" : fault);
-            continue;
-        }
-        list_path(&model, operations);
-        apr_pool_clear(model.pool);
-    }
+    list_paths(&model, paths, operations);
+    list_paths(&model, more_paths, operations);
     apr_pool_destroy(model.pool);
 }
 
@@ -226,26 +244,24 @@ static bool read_hint(const sz_operation *operation, const char *name,
                       bool fallback)
 {
     sz_node *hints = sz_extension_get(operation, "annotations");
+    const sz_node *hint =
+        sz_node_get(hints, apr_pstrcat(operation->pool, name, "Hint", NULL));
 
-    return hints ? sz_node_flag(
-               sz_node_get(hints,
-                           apr_pstrcat(operation->pool, name, "Hint", NULL)),
-               sz_node_flag(sz_node_get(hints, name), fallback))
-                 : fallback;
+    return sz_node_flag(hint ? hint : sz_node_get(hints, name), fallback);
 }
 
 static void read_annotations(sz_operation *operation)
 {
     sz_tool *tool = &operation->tool;
     const method *known = method_named(sz_str_of(tool->method));
-    method usual = known ? *known : (method){.destructive = 1};
 
-    tool->read_only = read_hint(operation, "readOnly", usual.read_only);
-    tool->destructive = read_hint(operation, "destructive",
-                                  usual.destructive && !tool->read_only);
-    tool->idempotent = read_hint(operation, "idempotent", usual.idempotent);
+    tool->read_only = read_hint(operation, "readOnly", known && known->is_safe);
+    /* No method promises only to add: a POST may refund, merge or purge. */
+    tool->destructive = read_hint(operation, "destructive", !tool->read_only);
+    tool->idempotent =
+        read_hint(operation, "idempotent", known && known->is_idempotent);
     tool->deprecated =
-        sz_node_flag(sz_node_get(operation->node, "deprecated"), 0);
+        sz_node_flag(sz_node_get(operation->node, "deprecated"), false);
 }
 
 static void read_words(sz_operation *operation)

@@ -40,6 +40,10 @@ typedef struct {
     bool has_written_name;
     const char *fault;     /* why it cannot become a tool */
     const char *exclusion; /* why the operator wants no tool of it */
+    const apr_array_header_t *extensions; /* of sz_node *, the nearest first */
+    /* Of sz_node *: the items of x-sezzlee's `arguments` that count. */
+    const apr_array_header_t *argument_records;
+    sz_node *request_body; /* its own, or its variant's; may be a $ref */
 
     /* While it is read. */
     apr_pool_t *pool;

@@ -53,7 +53,7 @@ typedef struct sz_definition sz_definition;
 typedef struct {
     const char *name;
     apr_uint32_t id; /* its index in the catalog, which is sorted by name */
-    /* What it was called before a clash, its length or a variant renamed it.
+    /* What it was called before a clash or its length renamed it.
      * Rules reach it by these too: see sz_tool_is_named(). */
     sz_names former_names;
     const sz_api_info *api;

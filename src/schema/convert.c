@@ -5,6 +5,7 @@
 #include "apr_lib.h"
 
 #include "base/ascii.h"
+#include "base/json_put.h"
 #include "schema/constraints.h"
 #include "schema/ecma_regex.h"
 #include "schema/example.h"
@@ -350,13 +351,10 @@ static sz_node *schema_of_enum(sz_node *list)
     if (!list->memo) {
         sz_buf *json = sz_buf_make(list->tree->pool, list->json.text.len + 16);
 
-        sz_buf_puts(json, "{\"enum\":");
-        sz_node_write(json, list);
-        sz_buf_putc(json, '}');
-        sz_tree *tree = sz_tree_make(list->tree->pool, list->tree->path,
-                                     sz_json_trusted(sz_buf_str(json)));
-        tree->steps = list->tree->steps;
-        list->memo = tree->root;
+        sz_put_object(json, NULL);
+        sz_put_raw(json, "enum", list->json.text);
+        sz_end_object(json);
+        list->memo = sz_node_make(list, sz_buf_str(json));
     }
     return list->memo;
 }
