@@ -206,7 +206,8 @@ static void replace_body(expansion *of, sz_operation *variant, sz_node *body)
 
 /* Variants. */
 
-static sz_operation *make_variant(expansion *of, sz_node *node)
+static sz_operation *make_variant(expansion *of, sz_node *node,
+                                  apr_size_t index)
 {
     sz_loader *loader = of->base->loader;
     sz_operation *variant =
@@ -221,7 +222,10 @@ static sz_operation *make_variant(expansion *of, sz_node *node)
         || !*sz_operation_text(variant, sz_node_get(node, "description"))) {
         sz_operation_fail(variant, "it needs a name and a description");
     }
-    sz_names_choose(variant, name ? sz_node_text(name) : NULL);
+    sz_names_choose(variant, name
+                                 ? sz_node_text(name)
+                                 : apr_psprintf(of->pool, "%s_%" APR_SIZE_T_FMT,
+                                                of->base->tool.name, index));
     if (of->parameter && !variant->fault) {
         pin_key(of, variant, node);
     }
@@ -266,7 +270,7 @@ static void add_variants(apr_array_header_t *all, const sz_operation *base,
     of.keys = apr_hash_make(of.pool);
     for (apr_size_t i = 0; i < variants.count && !base->loader->error; i++) {
         APR_ARRAY_PUSH(all, sz_operation *) =
-            make_variant(&of, &variants.items[i]);
+            make_variant(&of, &variants.items[i], i);
     }
     apr_pool_destroy(of.pool);
 }

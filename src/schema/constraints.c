@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/ascii.h"
+#include "base/json_put.h"
 #include "base/json_write.h"
 #include "schema/ecma_regex.h"
 #include "document/yaml.h"
@@ -17,16 +18,9 @@ typedef struct {
     sz_buf *out;
 } writer;
 
-static void write_key(const writer *to, sz_str key)
-{
-    sz_buf_puts(to->out, to->out->len ? ",\"" : "{\"");
-    sz_buf_add(to->out, key);
-    sz_buf_puts(to->out, "\":");
-}
-
 static void write_keyword(const writer *to, sz_keyword keyword)
 {
-    write_key(to, sz_keywords[keyword].name);
+    sz_put_key(to->out, sz_keywords[keyword].name.ptr);
 }
 
 /* Types. */
@@ -101,13 +95,11 @@ static bool is_binary(const sz_parts *parts)
 /* The value of `types` that a node is, or holds in quotes; else absent. */
 static sz_json unquoted(const sz_node *node, unsigned types)
 {
-    int flag = types & SZ_JSON_BOOLEAN && sz_node_is_flag(node)
-                   ? sz_node_flag(node, false)
-                   : -1;
     sz_json value = node ? node->json : (sz_json){0};
 
-    if (flag >= 0) {
-        return sz_json_trusted(sz_str_of(flag ? "true" : "false"));
+    if ((types & SZ_JSON_BOOLEAN) && sz_node_is_flag(node)) {
+        return sz_json_trusted(
+            sz_str_of(sz_node_flag(node, false) ? "true" : "false"));
     }
     if (value.type == SZ_JSON_STRING && (types & NUMBERS)) {
         apr_pool_t *pool = node->tree->pool;
@@ -138,8 +130,7 @@ static void write_value(const writer *to, sz_node *value)
     }
 }
 
-/* The value's spelling, as a text that can be marked. */
-static sz_text *spell(const writer *to, sz_node *value)
+static sz_str spell(const writer *to, sz_node *value, apr_pool_t *pool)
 {
     apr_size_t start = to->out->len;
 
@@ -148,61 +139,88 @@ static sz_text *spell(const writer *to, sz_node *value)
     to->out->len = start;
     sz_document_spend(to->parts->document,
                       1 + spelling.len / SZ_BYTES_PER_STEP);
-    return sz_texts_add(to->parts->document->loader->texts, spelling);
+    return (sz_str){sz_str_dup(pool, spelling), spelling.len};
 }
 
-/* Mark the values of `first` that the other enums allow too; an enum that
- * shares none is overridden. Returns 0 when there is no other enum. */
-static apr_uint32_t mark_shared_values(const writer *to, sz_node *first)
+/* The spellings of those `values` that are `among` others, unless it is NULL.
+ */
+static apr_hash_t *spell_all(const writer *to, sz_nodes values,
+                             apr_hash_t *among, apr_pool_t *pool)
 {
-    sz_texts *texts = to->parts->document->loader->texts;
-    apr_uint32_t mark = 0;
+    apr_hash_t *spellings = apr_hash_make(pool);
 
-    for (int i = 0; i < to->parts->list->nelts; i++) {
-        sz_node *other = sz_parts_value(to->parts, i, SZ_KEY_ENUM);
-        sz_nodes values = sz_node_items(other);
+    for (apr_size_t i = 0; i < values.count; i++) {
+        sz_str text = spell(to, &values.items[i], pool);
 
-        if (other == first || !values.count) {
-            continue;
-        }
-        if (!mark) {
-            mark = sz_texts_new_mark(texts);
-            for (apr_size_t j = 0; j < first->count; j++) {
-                spell(to, &first->children[j])->mark = mark;
-            }
-        }
-        apr_uint32_t before = mark;
-        apr_uint32_t after = sz_texts_new_mark(texts);
-        for (apr_size_t j = 0; j < values.count; j++) {
-            sz_text *value = spell(to, &values.items[j]);
-
-            if (value->mark == before) {
-                value->mark = mark = after;
-            }
+        if (!among || apr_hash_get(among, text.ptr, (apr_ssize_t)text.len)) {
+            apr_hash_set(spellings, text.ptr, (apr_ssize_t)text.len, "");
         }
     }
-    return mark;
+    return spellings;
 }
 
-static void write_enum(const writer *to, sz_node *list, sz_nodes values)
+/* Those that the other parts' enums allow too. One that shares none of them is
+ * overridden. */
+static apr_hash_t *shared_values(const writer *to, sz_nodes values,
+                                 apr_pool_t *pool)
 {
-    apr_uint32_t mark = list ? mark_shared_values(to, list) : 0;
-    unsigned types = 0;
+    apr_hash_t *allowed = spell_all(to, values, NULL, pool);
 
-    write_keyword(to, SZ_KEY_ENUM);
+    for (int i = 0; i < to->parts->list->nelts; i++) {
+        sz_nodes others =
+            sz_node_items(sz_parts_value(to->parts, i, SZ_KEY_ENUM));
+
+        if (others.count && others.items != values.items) {
+            apr_hash_t *shared = spell_all(to, others, allowed, pool);
+
+            allowed = apr_hash_count(shared) ? shared : allowed;
+        }
+    }
+    return allowed;
+}
+
+/* Each value once, since some clients refuse an enum that repeats one. */
+static void write_enum(const writer *to, sz_nodes values)
+{
+    unsigned types = 0;
+    apr_pool_t *pool;
+
+    apr_pool_create(&pool, to->out->pool);
+    apr_hash_t *unwritten = shared_values(to, values, pool);
+
+    sz_put_array(to->out, "enum");
     for (apr_size_t i = 0; i < values.count; i++) {
-        if (!mark || spell(to, &values.items[i])->mark == mark) {
-            sz_buf_putc(to->out, types ? ',' : '[');
-            write_value(to, &values.items[i]);
+        sz_str text = spell(to, &values.items[i], pool);
+
+        if (apr_hash_get(unwritten, text.ptr, (apr_ssize_t)text.len)) {
+            apr_hash_set(unwritten, text.ptr, (apr_ssize_t)text.len, NULL);
+            sz_put_raw(to->out, NULL, text);
             types |= values.items[i].json.type;
         }
     }
-    sz_buf_puts(to->out,
-                to->is_nullable && !(types & SZ_JSON_NULL) ? ",null]" : "]");
+    if (to->is_nullable && !(types & SZ_JSON_NULL)) {
+        sz_put_raw(to->out, NULL, sz_str_of("null"));
+    }
+    sz_end_array(to->out);
+    apr_pool_destroy(pool);
     if (!to->schema->stated_types) {
         to->schema->types =
             (unsigned char)(types | (types & SZ_JSON_NUMBER ? NUMBERS : 0));
     }
+}
+
+/* Azure says so of an enum that may grow. */
+static bool is_enum_open(const sz_parts *parts)
+{
+    for (int i = 0; i < parts->list->nelts; i++) {
+        sz_node *note = sz_parts_value(parts, i, SZ_KEY_X_MS_ENUM);
+
+        if (sz_parts_value(parts, i, SZ_KEY_ENUM)
+            && !sz_node_flag(sz_node_get(note, "modelAsString"), false)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 sz_node *sz_constraints_enum_of_items(const sz_schema *schema,
@@ -232,7 +250,7 @@ static void write_allowed_values(const writer *to)
     sz_node *list = sz_parts_first(to->parts, SZ_KEY_ENUM, SZ_JSON_ARRAY);
 
     if (constant && to->is_nullable) {
-        write_enum(to, NULL, (sz_nodes){constant, 1});
+        write_enum(to, (sz_nodes){constant, 1});
     }
     else if (constant) {
         write_keyword(to, SZ_KEY_CONST);
@@ -240,7 +258,8 @@ static void write_allowed_values(const writer *to)
     }
     else if (sz_node_items(list).count
              && !sz_constraints_enum_of_items(to->schema, to->parts)) {
-        write_enum(to, list, sz_node_items(list));
+        write_enum(to, sz_node_items(list));
+        to->schema->has_open_enum = is_enum_open(to->parts);
     }
 }
 
@@ -298,7 +317,7 @@ static void write_bound(const writer *to, sz_keyword inclusive,
         if (unquoted(bound, NUMBERS).type
             && is_tighter(bound, tightest, direction)) {
             tightest = bound;
-            keyword = sz_node_flag(strict, 0) ? exclusive : inclusive;
+            keyword = sz_node_flag(strict, false) ? exclusive : inclusive;
         }
     }
     if (tightest) {
@@ -321,10 +340,9 @@ static void write_pattern(const writer *to, const sz_node *pattern)
         sz_json_write_string(to->out, sz_buf_str(portable));
     }
     else {
-        write_key(to, sz_str_of("$comment"));
-        sz_buf_puts(to->out, "\"Must match ");
-        sz_json_write_escaped(to->out, text);
-        sz_buf_putc(to->out, '"');
+        sz_put_text(to->out, "$comment",
+                    apr_pstrcat(portable->pool, "Must match ",
+                                sz_node_text(pattern), NULL));
     }
 }
 
@@ -358,7 +376,6 @@ static bool is_valid(const writer *to, sz_keyword keyword, sz_node *value)
     case SZ_KEY_DEFAULT:
         return true;
     case SZ_KEY_DEPENDENT_REQUIRED:
-
         return holds_lists_of_names(value, to->parts->document->loader->texts);
     default:
         return sz_keywords[keyword].holds == SZ_HOLDS_TEXT
@@ -374,7 +391,7 @@ static void write_constraint(const writer *to, sz_keyword keyword,
     if (holds == SZ_HOLDS_LEAST_COUNT || holds == SZ_HOLDS_MOST_COUNT) {
         write_count(to, keyword, holds == SZ_HOLDS_LEAST_COUNT ? 1 : -1);
     }
-    else if (holds == SZ_HOLDS_FLAG && sz_node_flag(value, 0)) {
+    else if (holds == SZ_HOLDS_FLAG && sz_node_flag(value, false)) {
         write_keyword(to, keyword);
         sz_buf_puts(to->out, "true");
     }
@@ -406,7 +423,8 @@ static void write_openness(const writer *to)
         sz_parts_first(to->parts, SZ_KEY_PATTERN_PROPERTIES, SZ_JSON_OBJECT)
         != NULL;
 
-    to->schema->is_open = has_patterns || (others && sz_node_flag(others, 1));
+    to->schema->is_open =
+        has_patterns || (others && sz_node_flag(others, true));
     to->schema->is_closed = others && !to->schema->is_open;
     if (sz_node_is(others, SZ_JSON_BOOLEAN) && !has_patterns) {
         write_keyword(to, SZ_KEY_ADDITIONAL_PROPERTIES);
@@ -420,7 +438,7 @@ static bool admits_nothing(const sz_parts *parts)
     for (int i = 0; i < parts->list->nelts; i++) {
         const sz_node *node = APR_ARRAY_IDX(parts->list, i, sz_part).node;
 
-        if (sz_node_is(node, SZ_JSON_BOOLEAN) && !sz_node_flag(node, 1)) {
+        if (sz_node_is(node, SZ_JSON_BOOLEAN) && !sz_node_flag(node, true)) {
             return !sz_parts_first(parts, SZ_KEY_NOT, SZ_JSON_ANY);
         }
     }
@@ -437,6 +455,7 @@ void sz_constraints_read(sz_schema *schema, const sz_parts *parts,
     schema->stated_types = (unsigned char)(stated ? stated | null : 0);
     schema->types = (unsigned char)(stated ? stated : implied_types(parts));
     staging->len = 0;
+    sz_put_object(staging, NULL);
     write_allowed_values(&to);
     for (sz_keyword keyword = SZ_KEY_TITLE; keyword < SZ_KEY_PROPERTIES;
          keyword++) {
@@ -455,8 +474,8 @@ void sz_constraints_read(sz_schema *schema, const sz_parts *parts,
     }
     schema->types |= null;
     schema->is_binary = (schema->types & SZ_JSON_STRING) && is_binary(parts);
-    if (staging->len) {
-        sz_buf_putc(staging, '}');
+    sz_end_object(staging);
+    if (!sz_str_is(sz_buf_str(staging), "{}")) {
         sz_document_spend(parts->document, staging->len / SZ_BYTES_PER_STEP);
         schema->constraints =
             sz_texts_add(parts->document->loader->texts, sz_buf_str(staging));

@@ -126,7 +126,7 @@ static variants *variants_of(sz_converter *converter, job *task)
 
 static bool says(const sz_parts *parts, sz_keyword keyword)
 {
-    return sz_node_flag(sz_parts_first(parts, keyword, SZ_JSON_ANY), 0);
+    return sz_node_flag(sz_parts_first(parts, keyword, SZ_JSON_ANY), false);
 }
 
 static bool is_nullable(const sz_parts *parts)
@@ -136,10 +136,13 @@ static bool is_nullable(const sz_parts *parts)
 
 static bool is_secret(const sz_parts *parts)
 {
-    return says(parts, SZ_KEY_WRITE_ONLY)
-           || sz_str_is(sz_node_str(sz_parts_first(parts, SZ_KEY_FORMAT,
-                                                   SZ_JSON_STRING)),
-                        "password");
+    static const char *const formats[] = {"password", "byte", "binary",
+                                          "base64*"};
+    sz_str format =
+        sz_node_str(sz_parts_first(parts, SZ_KEY_FORMAT, SZ_JSON_STRING));
+
+    return says(parts, SZ_KEY_WRITE_ONLY) || SZ_ASCII_IS_AMONG(format, formats)
+           || sz_parts_first(parts, SZ_KEY_CONTENT_ENCODING, SZ_JSON_STRING);
 }
 
 static sz_node *example_of(const sz_converter *converter, const sz_parts *parts)
@@ -295,7 +298,7 @@ static void add_required(sz_converter *converter, apr_uint32_t left_out)
     }
 }
 
-/* Returns 0 when a pattern had to be left out. */
+/* Returns false when a pattern had to be left out. */
 static bool add_map(sz_converter *converter, sz_keyword keyword)
 {
     sz_nodes members = sz_node_members(

@@ -94,6 +94,7 @@ sz_schema *sz_schema_make(const sz_schema *model,
         .stated_types = model->stated_types,
         .types = model->types,
         .is_binary = model->is_binary,
+        .has_open_enum = model->has_open_enum,
         .is_open = model->is_open,
         .is_closed = model->is_closed};
     return schema;

@@ -18,7 +18,7 @@ typedef struct {
     unsigned char keyword;      /* the sz_keyword that it stands under */
     bool is_ref;
     bool is_required;
-    bool is_secret; /* writeOnly, or a password */
+    bool is_secret; /* writeOnly, a password, or a file's content */
 } sz_edge;
 
 struct sz_schema {
@@ -41,6 +41,7 @@ struct sz_schema {
     unsigned is_binary : 1; /* bytes, not text */
     unsigned is_open : 1;   /* it invites properties that it does not name */
     unsigned is_closed : 1; /* it forbids them */
+    unsigned has_open_enum : 1; /* a value outside it may be valid too */
     unsigned is_merged : 1; /* it holds edges of a schema that it refers to */
     unsigned is_cyclic : 1;
     unsigned reaches_cycle : 1;

@@ -1,5 +1,5 @@
-/* Which members of a value its schema calls writeOnly or a password. Safe from
- * any thread. */
+/* Which members of a value are writeOnly, passwords or the content of files.
+ * Safe from any thread. */
 #ifndef SZ_SECRET_H
 #define SZ_SECRET_H
 

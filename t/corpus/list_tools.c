@@ -11,7 +11,7 @@
 
 #include "apr_general.h"
 
-#include "base/json_write.h"
+#include "base/json_put.h"
 #include "catalog/catalog.h"
 #include "describe/describe.h"
 
@@ -33,33 +33,57 @@ static const char *load(const sz_catalog **catalog, const char *file,
     return error;
 }
 
+static void print_object(sz_buf *out)
+{
+    sz_end_object(out);
+    puts(sz_buf_cstr(out));
+}
+
 static void print_warnings(sz_names warnings, apr_pool_t *pool)
 {
     sz_buf *out = sz_buf_make(pool, 0);
 
+    sz_put_object(out, NULL);
+    sz_put_array(out, "warnings");
     for (apr_size_t i = 0; i < warnings.count; i++) {
-        sz_buf_puts(out, i ? "," : "");
-        sz_json_write_string(out, sz_str_of(warnings.items[i]));
+        sz_put_text(out, NULL, warnings.items[i]);
     }
-    printf("{\"warnings\":[%s]}\n", sz_buf_cstr(out));
+    sz_end_array(out);
+    print_object(out);
+}
+
+typedef void describer(sz_buf *, const sz_tool *, apr_size_t, apr_pool_t *);
+
+/* Returns its length. */
+static apr_size_t put_form(sz_buf *out, const char *key, describer *describe,
+                           const sz_tool *tool, apr_size_t budget)
+{
+    sz_put_object(out, key);
+    apr_size_t start = out->len;
+    describe(out, tool, budget, out->pool);
+    apr_size_t len = out->len - start;
+    sz_end_object(out);
+    return len;
 }
 
 static void print_tool(const sz_tool *tool, apr_size_t budget, apr_pool_t *pool)
 {
     sz_buf *out = sz_buf_make(pool, 0);
 
-    sz_json_write_string(out, sz_str_of(tool->path));
-    sz_buf_puts(out, ",\"card\":");
-    sz_describe_card(out, tool);
-    sz_buf_puts(out, "},\"definition\":");
-    apr_size_t start = out->len;
-    sz_describe_definition(out, tool, budget, pool);
-    apr_size_t loaded = out->len - start;
-    sz_buf_puts(out, "},\"listed\":");
-    start = out->len;
-    sz_describe_mcp_tool(out, tool, budget, pool);
-    printf("{\"method\":\"%s\",\"path\":%s},\"bytes\":[%zu,%zu]}\n",
-           tool->method, sz_buf_cstr(out), loaded, out->len - start);
+    sz_put_object(out, NULL);
+    sz_put_text(out, "method", tool->method);
+    sz_put_text(out, "path", tool->path);
+    sz_put_object(out, "card");
+    sz_put_card(out, tool, pool);
+    sz_end_object(out);
+    apr_size_t loaded =
+        put_form(out, "definition", sz_put_full_definition, tool, budget);
+    apr_size_t listed = put_form(out, "listed", sz_put_mcp_tool, tool, budget);
+    sz_put_array(out, "bytes");
+    sz_put_number(out, NULL, loaded);
+    sz_put_number(out, NULL, listed);
+    sz_end_array(out);
+    print_object(out);
 }
 
 static double cpu_microseconds(void)
@@ -106,8 +130,8 @@ static void print_describe_times(const sz_catalog *catalog, apr_pool_t *pool)
 
         for (int round = 0; round < ROUNDS; round++) {
             out->len = 0;
-            sz_describe_definition(out, &catalog->tools[id], DEFAULT_BUDGET,
-                                   scratch_pool);
+            sz_put_definition(out, &catalog->tools[id], DEFAULT_BUDGET,
+                              scratch_pool);
             apr_pool_clear(scratch_pool);
         }
         times[id] = (cpu_microseconds() - start) / ROUNDS;
@@ -128,8 +152,9 @@ static bool run(const char *file, const char *budget, apr_pool_t *pool)
     if (error) {
         sz_buf *out = sz_buf_make(pool, 0);
 
-        sz_json_write_string(out, sz_str_of(error));
-        printf("{\"error\":%s}\n", sz_buf_cstr(out));
+        sz_put_object(out, NULL);
+        sz_put_text(out, "error", error);
+        print_object(out);
         return true;
     }
     if (strcmp(budget, "time") == 0) {

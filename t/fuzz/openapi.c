@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/ascii.h"
+#include "base/json_put.h"
 #include "catalog/catalog.h"
 #include "curation/argument_rules.h"
 #include "curation/selection.h"
@@ -54,12 +55,15 @@ static void check_descriptions(const sz_tool *tool, apr_pool_t *pool)
     static const apr_size_t budgets[] = {4000, 100000};
     sz_buf *out = sz_buf_make(pool, 0);
 
-    sz_describe_card(out, tool);
+    sz_put_object(out, NULL);
+    sz_put_card(out, tool, pool);
     check_closed(out, budgets[0]);
     for (apr_size_t i = 0; i < SZ_COUNT_OF(budgets); i++) {
-        sz_describe_definition(out, tool, budgets[i], pool);
+        sz_put_object(out, NULL);
+        sz_put_full_definition(out, tool, budgets[i], pool);
         check_closed(out, budgets[i]);
-        sz_describe_mcp_tool(out, tool, budgets[i], pool);
+        sz_put_object(out, NULL);
+        sz_put_mcp_tool(out, tool, budgets[i], pool);
         check_closed(out, budgets[i]);
     }
 }

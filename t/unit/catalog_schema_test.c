@@ -77,7 +77,6 @@ TEST(read_only_leaves_requests_and_write_only_responses)
                 "'required':['secret'],'additionalProperties':false}");
     assert_json(at(definition("put_u"), "outputSchema"),
                 "{'properties':{'id':{'type':'integer'}},'required':['id']}");
-    assert_string_equal(join(tool("put_u")->response_fields), "id");
 }
 
 TEST(cycles_stay_as_definitions)
@@ -90,7 +89,7 @@ TEST(cycles_stay_as_definitions)
     assert_json(at(definition("t"), "inputSchema/$defs"),
                 "{'Node':{'type':'object','properties':{"
                 "'next':{'$ref':'#/$defs/Node'},'tag':{'type':'string'}}}}");
-    assert_json(at(described(sz_describe_mcp_tool, tool("t"), BUDGET),
+    assert_json(at(described(sz_put_mcp_tool, tool("t"), BUDGET),
                    "inputSchema/properties/v"),
                 "{'type':'object','properties':{'next':{'type':'object'},"
                 "'tag':{'type':'string'}}}");
@@ -126,10 +125,10 @@ TEST(older_keywords_are_translated_and_invalid_ones_dropped)
                     "", "{'exclusiveMinimum':1,'maximum':9}");
     assert_converts("{type: int, required: true, enum: [], minLength: -1, "
                     "maxItems: many, multipleOf: 0, format: 7, oneOf: [], "
-                    "properties: [], description: {}, example: 1, xml: {}, "
+                    "properties: [], description: {}, xml: {}, "
                     "x-mcp-header: a, $id: x, dependentRequired: {a: [b, b]}}",
                     "", "{}");
-    assert_converts("{type: integer, enum: ['1', x], minimum: '0.5'}", "",
+    assert_converts("{type: integer, enum: ['1', x, 1, x], minimum: '0.5'}", "",
                     "{'type':'integer','enum':[1,'x'],'minimum':0.5}");
     assert_converts("{type: Array, minItems: 1.0}", "",
                     "{'type':'array','minItems':1,'items':{}}");

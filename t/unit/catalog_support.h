@@ -10,6 +10,8 @@
 #include "apr_file_io.h"
 #include "apr_fnmatch.h"
 
+#include "base/json_put.h"
+#include "base/json_write.h"
 #include "catalog/catalog.h"
 #include "curation/argument_rules.h"
 #include "curation/selection.h"
@@ -83,7 +85,7 @@ static inline void plan_document(const char *text)
 }
 
 /* `terms` are separated by spaces. */
-static inline void add_selector(int include, const char *terms)
+static inline void add_selector(bool include, const char *terms)
 {
     char **items;
     apr_size_t count = 0;
@@ -174,7 +176,7 @@ typedef void describer(sz_buf *, const sz_tool *, apr_size_t, apr_pool_t *);
 
 static inline sz_json closed(sz_buf *out)
 {
-    sz_buf_putc(out, '}');
+    sz_end_object(out);
     sz_json json = sz_json_parse(pool, sz_str_of(sz_buf_cstr(out)), NULL);
 
     assert_int_equal(json.type, SZ_JSON_OBJECT);
@@ -186,6 +188,7 @@ static inline sz_json described(describer *describe, const sz_tool *which,
 {
     sz_buf *out = sz_buf_make(pool, 0);
 
+    sz_put_object(out, NULL);
     describe(out, which, budget, pool);
     assert_true(out->len <= budget);
     return closed(out);
@@ -193,14 +196,15 @@ static inline sz_json described(describer *describe, const sz_tool *which,
 
 static inline sz_json definition(const char *name)
 {
-    return described(sz_describe_definition, tool(name), BUDGET);
+    return described(sz_put_full_definition, tool(name), BUDGET);
 }
 
 static inline sz_json card(const char *name)
 {
     sz_buf *out = sz_buf_make(pool, 0);
 
-    sz_describe_card(out, tool(name));
+    sz_put_object(out, NULL);
+    sz_put_card(out, tool(name), pool);
     return closed(out);
 }
 
@@ -218,9 +222,32 @@ static inline const char *text_at(sz_json json, const char *path)
     return sz_str_dup(pool, sz_json_string(pool, at(json, path)));
 }
 
+/* The arguments that an agent gives, in their order. */
 static inline const char *parameters(const char *name)
 {
-    return text_at(card(name), "parameters");
+    sz_arguments all = tool(name)->arguments;
+    sz_buf *out = sz_buf_make(pool, 0);
+
+    for (apr_size_t i = 0; i < all.count; i++) {
+        const sz_argument *given = &all.items[i];
+        unsigned types = given->types & ~(unsigned)SZ_JSON_NULL;
+
+        if (given->source != SZ_FROM_AGENT) {
+            continue;
+        }
+        sz_buf_puts(out, CAT(out->len ? ", " : "", given->name, ": "));
+        if (given->is_file) {
+            sz_buf_puts(out, types & SZ_JSON_ARRAY ? "array" : "file");
+        }
+        else if ((types | SZ_JSON_NULL) == SZ_JSON_ANY) {
+            sz_buf_puts(out, "any");
+        }
+        else {
+            sz_json_write_type_names(out, types, "|");
+        }
+        sz_buf_puts(out, given->required ? " (required)" : "");
+    }
+    return sz_buf_cstr(out);
 }
 
 /* The schema of one argument. */
@@ -255,8 +282,8 @@ static inline const char *everything(void)
     sz_buf *out = sz_buf_make(pool, 0);
 
     for (apr_size_t id = 0; id < catalog->count; id++) {
-        sz_describe_card(out, &catalog->tools[id]);
-        sz_describe_definition(out, &catalog->tools[id], BUDGET, pool);
+        sz_put_card(out, &catalog->tools[id], pool);
+        sz_put_full_definition(out, &catalog->tools[id], BUDGET, pool);
         sz_buf_puts(out, catalog->tools[id].path);
     }
     return sz_buf_cstr(out);
