@@ -135,11 +135,21 @@ sz_generation *sz_gate_cache_hold(sz_gate_cache *gate_cache, apr_time_t now,
         }
         gate_cache->checked_at = now;
     }
+    apr_thread_mutex_unlock(gate_cache->lock);
+    return sz_gate_cache_peek(gate_cache, pool);
+}
+
+sz_generation *sz_gate_cache_peek(sz_gate_cache *gate_cache, apr_pool_t *pool)
+{
+    apr_thread_mutex_lock(gate_cache->lock);
 
     sz_generation *generation = gate_cache->generation;
 
-    apr_atomic_inc32(&generation->holders);
+    if (generation) {
+        apr_atomic_inc32(&generation->holders);
+        apr_pool_cleanup_register(pool, generation, let_go,
+                                  apr_pool_cleanup_null);
+    }
     apr_thread_mutex_unlock(gate_cache->lock);
-    apr_pool_cleanup_register(pool, generation, let_go, apr_pool_cleanup_null);
     return generation;
 }

@@ -23,6 +23,7 @@ typedef struct {
     /* Those two are its key. */
     sz_gate_plan plan;
     apr_uint32_t *unprobed; /* a bit for each tool, shared by all children */
+    struct sz_drift *drift;
 
     apr_thread_mutex_t *lock;
     sz_generation *generation;
@@ -43,5 +44,9 @@ sz_gate_cache *sz_gate_cache_of(const sz_endpoint *endpoint,
 /* Gates that are good at `now`, held until `pool` ends. */
 sz_generation *sz_gate_cache_hold(sz_gate_cache *gate_cache, apr_time_t now,
                                   apr_pool_t *pool);
+
+/* The gates as they are, with no build and no look at any file, held until
+ * `pool` ends. NULL before the first build. */
+sz_generation *sz_gate_cache_peek(sz_gate_cache *gate_cache, apr_pool_t *pool);
 
 #endif

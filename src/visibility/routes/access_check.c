@@ -1,7 +1,7 @@
-/* Turns the pass of a walk into an access check that other tools can share. */
+#include "visibility/routes/access_check.h"
+
 #include "http_protocol.h"
 
-#include "visibility/routes/walk.h"
 #include "base/buf.h"
 
 static void add_names(apr_table_t *set, const apr_array_header_t *names)
@@ -41,6 +41,18 @@ void sz_builder_note_edits(sz_builder *builder, const sz_section *section)
     note_edits_of_all(builder, section->ifs);
 }
 
+void sz_builder_note_vhost_edits(sz_builder *builder)
+{
+    const sz_vhost *vhost = builder->vhost;
+
+    for (int i = 0; i < vhost->layer_count; i++) {
+        sz_builder_note_edits(builder, vhost->layers[i].root);
+        note_edits_of_all(builder, vhost->layers[i].locations);
+        note_edits_of_all(builder, vhost->layers[i].proxies);
+    }
+    note_edits_of_all(builder, vhost->directories);
+}
+
 sz_request_shape sz_walk_shape(const sz_walk *walk)
 {
     return (sz_request_shape){
@@ -72,7 +84,7 @@ static void note_needs(sz_builder *builder, const sz_section *section)
 {
     sz_gates *gates = builder->gates;
 
-    gates->needs |= section->access.flags & SZ_NEEDS_OF_SECTION;
+    gates->needs |= section->access.flags & SZ_ACCESS_NEEDS;
     gates->has_handler_guard |= section->access.handler_guards != NULL;
     if (section->access.tls_user) {
         apr_table_setn(gates->tls_variables, section->access.tls_user, "");
@@ -166,13 +178,14 @@ const sz_access_check *sz_access_check_of_pass(sz_walk *walk)
         bind_conditions(walk, section, binds);
         flags |= section->access.flags;
     }
-    if (flags & SZ_DEPENDS_ON_METHOD) {
+    if (flags & SZ_ACCESS_DEPENDS_ON_METHOD) {
         method = walk->pass.method;
     }
 
     sz_buf *key = sz_buf_make(walk->pool, 256);
-    const apr_table_t *changed =
-        flags & SZ_READS_WHOLE_CALLER ? changed_sources(walk, key) : NULL;
+    const apr_table_t *changed = flags & SZ_ACCESS_READS_WHOLE_CALLER
+                                     ? changed_sources(walk, key)
+                                     : NULL;
 
     sz_buf_puts(key, method);
     sz_buf_putc(key, walk->edits_authorization ? '\t' : ' ');

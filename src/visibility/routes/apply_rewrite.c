@@ -1,9 +1,9 @@
-/* The part of a walk that follows mod_rewrite's rules. The real module is never
- * run: its maps may be programs or databases, and it knows one URL at a time.
- */
+#include "visibility/routes/apply_rewrite.h"
+
 #include "apr_lib.h"
 
-#include "visibility/routes/walk.h"
+#include "visibility/routes/choices.h"
+#include "visibility/routes/directory_walk.h"
 #include "base/buf.h"
 
 typedef struct {
@@ -29,7 +29,7 @@ static const char *variable_of(const rewriting *in, const char *name)
         {"REQUEST_METHOD", pass->method},
         {"THE_REQUEST", walk->request_line},
         {"IS_SUBREQ", pass->is_subrequest ? "true" : "false"},
-        {"DOCUMENT_ROOT", sz_walk_document_root(walk)},
+        {"DOCUMENT_ROOT", walk->pass.document_root},
         {"ENV:REDIRECT_STATUS",
          walk->pass_count > pass->is_subrequest ? "200" : ""},
     };

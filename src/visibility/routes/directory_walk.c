@@ -1,6 +1,9 @@
-/* The part of a walk that goes through the file system. */
+#include "visibility/routes/directory_walk.h"
+
 #include "authz/oauth2_cache.h"
-#include "visibility/routes/walk.h"
+#include "visibility/routes/access_check.h"
+#include "visibility/routes/choices.h"
+#include "visibility/sections/read_section.h"
 
 #define MAX_TRIED_DIRECTORIES 16
 
@@ -107,7 +110,7 @@ static const sz_section *parse_htaccess(const descent *down,
     }
 
     ap_configfile_t *file = cmd.config_file;
-    const sz_section *section = sz_section_of_htaccess(&builder->reader, &cmd);
+    sz_section *section = sz_section_of_htaccess(&builder->reader, &cmd);
 
     ap_cfg_closefile(file);
     if (!section
@@ -115,7 +118,7 @@ static const sz_section *parse_htaccess(const descent *down,
                                    down->walk->pool)) {
         return &broken_htaccess;
     }
-    sz_builder_note_edits(builder, section);
+    sz_builder_note_edits(builder, sz_section_read(&builder->reader, section));
     return section;
 }
 
@@ -371,7 +374,8 @@ static void enter_files(sz_walk *walk)
 static bool does_more_than_require(const sz_section *section)
 {
     const core_dir_config *core = ap_get_core_module_config(section->vector);
-    unsigned harmless = SZ_HAS_AUTHZ | SZ_NEEDS_OF_SECTION | SZ_HAS_SETTINGS;
+    unsigned harmless =
+        SZ_ACCESS_HAS_AUTHZ | SZ_ACCESS_NEEDS | SZ_ACCESS_HAS_SETTINGS;
     const sz_access *access = &section->access;
 
     for (int i = 0; i < sz_list_count(section->files); i++) {
@@ -412,8 +416,11 @@ static void enter_unknown(sz_walk *walk)
 
     if (!section) {
         apr_pool_t *pool = builder->reader.pool;
-        bool overrules = any_does_more_than_require(builder->vhost->directories)
-                         || any_does_more_than_require(builder->vhost->roots);
+        bool overrules =
+            any_does_more_than_require(builder->vhost->directories)
+            || does_more_than_require(builder->vhost->layers[0].root)
+            || does_more_than_require(
+                builder->vhost->layers[builder->vhost->layer_count - 1].root);
         sz_require_line leaf = {.line = reason, .doubt = reason};
         sz_require_tree rule = {.leaf = apr_pmemdup(pool, &leaf, sizeof(leaf)),
                                 .methods = ~(apr_uint64_t)0};
@@ -422,7 +429,8 @@ static void enter_unknown(sz_walk *walk)
         section->line = reason;
         section->access = (sz_access){
             .matters = true,
-            .flags = SZ_HAS_AUTHZ | (overrules ? SZ_OVERRULES : 0),
+            .flags =
+                SZ_ACCESS_HAS_AUTHZ | (overrules ? SZ_ACCESS_OVERRULES : 0),
             .doubt = overrules ? reason : NULL,
             .rules = apr_pmemdup(pool, &rule, sizeof(rule)),
         };

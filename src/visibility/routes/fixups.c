@@ -1,5 +1,9 @@
-/* The part of a walk that follows the access checks. */
-#include "visibility/routes/walk.h"
+#include "visibility/routes/fixups.h"
+
+#include "visibility/routes/apply_rewrite.h"
+#include "visibility/routes/choices.h"
+#include "visibility/routes/directory_walk.h"
+#include "visibility/routes/translate_name.h"
 
 static const char *replace_prefix(apr_pool_t *pool, const char *path,
                                   const char *prefix, const char *replacement)
@@ -22,7 +26,7 @@ static const char *uri_of_rewritten(sz_walk *walk, const sz_rewrites *rewrites)
         rewrites->base
             ? replace_prefix(walk->pool, path, rewrites->directory,
                              rewrites->base)
-            : replace_prefix(walk->pool, path, sz_walk_document_root(walk), "");
+            : replace_prefix(walk->pool, path, walk->pass.document_root, "");
 
     if (uri == path && alias && alias->pattern && !alias->pattern->regex) {
         uri = replace_prefix(walk->pool, path, alias->target,

@@ -1,5 +1,7 @@
 #include "visibility/routes/gate.h"
 
+#include "visibility/routes/access_check.h"
+#include "visibility/routes/choices.h"
 #include "visibility/routes/walk.h"
 #include "base/buf.h"
 
@@ -34,7 +36,7 @@ static void remember(grouping *group, apr_hash_t *hash, const sz_buf *key,
 }
 
 static const sz_branch *branch_of(grouping *group, const sz_walk *walk,
-                                  const sz_exit *end)
+                                  const sz_way_out *end)
 {
     apr_pool_t *pool = group->builder.reader.pool;
     apr_size_t check_bytes = (apr_size_t)end->check_count * sizeof(void *);
@@ -79,11 +81,11 @@ typedef struct {
 
 static void add_branches(grouping *group, sz_walk *walk, branch_list *list)
 {
-    APR_ARRAY_PUSH(walk->exits, sz_exit) =
-        (sz_exit){walk->premises->nelts, walk->checks->nelts, NULL,
-                  walk->ending, walk->reason};
+    APR_ARRAY_PUSH(walk->exits, sz_way_out) =
+        (sz_way_out){walk->premises->nelts, walk->checks->nelts, NULL,
+                     walk->ending, walk->reason};
     for (int i = 0; i < walk->exits->nelts && list->count < MAX_BRANCHES; i++) {
-        const sz_exit *end = &APR_ARRAY_IDX(walk->exits, i, sz_exit);
+        const sz_way_out *end = &APR_ARRAY_IDX(walk->exits, i, sz_way_out);
         int same = 0;
 
         if (walk->has_odd_values && end->ending == SZ_ENDS_REFUSED) {
@@ -134,6 +136,7 @@ static apr_uint32_t gate_number_of(grouping *group, const sz_tool *tool)
     bool takes_text = find_branches(group, tool, false, &list);
     sz_gate gate = {
         .branch_count = list.count,
+        .tool = tool,
         .needs_credentials = tool->credentials == SZ_CREDENTIALS_NEEDED,
     };
 
@@ -165,20 +168,6 @@ static apr_uint32_t gate_number_of(grouping *group, const sz_tool *tool)
     return *number;
 }
 
-static void note_vhost_edits(sz_builder *builder)
-{
-    const sz_vhost *vhost = builder->vhost;
-    const apr_array_header_t *lists[] = {vhost->roots, vhost->locations,
-                                         vhost->directories, vhost->proxies};
-
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(lists); i++) {
-        for (int j = 0; j < lists[i]->nelts; j++) {
-            sz_builder_note_edits(builder,
-                                  APR_ARRAY_IDX(lists[i], j, sz_section *));
-        }
-    }
-}
-
 static void start_grouping(grouping *group, const sz_gate_plan *plan,
                            sz_gates *gates, apr_pool_t *scratch)
 {
@@ -203,7 +192,7 @@ static void start_grouping(grouping *group, const sz_gate_plan *plan,
         .gates = apr_array_make(scratch, 64, sizeof(sz_gate)),
     };
     apr_pool_create(&group->walk_pool, scratch);
-    note_vhost_edits(&group->builder);
+    sz_builder_note_vhost_edits(&group->builder);
 }
 
 static void group_tools(grouping *group, sz_gates *gates,

@@ -2,8 +2,8 @@
  * them.
  *
  * A tool's route may take several branches, by its arguments and its caller. A
- * branch passes the access checks once for each access check: the request
- * itself, then each internal redirect. A gate is a set of branches.
+ * branch has one access check for the request itself, and one for each internal
+ * redirect. A gate is a set of branches.
  *
  * Immutable once built, but for `stat_cache`. */
 #ifndef SZ_GATE_H
@@ -57,9 +57,21 @@ typedef enum {
     SZ_ENDS_UNREAD /* at a .htaccess file that was not to be read */
 } sz_ending;
 
+/* A line that refuses or redirects some callers, whatever the arguments. */
+typedef struct {
+    const sz_expr *condition; /* NULL for every caller */
+    const char *reason;
+    int check_count; /* that come before it */
+    sz_ending ending;
+    /* If not, a caller who meets the condition may also go on. */
+    apr_size_t is_certain;
+} sz_exit;
+
 typedef struct {
     int premise_count;
     int check_count;
+    int exit_count;
+    const sz_exit *exits; /* in the order in which httpd meets them */
     const sz_premise *premises;
     const sz_access_check *const *checks;
     sz_ending ending;   /* once every access check has admitted the request */
@@ -75,6 +87,7 @@ typedef struct {
     int branch_count;
     int odd_count; /* of further branches, which only odd values take */
     bool needs_credentials; /* says the document */
+    const sz_tool *tool;    /* any one of its tools */
     apr_size_t tool_count;
 } sz_gate;
 
@@ -86,7 +99,7 @@ typedef struct {
     const sz_access_check *own_check; /* of the endpoint itself */
 
     /* All that the gates read of a caller, beside the address. */
-    unsigned needs; /* SZ_NEEDS_OF_SECTION */
+    unsigned needs; /* SZ_ACCESS_NEEDS */
     bool has_handler_guard;
     apr_table_t *headers;
     apr_table_t *tls_variables;

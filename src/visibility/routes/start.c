@@ -1,5 +1,6 @@
-/* The templates with which a tool's walk begins. */
-#include "visibility/routes/walk.h"
+#include "visibility/routes/start.h"
+
+#include "visibility/routes/choices.h"
 #include "base/ascii.h"
 #include "base/percent.h"
 #include "httpd/config.h"

@@ -1,9 +1,12 @@
-/* The part of a walk that turns a URI into a file name or a proxy's URL. */
+#include "visibility/routes/translate_name.h"
+
 #include "apr_lib.h"
 #include "httpd.h"
 #include "http_main.h"
 
-#include "visibility/routes/walk.h"
+#include "visibility/routes/apply_rewrite.h"
+#include "visibility/routes/choices.h"
+#include "visibility/routes/directory_walk.h"
 
 static const sz_pattern *pattern_of_mapping(const void *mapping)
 {
@@ -97,18 +100,10 @@ static bool map_to_proxy(sz_walk *walk, const sz_routing *routing)
     return true;
 }
 
-const char *sz_walk_document_root(const sz_walk *walk)
-{
-    const core_server_config *core =
-        ap_get_core_module_config(walk->builder->vhost->server->module_config);
-
-    return core->ap_document_root;
-}
-
 static void map_to_document(sz_walk *walk, const char *path)
 {
     walk->pass.filename =
-        apr_pstrcat(walk->pool, sz_walk_document_root(walk), path, NULL);
+        apr_pstrcat(walk->pool, walk->pass.document_root, path, NULL);
 }
 
 static bool is_under(const char *path, const char *directory)
@@ -123,7 +118,7 @@ static void place_rewritten(sz_walk *walk, const sz_rewrite_rule *rule)
     const char *top =
         apr_pstrmemdup(walk->pool, path, 1 + strcspn(path + 1, "/"));
 
-    if (is_under(path, sz_walk_document_root(walk))) {
+    if (is_under(path, walk->pass.document_root)) {
         return;
     }
     if (!((rule->flags & SZ_REWRITE_ANY_FILE) || is_under(rule->output, top))

@@ -1,12 +1,13 @@
 #include "visibility/sections/section.h"
 
-#include "apr_fnmatch.h"
-
 #include "authz/policy.h"
+#include "httpd/config.h"
 #include "httpd/log.h"
 
 /* The space keeps this name out of any configuration file. */
 #define SECTION_MARK "sezzlee section mark"
+/* A pool's hash of the sections made in it, by their opening line. */
+#define SECTIONS_KEY "sezzlee-sections"
 
 /* The module's per-directory configuration. */
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
 } dir_config;
 
 static apr_hash_t *aliases; /* <AuthzProviderAlias> sections, by alias */
+static bool is_tree_marked;
 
 void *sz_section_create_dir_config(apr_pool_t *pool, char *path)
 {
@@ -29,14 +31,14 @@ void *sz_section_merge_dir_config(apr_pool_t *pool, void *base, void *add)
     return add;
 }
 
-static bool is_if(const ap_directive_t *directive)
+bool sz_opens_if(const ap_directive_t *directive)
 {
     return sz_directive_is(directive, "<If")
            || sz_directive_is(directive, "<ElseIf")
            || sz_directive_is(directive, "<Else");
 }
 
-static bool covers_paths(const ap_directive_t *directive)
+bool sz_opens_path_section(const ap_directive_t *directive)
 {
     return sz_directive_opens(directive, "<Location")
            || sz_directive_opens(directive, "<Directory")
@@ -46,7 +48,7 @@ static bool covers_paths(const ap_directive_t *directive)
 
 static bool is_section(const ap_directive_t *directive)
 {
-    return is_if(directive) || covers_paths(directive)
+    return sz_opens_if(directive) || sz_opens_path_section(directive)
            || sz_directive_is(directive, "<VirtualHost")
            || sz_directive_is(directive, "<SezzleePolicy")
            || sz_directive_is(directive, "<AuthzProviderAlias");
@@ -78,10 +80,38 @@ static void mark_all(ap_directive_t *first, apr_pool_t *pool)
     }
 }
 
+static bool sets_own_handler(const ap_directive_t *first, apr_pool_t *pool)
+{
+    for (const ap_directive_t *at = first; at; at = at->next) {
+        if ((sz_directive_is(at, "SetHandler")
+             && sz_starts_with(sz_directive_word(at, pool),
+                               SZ_ENDPOINT_HANDLER))
+            || sets_own_handler(at->first_child, pool)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void sz_sections_mark(apr_pool_t *pconf)
 {
     aliases = apr_hash_make(pconf);
-    mark_all(ap_conftree, pconf);
+    is_tree_marked = sets_own_handler(ap_conftree, pconf);
+    if (is_tree_marked) {
+        mark_all(ap_conftree, pconf);
+    }
+}
+
+static apr_hash_t *sections_in(apr_pool_t *pool)
+{
+    void *sections;
+
+    apr_pool_userdata_get(&sections, SECTIONS_KEY, pool);
+    if (!sections) {
+        sections = apr_hash_make(pool);
+        apr_pool_userdata_setn(sections, SECTIONS_KEY, NULL, pool);
+    }
+    return sections;
 }
 
 static sz_section *make_section(const cmd_parms *cmd, ap_conf_vector_t *vector,
@@ -113,7 +143,8 @@ static const char *note_section(cmd_parms *cmd, void *config, const char *args)
     section->head = head;
     section->is_root = sz_directive_is(head, "<VirtualHost");
     section->cmd.directive = head;
-    head->data = section;
+    apr_hash_set(sections_in(cmd->pool), &section->head, sizeof(void *),
+                 section);
     ((dir_config *)config)->section = section;
     if (sz_directive_is(head, "<AuthzProviderAlias")) {
         args = sz_container_args(head, cmd->temp_pool);
@@ -122,6 +153,104 @@ static const char *note_section(cmd_parms *cmd, void *config, const char *args)
                      APR_HASH_KEY_STRING, section);
     }
     return NULL;
+}
+
+/* A section that a module made itself, as mod_perl can, has no text. */
+static sz_section *make_textless(sz_reader *reader, ap_conf_vector_t *vector,
+                                 const char *name)
+{
+    sz_section *section = apr_pcalloc(reader->pool, sizeof(*section));
+
+    section->vector = vector;
+    section->is_read = true;
+    section->line = apr_psprintf(reader->pool, "the section for %s", name);
+    section->access = (sz_access){
+        .matters = true,
+        .flags = SZ_ACCESS_OVERRULES,
+        .doubt = apr_pstrcat(reader->pool, section->line,
+                             " does not come from a configuration file", NULL),
+    };
+    return section;
+}
+
+sz_section *sz_section_of(sz_reader *reader, ap_conf_vector_t *vector)
+{
+    const dir_config *config = ap_get_module_config(vector, &sezzlee_module);
+
+    if (config && config->section) {
+        return config->section;
+    }
+
+    const core_dir_config *core = ap_get_core_module_config(vector);
+    const char *path = core && core->d ? core->d : "";
+    sz_section *section = make_textless(reader, vector, path);
+
+    if (*path) {
+        section->pattern =
+            sz_section_core_pattern(core, SZ_PATTERN_PATH, reader->pool);
+    }
+    return section;
+}
+
+const sz_pattern *sz_section_core_pattern(const core_dir_config *core,
+                                          sz_pattern_kind plain,
+                                          apr_pool_t *pool)
+{
+    if (core->r) {
+        return sz_pattern_make(pool, SZ_PATTERN_REGEX, core->d);
+    }
+    return sz_pattern_make(
+        pool, core->d_is_fnmatch ? SZ_PATTERN_PATH_GLOB : plain, core->d);
+}
+
+sz_section *sz_section_at(sz_reader *reader, const ap_directive_t *head)
+{
+    return apr_hash_get(sections_in(reader->pool), &head, sizeof(void *));
+}
+
+sz_section *sz_section_of_textless_host(sz_reader *reader, server_rec *server)
+{
+    sz_section *root =
+        make_textless(reader, server->lookup_defaults, "a virtual host");
+
+    root->is_root = true;
+    root->cmd.server = server;
+    root->routing =
+        (sz_routing){.matters = true, .unknown_url = root->access.doubt};
+    return root;
+}
+
+sz_section *sz_section_of_main_server(sz_reader *reader, server_rec *server)
+{
+    if (!is_tree_marked) {
+        return sz_section_of_textless_host(reader, server);
+    }
+
+    cmd_parms cmd = {.pool = reader->pool, .server = server};
+    sz_section *root = make_section(&cmd, server->lookup_defaults, ap_conftree);
+
+    root->is_root = true;
+    return root;
+}
+
+sz_section *sz_section_of_htaccess(sz_reader *reader, cmd_parms *cmd)
+{
+    apr_pool_t *pool = reader->pool;
+    ap_conf_vector_t *vector = ap_create_per_dir_config(pool);
+    ap_directive_t *tree = NULL;
+
+    /* One pool for both is how directives recognise a .htaccess file. */
+    cmd->pool = cmd->temp_pool = pool;
+    cmd->override_list = cmd->override_list
+                             ? apr_table_copy(pool, cmd->override_list)
+                             : apr_table_make(pool, 1);
+    apr_table_setn(cmd->override_list, SECTION_MARK, "1");
+    if (ap_build_config(cmd, pool, pool, &tree)) {
+        return NULL;
+    }
+    mark_all(tree, pool);
+    return ap_walk_config(tree, cmd, vector) ? NULL
+                                             : make_section(cmd, vector, tree);
 }
 
 const sz_section *sz_section_of_alias(const char *name)
@@ -182,20 +311,8 @@ void sz_section_add_condition(sz_section *section, const sz_expr *condition)
 {
     sz_list_add(&section->conditions, condition, section->cmd.pool);
     if (condition->reads & SZ_READS_METHOD) {
-        section->access.flags |= SZ_DEPENDS_ON_METHOD;
+        section->access.flags |= SZ_ACCESS_DEPENDS_ON_METHOD;
     }
-}
-
-static void take_needs(sz_section *section, const sz_section *part)
-{
-    /* A guard may name the very policy that it stands in. */
-    int count = part == section ? 0 : sz_list_count(part->conditions);
-
-    for (int i = 0; i < count; i++) {
-        sz_section_add_condition(section,
-                                 APR_ARRAY_IDX(part->conditions, i, sz_expr *));
-    }
-    section->access.flags |= part->access.flags & SZ_NEEDS_OF_SECTION;
 }
 
 const sz_section *sz_section_use(sz_reader *reader, sz_section *section,
@@ -203,7 +320,7 @@ const sz_section *sz_section_use(sz_reader *reader, sz_section *section,
 {
     const sz_section *used = sz_section_of(reader, vector);
 
-    take_needs(section, used);
+    sz_list_add(&section->used, used, reader->pool);
     return used;
 }
 
@@ -226,235 +343,6 @@ const sz_section *sz_section_of_policy(const sz_guard *guard, int index)
         ap_get_module_config(policy->vector, &sezzlee_module);
 
     return config->section;
-}
-
-/* Any line of mod_rewrite replaces the rules that were in force. A handler is
- * left out: stock configurations choose PHP's by whether the file exists. */
-static bool changes_route(const sz_routing *routing)
-{
-    return routing->diverts || routing->rewrites || routing->index_names
-           || routing->unknown_file || routing->unknown_url
-           || routing->unknown_handler;
-}
-
-static void read_if(sz_reader *reader, sz_section *section,
-                    const ap_directive_t *directive)
-{
-    sz_section *branch = sz_section_at(reader, directive);
-
-    branch->is_else = !sz_directive_is(directive, "<If");
-    if (!sz_directive_is(directive, "<Else")) {
-        const char *args = sz_container_args(directive, reader->scratch_pool);
-
-        branch->condition =
-            sz_expr_parse(ap_getword_conf(reader->pool, &args), false,
-                          reader->pool, reader->scratch_pool);
-    }
-    /* Routes are worked out before there is a caller to test. */
-    if (changes_route(&branch->routing)) {
-        branch->access.matters = true;
-        branch->access.flags |=
-            branch->routing.acts_first ? SZ_OVERRULES : SZ_MAY_DIVERT;
-        branch->access.doubt = apr_pstrcat(
-            reader->pool, branch->line, ": it sends requests elsewhere", NULL);
-    }
-    sz_list_add(&section->ifs, branch, reader->pool);
-}
-
-static void read_lines(sz_reader *reader, sz_section *section,
-                       const ap_directive_t *first)
-{
-    for (const ap_directive_t *at = first; at; at = at->next) {
-        if (!sz_section_obeys(section, at)) {
-            continue;
-        }
-        if (!at->args) { /* what mod_lua leaves of an inline hook */
-            section->access.matters = true;
-            section->access.flags |= SZ_OVERRULES;
-            section->access.doubt = "listing cannot run an inline Lua hook";
-        }
-        else if (at->directive[0] != '<' || sz_directive_is_group(at)) {
-            sz_access_read(reader, section, at);
-            sz_routing_read(reader, section, at);
-            read_lines(reader, section, at->first_child);
-        }
-        else if (is_if(at)) {
-            read_if(reader, section, at);
-        }
-        else if (sz_directive_opens(at, "<Files")) {
-            sz_section *files = sz_section_at(reader, at);
-
-            if (files->pattern) {
-                sz_list_add(&section->files, files, reader->pool);
-            }
-        }
-    }
-}
-
-static const sz_pattern *pattern_of(const sz_section *section, apr_pool_t *pool)
-{
-    const ap_directive_t *head = section->head;
-
-    if (sz_directive_starts(head, "<Proxy")) {
-        const char *url = section->cmd.path;
-
-        if (sz_directive_is(head, "<ProxyMatch")) {
-            return sz_pattern_make(pool, SZ_PATTERN_REGEX, url);
-        }
-        return sz_pattern_make(
-            pool, apr_fnmatch_test(url) ? SZ_PATTERN_GLOB : SZ_PATTERN_PREFIX,
-            url);
-    }
-
-    const core_dir_config *core = ap_get_core_module_config(section->vector);
-    sz_pattern_kind kind = sz_directive_starts(head, "<Location")
-                               ? SZ_PATTERN_PATH
-                               : SZ_PATTERN_EXACT;
-
-    if (core->r || core->d_is_fnmatch) {
-        kind = core->r ? SZ_PATTERN_REGEX : SZ_PATTERN_PATH_GLOB;
-    }
-    return sz_pattern_make(pool, kind, core->d);
-}
-
-/* A branch is kept if it, or an <Else> that follows it, bears on access. */
-static void drop_idle_ifs(sz_section *section)
-{
-    int count = sz_list_count(section->ifs);
-    int first = count;
-    bool is_needed = false;
-
-    if (!count) {
-        return;
-    }
-
-    sz_section **items = (sz_section **)section->ifs->elts;
-
-    for (int i = count - 1; i >= 0; i--) {
-        sz_section *branch = items[i];
-
-        is_needed |= sz_section_guards(branch);
-        if (is_needed) {
-            items[--first] = branch;
-        }
-        is_needed &= branch->is_else;
-    }
-    memmove(items, items + first, (apr_size_t)(count - first) * sizeof(void *));
-    section->ifs->nelts = count - first;
-    section->ifs = first < count ? section->ifs : NULL;
-}
-
-static sz_section *read_section(sz_reader *reader, sz_section *section)
-{
-    if (section->is_read) {
-        return section;
-    }
-    section->is_read = true;
-    if (section->head) {
-        section->line = sz_directive_line(section->head, reader->pool);
-    }
-    read_lines(reader, section, section->body);
-    section->access.rules = sz_require_tree_read(reader, section);
-    drop_idle_ifs(section);
-    for (int i = 0; i < sz_list_count(section->ifs); i++) {
-        const sz_section *branch = APR_ARRAY_IDX(section->ifs, i, sz_section *);
-
-        take_needs(section, branch);
-        if (branch->condition) {
-            sz_section_add_condition(section, branch->condition);
-        }
-    }
-    if (section->head && covers_paths(section->head)
-        && (sz_section_guards(section) || sz_section_routes(section))) {
-        section->pattern = pattern_of(section, reader->pool);
-    }
-    return section;
-}
-
-sz_section *sz_section_at(sz_reader *reader, const ap_directive_t *directive)
-{
-    return read_section(reader, directive->data);
-}
-
-/* A section that a module made itself, as mod_perl can, has no text. */
-static sz_section *make_unread(sz_reader *reader, ap_conf_vector_t *vector,
-                               const char *name)
-{
-    sz_section *section = apr_pcalloc(reader->pool, sizeof(*section));
-
-    section->vector = vector;
-    section->is_read = true;
-    section->line = apr_psprintf(reader->pool, "the section for %s", name);
-    section->access = (sz_access){
-        .matters = true,
-        .flags = SZ_OVERRULES,
-        .doubt = apr_pstrcat(reader->pool, section->line,
-                             " does not come from a configuration file", NULL),
-    };
-    return section;
-}
-
-static sz_section *make_unread_path(sz_reader *reader, ap_conf_vector_t *vector)
-{
-    const core_dir_config *core = ap_get_core_module_config(vector);
-    sz_section *section = make_unread(reader, vector, core->d);
-    sz_pattern_kind kind =
-        core->d_is_fnmatch ? SZ_PATTERN_PATH_GLOB : SZ_PATTERN_PATH;
-
-    section->pattern = sz_pattern_make(
-        reader->pool, core->r ? SZ_PATTERN_REGEX : kind, core->d);
-    return section;
-}
-
-sz_section *sz_section_of_unread_host(sz_reader *reader, server_rec *server)
-{
-    sz_section *root =
-        make_unread(reader, server->lookup_defaults, "a virtual host");
-
-    root->is_root = true;
-    root->cmd.server = server;
-    root->routing =
-        (sz_routing){.matters = true, .unknown_url = root->access.doubt};
-    return root;
-}
-
-sz_section *sz_section_of(sz_reader *reader, ap_conf_vector_t *vector)
-{
-    const dir_config *config = ap_get_module_config(vector, &sezzlee_module);
-
-    return config && config->section ? read_section(reader, config->section)
-                                     : make_unread_path(reader, vector);
-}
-
-sz_section *sz_section_of_main_server(sz_reader *reader, server_rec *server)
-{
-    cmd_parms cmd = {.pool = reader->pool, .server = server};
-    sz_section *root = make_section(&cmd, server->lookup_defaults, ap_conftree);
-
-    root->is_root = true;
-    return read_section(reader, root);
-}
-
-sz_section *sz_section_of_htaccess(sz_reader *reader, cmd_parms *cmd)
-{
-    apr_pool_t *pool = reader->pool;
-    ap_conf_vector_t *vector = ap_create_per_dir_config(pool);
-    ap_directive_t *tree = NULL;
-
-    /* One pool for both is how directives recognise a .htaccess file. */
-    cmd->pool = cmd->temp_pool = pool;
-    cmd->override_list = cmd->override_list
-                             ? apr_table_copy(pool, cmd->override_list)
-                             : apr_table_make(pool, 1);
-    apr_table_setn(cmd->override_list, SECTION_MARK, "1");
-    if (ap_build_config(cmd, pool, pool, &tree)) {
-        return NULL;
-    }
-    mark_all(tree, pool);
-    if (ap_walk_config(tree, cmd, vector)) {
-        return NULL;
-    }
-    return read_section(reader, make_section(cmd, vector, tree));
 }
 
 const command_rec sz_section_directives[] = {
