@@ -7,6 +7,8 @@
 
 #include "apr_general.h"
 
+#include "curation/argument_rules.h"
+#include "curation/selection.h"
 #include "search/search.h"
 
 #define HITS 10
