@@ -121,7 +121,7 @@ static const sz_schema *schema_of(const sz_tool *tool, const char *name)
 
 static bool is_needed(const sz_argument *argument)
 {
-    return argument->required;
+    return argument->required || argument->needed_in_body;
 }
 
 /* As in TypeScript, but a string is the default. Returns false, having written

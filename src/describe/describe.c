@@ -249,23 +249,3 @@ const char *sz_describe_version(const sz_tool *tool)
 {
     return tool->definition->version;
 }
-
-void sz_describe_card(sz_buf *out, const sz_tool *tool)
-{
-    sz_buf_putc(out, '{');
-    sz_put_card(out, tool, out->pool);
-}
-
-void sz_describe_definition(sz_buf *out, const sz_tool *tool, apr_size_t budget,
-                            apr_pool_t *scratch_pool)
-{
-    sz_buf_putc(out, '{');
-    sz_put_full_definition(out, tool, budget, scratch_pool);
-}
-
-void sz_describe_mcp_tool(sz_buf *out, const sz_tool *tool, apr_size_t budget,
-                          apr_pool_t *scratch_pool)
-{
-    sz_buf_putc(out, '{');
-    sz_put_mcp_tool(out, tool, budget, scratch_pool);
-}

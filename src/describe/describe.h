@@ -27,11 +27,4 @@ const char *sz_describe_listed_name(const sz_tool *tool, apr_pool_t *pool);
 /* The definition's `version`, which does not depend on the budget. */
 const char *sz_describe_version(const sz_tool *tool);
 
-/* These open their object and leave it open. */
-void sz_describe_card(sz_buf *out, const sz_tool *tool);
-void sz_describe_definition(sz_buf *out, const sz_tool *tool, apr_size_t budget,
-                            apr_pool_t *scratch_pool);
-void sz_describe_mcp_tool(sz_buf *out, const sz_tool *tool, apr_size_t budget,
-                          apr_pool_t *scratch_pool);
-
 #endif

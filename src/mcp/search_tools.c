@@ -9,7 +9,7 @@
 #define DEFAULT_CARDS 8
 #define DEFAULT_SCHEMAS 3
 /* Long cards end the default answer early, near 400 tokens with `more`. */
-#define DEFAULT_CARD_BYTES 1350
+#define DEFAULT_CARD_BYTES 1550
 #define FEWEST_CARDS 3
 
 /* Enough for the end of `results`, and for `more` without any name. */

@@ -86,6 +86,15 @@ const char *sz_service_prepare(sz_service *service, const sz_catalog *catalog,
     return name_listed_tools(service, pool);
 }
 
+void sz_service_share(sz_service *service, const sz_service *model)
+{
+    service->catalog = model->catalog;
+    service->index = model->index;
+    service->cards = model->cards;
+    service->by_listed_name = model->by_listed_name;
+    service->warning = model->warning;
+}
+
 const sz_tool *sz_service_find(const sz_service *service, sz_str name)
 {
     const sz_tool *tool = sz_catalog_find(service->catalog, name);

@@ -40,6 +40,10 @@ typedef struct {
 const char *sz_service_prepare(sz_service *service, const sz_catalog *catalog,
                                apr_pool_t *pool, apr_pool_t *scratch_pool);
 
+/* In place of preparing it, for a service whose catalog, list mode and script
+ * mode are those of `model`. */
+void sz_service_share(sz_service *service, const sz_service *model);
+
 /* A tool by its own name, or by that of a direct listing; else NULL. */
 const sz_tool *sz_service_find(const sz_service *service, sz_str name);
 

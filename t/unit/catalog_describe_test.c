@@ -34,10 +34,163 @@ TEST(a_card_is_cut_at_a_word)
                         CAT(repeat("\xE6\xB3\xA8", 160), "..."));
     load(with_description("a b c"));
     assert_string_equal(text_at(card("t"), "description"), "a b c");
+}
 
-    load(answering(CAT("{properties: {", repeat("field@: {},", 500), "}}"),
+TEST(a_card_has_the_first_sentences_in_plain_words)
+{
+    static const char *const cases[][2] = {
+        {"<p>Pay a <code>Bill</code>.</p><p>Now.</p>", "Pay a Bill. Now."},
+        {"See [the guide](https://example.com/a.b) first",
+         "See the guide first"},
+        {"Send Bearer <token> if a < b", "Send Bearer <token> if a < b"},
+        {"Set a code, e.g. the one of U.S. dollars, as the currency of a shop. "
+         "It takes a day.",
+         "Set a code, e.g. the one of U.S. dollars, as the currency of a "
+         "shop."},
+        {"List orders\\n\\nThey come in pages of thirty, with the newest of "
+         "them first.",
+         "List orders"},
+        {"[ <a <", "[ <a <"},
+    };
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        load(with_description(cases[i][0]));
+        assert_string_equal(text_at(card("t"), "description"), cases[i][1]);
+    }
+}
+
+TEST(a_card_tells_enough_for_a_call)
+{
+    const char *const cases[][2] = {
+        {"{type: string}", "v?"},
+        {"{type: integer, nullable: true}", "v?: integer"},
+        {"{type: string, format: date}", "v?: date"},
+        {"{enum: [open, closed]}", "v?: open|closed"},
+        {"{type: integer, enum: [1, 2]}", "v?: 1|2"},
+        {"{type: string, enum: ['1', 'a|b', '', file]}",
+         "v?: \"1\"|\"a|b\"|\"\"|\"file\""},
+        {"{anyOf: [{enum: [a, b]}, {type: 'null'}]}", "v?: a|b"},
+        {CAT("{enum: [", repeat("value@,", 20), "]}"), "v?"},
+        {"{type: array, items: {type: integer}}", "v?: integer[]"},
+        {"{type: array, items: {type: string}}", "v?: string[]"},
+        {"{type: array, items: {enum: [a, b]}}", "v?: (a|b)[]"},
+    };
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        load(taking(cases[i][0], ""));
+        assert_string_equal(text_at(card("t"), "parameters"), cases[i][1]);
+    }
+    load(V3 "paths: {/t: {post: {operationId: t, parameters: [{name: q, in: "
+            "query}], requestBody: {content: {application/json: {schema: "
+            "{required: [title], properties: {title: {type: string}}}}}}}}}");
+    assert_string_equal(text_at(card("t"), "parameters"), "title, q?: any");
+
+    load(answering(CAT("{required: [z], properties: {z: {},",
+                       repeat("field@: {},", 500), "}}"),
                    "{}", ""));
-    assert_like(parameters("t"), "field0[?]: any, *, and 4?? more");
+    assert_like(text_at(card("t"), "parameters"),
+                "z: any, field0[?]: any, *, and 4?? more");
+}
+
+static const char *returns_of(const char *response, const char *others)
+{
+    load(answering("{}", response, others));
+    sz_json json = described(sz_put_definition, tool("t"), BUDGET);
+
+    assert_json(at(json, "outputSchema"), "");
+    return text_at(json, "returns");
+}
+
+TEST(returns_outlines_the_names_of_a_result)
+{
+    const char *user = "U: {properties: {id: {}, boss: {$ref: '#/s/U'}}}";
+
+    assert_string_equal(
+        returns_of("{items: {properties: {by: {$ref: '#/s/U'}, tags: {type: "
+                   "array}, to: {items: {$ref: '#/s/U'}}, 'x y': {}}}}",
+                   user),
+        "[{by{boss=by id} tags[] to[=by] \"x y\"}]");
+    assert_string_equal(
+        returns_of("{oneOf: [{properties: {a: {}, b: {}}}, {properties: {b: "
+                   "{}, c: {anyOf: [{type: string}, {$ref: '#/s/U'}]}}}]}",
+                   user),
+        "{a b c}");
+    assert_string_equal(returns_of("{type: boolean}", ""), "boolean");
+    assert_string_equal(returns_of("{}", ""), "");
+    assert_string_equal(
+        returns_of("{$ref: '#/s/L'}", "L: {items: {$ref: '#/s/L'}}"), "array");
+
+    const char *page =
+        returns_of(CAT("{properties: {next: {}, rows: {items: {properties: {",
+                       repeat("field@: {},", 900), "}}}}}"),
+                   "");
+
+    assert_like(page, "{next rows[[]{field0 * ...}]}");
+    assert_in_range(strlen(page), 500, 1000);
+}
+
+TEST(a_long_input_gives_up_only_its_prose)
+{
+    load(answering(
+        CAT("{properties: {",
+            repeat("f@: {type: integer, title: T, minimum: 1, description: "
+                   "'What it is. And then a long tale of all the ways in which "
+                   "it may be used.'},",
+                   60),
+            "}}"),
+        "{}", ""));
+    sz_json json = described(sz_put_definition, tool("t"), BUDGET);
+
+    assert_json(at(json, "inputSchema/properties/f59"),
+                "{'type':'integer','minimum':1,'description':'What it is.'}");
+    assert_like(text_at(json, "description"), "S (*output: true*)");
+    assert_like(text_at(input("t", "f59"), "description"), "*may be used.");
+}
+
+TEST(an_example_is_shown_where_it_tells_the_form)
+{
+    load(taking("{type: string, example: 2031W07}", ""));
+    assert_json(input("t", "v"), "{'type':'string','examples':['2031W07']}");
+    load(taking("{type: integer, example: 7}", ""));
+    assert_json(input("t", "v"), "{'type':'integer'}");
+}
+
+TEST(a_listed_schema_has_only_what_every_client_takes)
+{
+    static const char *const cases[][2] = {
+        {"{type: array, nullable: true, minItems: 1, items: {type: string}}",
+         "{'anyOf':[{'type':'array','minItems':1,'items':{'type':'string'}},"
+         "{'type':'null'}]}"},
+        {"{enum: [a, b]}", "{'type':'string','enum':['a','b']}"},
+        {"{type: string, const: a}", "{'type':'string','enum':['a']}"},
+        {"{type: string, nullable: true, enum: [a], default: null}",
+         "{'anyOf':[{'type':'string','enum':['a']},{'type':'null'}]}"},
+        {"{type: integer, enum: [1, 2], description: Level}",
+         "{'type':'integer','description':'Level (enum: [1,2])'}"},
+        {"{type: string, enum: ['', a]}",
+         "{'type':'string','description':'(enum: [\\'\\',\\'a\\'])'}"},
+        {"{type: number, minimum: 0, exclusiveMinimum: true, default: 2}",
+         "{'type':'number','default':2,'description':'(exclusiveMinimum: 0)'}"},
+        {"{type: string, format: uuid}",
+         "{'type':'string','description':'(format: \\'uuid\\')'}"},
+        {"{type: string, example: W7}",
+         "{'type':'string','description':'(example: \\'W7\\')'}"},
+        {"{oneOf: [{type: string}, {type: integer}]}",
+         "{'anyOf':[{'type':'string'},{'type':'integer'}]}"},
+        {"{type: string, properties: {a: {}}}", "{'type':'string'}"},
+        {"{properties: {a: {}}, required: [a, b], not: {required: [c]}, "
+         "oneOf: [{required: [d]}, {required: [e]}]}",
+         "{'type':'object','properties':{'a':{}},'required':['a']}"},
+        {"{type: array, prefixItems: [{type: string}], items: {type: integer}}",
+         "{'type':'array','items':{}}"},
+    };
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        load(taking(cases[i][0], ""));
+        assert_json(at(described(sz_put_mcp_tool, tool("t"), BUDGET),
+                       "inputSchema/properties/v"),
+                    cases[i][1]);
+    }
 }
 
 TEST(the_output_is_shortened_before_the_input)
@@ -52,7 +205,7 @@ TEST(the_output_is_shortened_before_the_input)
 
     load(CAT("long: &long ", repeat("x", 900), "\n", text));
     sz_json whole = definition("t");
-    sz_json json = described(sz_describe_definition, tool("t"), 12000);
+    sz_json json = described(sz_put_full_definition, tool("t"), 12000);
 
     assert_string_equal(text_at(whole, "description"), "S");
     assert_string_equal(sorted(at(json, "inputSchema")),
@@ -61,7 +214,7 @@ TEST(the_output_is_shortened_before_the_input)
                 "S (The output schema is shortened*");
     assert_like(sorted(at(json, "outputSchema")), "*anyOf*");
 
-    json = described(sz_describe_definition, tool("t"), 4000);
+    json = described(sz_put_full_definition, tool("t"), 4000);
     assert_like(text_at(json, "description"),
                 "S (The input schema is shortened*");
     assert_int_equal(at(json, "inputSchema/properties/text/description").type,
@@ -93,12 +246,12 @@ TEST(the_smallest_budget_holds_any_tool)
         "{name: last, in: query, required: true}]}}}"));
     for (apr_size_t budget = 4000; budget < 4100; budget++) {
         sz_json json =
-            described(sz_describe_definition, catalog->tools, budget);
+            described(sz_put_full_definition, catalog->tools, budget);
 
         assert_json(at(json, "inputSchema/required"), "['last']");
         assert_like(text_at(json, "description"),
                     "*... (*may leave out arguments*");
-        described(sz_describe_mcp_tool, catalog->tools, budget);
+        described(sz_put_mcp_tool, catalog->tools, budget);
     }
 }
 
@@ -113,7 +266,7 @@ TEST(a_json_schema_in_its_own_right_is_listed_as_written)
         "'if':{'required':['at']},'then':{},'additionalProperties':false}";
 
     load(answering(requoted(schema), "{type: string}", ""));
-    sz_json listed = described(sz_describe_mcp_tool, tool("t"), BUDGET);
+    sz_json listed = described(sz_put_mcp_tool, tool("t"), BUDGET);
     assert_json(at(listed, "inputSchema"), schema);
     assert_json(at(listed, "outputSchema"), "");
     assert_json(input("t", "at"), "{'type':'object'}");
@@ -125,7 +278,7 @@ TEST(a_json_schema_in_its_own_right_is_listed_as_written)
                            .source = SZ_FROM_NOWHERE};
     assert_builds();
     assert_json(
-        at(described(sz_describe_mcp_tool, tool("t"), BUDGET), "inputSchema"),
+        at(described(sz_put_mcp_tool, tool("t"), BUDGET), "inputSchema"),
         "{'type':'object','properties':{},'additionalProperties':false}");
 }
 
@@ -216,7 +369,7 @@ static void load_json(const json_t *document, size_t flags, const char *prefix)
 
 static const char *loaded(const sz_tool *which)
 {
-    return described(sz_describe_definition, which, BUDGET).text.ptr;
+    return described(sz_put_full_definition, which, BUDGET).text.ptr;
 }
 
 static void assert_references_resolve(sz_json root, sz_json value)
@@ -263,13 +416,18 @@ TEST(every_budget_gives_a_whole_definition)
         for (apr_size_t id = 0; id < OPERATIONS; id++) {
             apr_size_t budget = 4000 + random_below(8000);
             const sz_tool *which = &catalog->tools[id];
-            sz_json json = described(sz_describe_definition, which, budget);
+            sz_json json = described(sz_put_full_definition, which, budget);
 
             assert_references_resolve(at(json, "inputSchema"),
                                       at(json, "inputSchema"));
             assert_references_resolve(at(json, "outputSchema"),
                                       at(json, "outputSchema"));
-            json = described(sz_describe_mcp_tool, which, budget);
+            json =
+                at(described(sz_put_definition, which, budget), "inputSchema");
+            assert_references_resolve(json, json);
+            json = described(sz_put_mcp_tool, which, budget);
+            assert_null(strstr(json.text.ptr, "\"type\":["));
+            assert_null(strstr(json.text.ptr, "\"oneOf\":"));
             assert_null(strstr(json.text.ptr, "\"$"));
             assert_int_equal(at(json, "inputSchema/properties").type,
                              SZ_JSON_OBJECT);
@@ -316,6 +474,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_card_is_cut_at_a_word),
+        cmocka_unit_test(a_card_has_the_first_sentences_in_plain_words),
+        cmocka_unit_test(a_card_tells_enough_for_a_call),
+        cmocka_unit_test(returns_outlines_the_names_of_a_result),
+        cmocka_unit_test(a_long_input_gives_up_only_its_prose),
+        cmocka_unit_test(an_example_is_shown_where_it_tells_the_form),
+        cmocka_unit_test(a_listed_schema_has_only_what_every_client_takes),
         cmocka_unit_test(the_output_is_shortened_before_the_input),
         cmocka_unit_test(
             what_is_used_often_is_defined_once_before_anything_is_lost),
