@@ -2,6 +2,8 @@
 
 APXS ?= apxs
 OUT ?= out
+PREFIX ?= /usr/local
+INSTALLED_RUNNER = $(PREFIX)/libexec/sezzlee-script
 NEED_PACKAGES ?= build/need-packages
 VERSION := $(shell sed -n 's/^.define SZ_VERSION "\(.*\)"/\1/p' src/mcp/service.h)
 
@@ -14,7 +16,7 @@ REDIS ?= yes
 if_redis = $(if $(filter yes,$(REDIS)),$1,$2)
 
 BUILD_PACKAGES = gcc libc6-dev pkg-config libyaml-dev \
-	libutf8proc-dev zlib1g-dev libjansson-dev $(call if_redis,libhiredis-dev) \
+	libutf8proc-dev zlib1g-dev libjansson-dev libpcre2-dev $(call if_redis,libhiredis-dev) \
 	$(if $(filter apxs,$(APXS)),apache2-dev)
 
 # $(call once,NAME,command) is the command's output. It is run at first use,
@@ -23,7 +25,7 @@ once = $(or $(once_$1),$(eval once_$1 := $$(shell $2))$(once_$1))
 apxs = $(call once,$1,$(APXS) -q $1)
 system_includes = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$1))
 
-LIBRARIES := yaml-0.1 libutf8proc zlib jansson $(call if_redis,hiredis)
+LIBRARIES := yaml-0.1 libutf8proc zlib jansson libpcre2-8 $(call if_redis,hiredis)
 LIBRARY_FLAGS = $(call once,flags,pkg-config --cflags $(LIBRARIES); \
 	$(call apxs,APU_CONFIG) --includes; \
 	$(call apxs,APR_CONFIG) --includes --cppflags --cflags)
@@ -34,7 +36,8 @@ WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes -Wshadow \
 	-Wformat-security $(if $(CI),-Werror)
 CORE_FLAGS = -std=gnu11 -fPIC -fvisibility=hidden -Isrc $(WARNINGS) \
 	$(call system_includes,$(LIBRARY_FLAGS))
-HTTPD_FLAGS = -isystem $(call apxs,INCLUDEDIR) $(call if_redis,,-DSZ_WITHOUT_REDIS)
+HTTPD_FLAGS = -isystem $(call apxs,INCLUDEDIR) $(call if_redis,,-DSZ_WITHOUT_REDIS) \
+	-DSZ_INSTALLED_RUNNER=\"$(INSTALLED_RUNNER)\"
 
 # httpd's own flags, hardened even where httpd is not.
 CPPFLAGS ?= $(call apxs,CPPFLAGS) -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
@@ -56,9 +59,10 @@ MODULE := $(OUT)/mod_sezzlee.so
 all: $(MODULE)
 
 # Building installs nothing. The targets that test or demonstrate do.
+NEED_TO_BUILD = $(NEED_PACKAGES) $(if $(filter-out all install uninstall $(OUT)/%,$(MAKECMDGOALS)),,--check)
+
 build-packages:
-	@$(NEED_PACKAGES) $(if $(filter-out all install uninstall clean $(OUT)/%,$(MAKECMDGOALS)),,--check) \
-		$(BUILD_PACKAGES)
+	@$(NEED_TO_BUILD) $(BUILD_PACKAGES)
 
 # $(call conda_install,directory,package) is for what Debian 12 does not have.
 conda_install = micromamba create -q -y -p $(abspath $1) --override-channels -c conda-forge $2
@@ -74,6 +78,9 @@ $(OUT)/flags: FORCE | build-packages
 $(OUT)/sources: FORCE
 	@$(call record,$(CORE_SOURCES) $(HTTPD_SOURCES))
 
+# The recipe of a text file as the items of a C array.
+embed = mkdir -p $(@D) && od -An -v -td1 $< | xargs | tr ' ' , >$@
+
 # `make V=1` shows whole commands.
 show = $(if $(V),,@echo '$1 $2';)
 
@@ -83,7 +90,8 @@ link = $(call show,LD,$@) mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE
 $(HTTPD_OBJECTS): SIDE_FLAGS = $(HTTPD_FLAGS)
 $(OUT)/obj/%.o: %.c $(OUT)/flags
 	@mkdir -p $(@D)
-	$(call show,CC,$<) $(CC) $(CORE_FLAGS) $(SIDE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(call show,CC,$<) $(CC) $(CORE_FLAGS) $(SIDE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LAST_FLAGS) \
+		-MMD -MP -c $< -o $@
 
 $(OUT)/libcore.a: $(CORE_OBJECTS) $(OUT)/sources
 	$(call show,AR,$@) rm -f $@ && $(AR) rcs $@ $(CORE_OBJECTS)

@@ -11,6 +11,8 @@
 #include "endpoint/claim.h"
 #include "endpoint/oauth.h"
 #include "endpoint/origin.h"
+#include "endpoint/script_directives.h"
+#include "endpoint/script_process.h"
 #include "endpoint/service_directives.h"
 #include "endpoint/startup.h"
 #include "store/counters.h"
@@ -29,7 +31,8 @@ static const command_rec *const directive_tables[] = {
     sz_argument_directives, sz_catalog_directives, sz_config_directives,
     sz_guard_directives,    sz_listing_directives, sz_oauth_directives,
     sz_origin_directives,   sz_policy_directives,  sz_rate_limit_directives,
-    sz_section_directives,  sz_service_directives, sz_store_directives,
+    sz_script_directives,   sz_section_directives, sz_service_directives,
+    sz_store_directives,
 };
 
 static command_rec directives[MOST_DIRECTIVES + 1];
@@ -60,6 +63,8 @@ static void register_hooks(apr_pool_t *pool)
     sz_rate_limit_register_hooks();
     sz_metrics_register_hooks();
     sz_counters_register_hooks();
+    sz_script_directives_register_hooks();
+    sz_script_process_register_hooks();
     sz_oauth_register_hooks();
     sz_challenge_register_hooks();
 }

@@ -17,7 +17,7 @@ UNIT_TESTS := $(patsubst t/unit/%.c,$(OUT)/unit/%,$(wildcard t/unit/*_test.c))
 test: test-packages unit suite
 
 test-packages:
-	@$(NEED_PACKAGES) $(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))
+	@$(NEED_PACKAGES) $(sort $(BUILD_PACKAGES) $(TEST_PACKAGES) $(RUNNER_PACKAGES))
 
 unit-packages: | build-packages
 	@$(NEED_PACKAGES) $(UNIT_PACKAGES)
@@ -25,11 +25,14 @@ unit-packages: | build-packages
 $(UNIT_TESTS:$(OUT)/unit/%=$(OUT)/obj/t/unit/%.o): | unit-packages
 
 $(OUT)/unit/%: $(OUT)/obj/t/unit/%.o $(OUT)/libcore.a
-	$(call link,-lcmocka)
+	$(call link,-lcmocka $(SIDE_LIBS))
 
 # The one part of listing that needs no httpd.
 $(OUT)/unit/automaton_test: \
 	$(addprefix $(OUT)/obj/src/visibility/match/,automaton.o regex.o path_template.o)
+
+$(OUT)/unit/runner_test: SIDE_LIBS = -lseccomp
+$(OUT)/unit/runner_test: $(addprefix $(OUT)/obj/src/runner/,channel.o integers.o sandbox.o) | $(RUNNER)
 
 unit: $(UNIT_TESTS)
 	@for test in $^; do \
@@ -37,7 +40,7 @@ unit: $(UNIT_TESTS)
 		echo "$$test: $$(grep -c '^\[ *OK \]' $$test.log) passed"; \
 	done
 
-suite: test-packages $(MODULE)
+suite: test-packages $(MODULE) $(RUNNER)
 	$(SUITE_ENV) t/TEST $(TESTS)
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -10,6 +10,15 @@ static bool has_changed(const sz_call *call)
                                  sz_describe_version(call->tool));
 }
 
+static bool take_response(sz_call *call, const sz_invoker *invoker,
+                          const sz_response *response, sz_answer *answer,
+                          apr_pool_t *pool)
+{
+    call->response = response;
+    return !invoker->review
+           || invoker->review(invoker->check_baton, call, answer, pool);
+}
+
 bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
                  apr_pool_t *pool)
 {
@@ -29,11 +38,11 @@ bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
         && !invoker->admit(invoker->check_baton, call, answer, pool)) {
         return false;
     }
-    call->response = invoker->send(invoker->baton, &call->request,
-                                   sz_result_read_cap(&invoker->limits));
-    return call->response
-           && (!invoker->review
-               || invoker->review(invoker->check_baton, call, answer, pool));
+
+    /* After a time-out, the call is the other thread's. */
+    const sz_response *response = invoker->send(
+        invoker->baton, &call->request, sz_result_read_cap(&invoker->limits));
+    return response && take_response(call, invoker, response, answer, pool);
 }
 
 void sz_call_render(const sz_call *call, const sz_invoker *invoker,
@@ -43,9 +52,8 @@ void sz_call_render(const sz_call *call, const sz_invoker *invoker,
                      &invoker->limits, pool);
 }
 
-void sz_call_time_out(const sz_call *call, sz_answer *answer)
+static void write_time_out(const sz_tool *tool, sz_answer *answer)
 {
-    const sz_tool *tool = call->tool;
     const char *message = apr_pstrcat(
         answer->json->pool, "'", tool->name, "' did not answer in time.",
         tool->read_only ? ""
@@ -56,4 +64,16 @@ void sz_call_time_out(const sz_call *call, sz_answer *answer)
     sz_answer_error(answer, &(sz_error){.outcome = SZ_INVOKE_TIMEOUT,
                                         .message = message,
                                         .is_retryable = tool->idempotent});
+}
+
+void sz_call_time_out(sz_call *call, const sz_invoker *invoker,
+                      const sz_response *so_far, sz_answer *answer,
+                      apr_pool_t *pool)
+{
+    if (!so_far) {
+        write_time_out(call->tool, answer);
+    }
+    else if (take_response(call, invoker, so_far, answer, pool)) {
+        sz_call_render(call, invoker, answer, pool);
+    }
 }

@@ -59,7 +59,10 @@ bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
 void sz_call_render(const sz_call *call, const sz_invoker *invoker,
                     sz_answer *answer, apr_pool_t *pool);
 
-/* The answer for a call that is past its deadline. */
-void sz_call_time_out(const sz_call *call, sz_answer *answer);
+/* The answer for a call that is past its deadline. `so_far` is what has arrived
+ * of its response, or NULL. */
+void sz_call_time_out(sz_call *call, const sz_invoker *invoker,
+                      const sz_response *so_far, sz_answer *answer,
+                      apr_pool_t *pool);
 
 #endif

@@ -6,6 +6,9 @@
 #include "store/rate_limit.h"
 #include "store/stored_results.h"
 #include "store/store.h"
+#include "endpoint/script_directives.h"
+#include "endpoint/script_process.h"
+#include "dispatch/deadline.h"
 
 typedef struct {
     request_rec *r;
@@ -46,6 +49,13 @@ static const char *keep_result(void *baton, const sz_stored *stored)
     const context *at = baton;
 
     return sz_stored_results_keep(at->r, at->endpoint, stored);
+}
+
+static bool allows_more(void *baton)
+{
+    const context *at = baton;
+
+    return sz_deadline_allows_more(at->r);
 }
 
 static int charge_call(void *baton)
@@ -91,7 +101,9 @@ sz_host sz_host_make(request_rec *r, const sz_endpoint *endpoint,
                                .redactions = endpoint->redactions,
                                .keep = lister.fetch ? keep_result : NULL,
                                .baton = lister.baton}},
+        .runner = sz_script_process_link(r, sz_script_runner()),
         .baton = lister.baton,
+        .allows_more = allows_more,
         .charge = charge_call,
         .record = record_call,
     };

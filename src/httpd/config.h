@@ -21,8 +21,11 @@ typedef struct {
     const char *origin; /* "file:line" of that section */
     server_rec *server; /* virtual hosts inherit the main server's endpoints */
 
+    apr_array_header_t *lines; /* of const ap_directive_t *: its directives */
     sz_catalog_plan plan;
     sz_service service; /* prepared in check_config, at APR_HOOK_FIRST */
+
+    const char *fault; /* why it answers 503 since the last restart, or NULL */
 
     apr_interval_time_t timeout;
     apr_size_t max_request_bytes;
@@ -43,6 +46,7 @@ typedef struct {
 
     /* Each is NULL where none of its directives stands. */
     apr_array_header_t *redactions; /* of sz_redaction */
+    apr_array_header_t *audiences;  /* of const char * */
     struct sz_gateway *gateway;
 } sz_endpoint;
 

@@ -2,6 +2,8 @@
 
 #include "apr_lib.h"
 
+#include "base/list.h"
+
 #define LEAST_BYTES 4096
 #define MOST_BYTES (1 << 30)
 
@@ -20,6 +22,8 @@ const char *sz_setting_apply(cmd_parms *cmd, void *dir_config, int count,
         return apr_psprintf(cmd->pool, "%s takes %s", cmd->cmd->name,
                             cmd->cmd->errmsg);
     }
+
+    sz_list_add(&endpoint->lines, cmd->directive, cmd->pool);
 
     char **list = apr_pcalloc(cmd->pool, sizeof(*list) * (count + 1U));
     memcpy(list, words, sizeof(*list) * (apr_size_t)count);

@@ -215,6 +215,7 @@ static void answer_request(sz_exchange *exchange, apr_pool_t *pool)
 
 static void answer_message(sz_exchange *exchange, apr_pool_t *pool)
 {
+    const sz_host *host = exchange->host;
     const sz_message *message = current(exchange);
 
     if (!message->refusal && !message->id.type) {
@@ -227,9 +228,16 @@ static void answer_message(sz_exchange *exchange, apr_pool_t *pool)
         exchange->status = exchange->is_batch ? STATUS_OK : STATUS_BAD_REQUEST;
         write_error(exchange, message->refusal_code, message->refusal);
     }
-    else if (exchange->has_expired) {
+    else if (exchange->has_expired
+             || (exchange->current && !host->allows_more(host->baton))) {
         write_error(exchange, SZ_RPC_INTERNAL_ERROR,
-                    "Not run, because an earlier call in the batch timed out");
+                    "Not run, because the batch has timed out");
+    }
+    else if (exchange->out->len > SZ_BATCH_MAX_REPLY_MB << 20) {
+        write_error(
+            exchange, SZ_RPC_INTERNAL_ERROR,
+            "Not run, because the batch's replies have passed " APR_STRINGIFY(
+                SZ_BATCH_MAX_REPLY_MB) " MB");
     }
     else {
         answer_request(exchange, pool);
@@ -329,8 +337,22 @@ sz_reply sz_exchange_serve(sz_exchange *exchange, sz_str body)
 
 sz_reply sz_exchange_expire(sz_exchange *exchange)
 {
+    return sz_exchange_expire_with(exchange, NULL);
+}
+
+sz_reply sz_exchange_expire_with(sz_exchange *exchange,
+                                 const sz_response *so_far)
+{
+    sz_meta_call *meta = &exchange->meta;
+
     exchange->has_expired = true;
-    sz_call_time_out(&exchange->meta.call, &exchange->meta.answer);
+    if (meta->time_out) {
+        meta->time_out(meta->time_out_baton);
+    }
+    else {
+        sz_call_time_out(&meta->call, &exchange->host->invoker, so_far,
+                         &meta->answer, meta->pool);
+    }
     finish_call(exchange);
     while (++exchange->current < exchange->count) {
         answer_message(exchange, exchange->pool);

@@ -9,6 +9,8 @@
 #include "mcp/message.h"
 
 #define SZ_BATCH_MAX_MESSAGES 64
+/* No further message of a batch is run once its replies take this much. */
+#define SZ_BATCH_MAX_REPLY_MB 32
 
 typedef struct {
     int status;
@@ -26,5 +28,9 @@ sz_reply sz_exchange_serve(sz_exchange *exchange, sz_str body);
  * for another thread, while sz_exchange_serve() is inside invoker.send, which
  * must then return NULL. The result of sz_exchange_serve() is void. */
 sz_reply sz_exchange_expire(sz_exchange *exchange);
+
+/* The same with `so_far` for the response, unless that is NULL. */
+sz_reply sz_exchange_expire_with(sz_exchange *exchange,
+                                 const sz_response *so_far);
 
 #endif

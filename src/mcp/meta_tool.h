@@ -33,6 +33,10 @@ typedef struct {
 
     sz_call call; /* its tool is NULL unless it calls an operation */
     sz_answer answer;
+
+    /* Unless NULL, this writes the answer when a call is past the deadline. */
+    void (*time_out)(void *baton);
+    void *time_out_baton;
 } sz_meta_call;
 
 typedef struct {

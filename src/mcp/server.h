@@ -7,6 +7,7 @@
 
 #include "call/call.h"
 #include "mcp/listing.h"
+#include "script/link.h"
 
 /* In the order of tools/list. */
 typedef enum {
@@ -15,6 +16,8 @@ typedef enum {
     SZ_INVOKE_TOOL,
     SZ_INVOKE_READONLY,
     SZ_READ_RESULT,
+    SZ_RUN_SCRIPT,
+    SZ_RUN_READING_SCRIPT,
     SZ_META_TOOL_COUNT
 } sz_meta_tool;
 
@@ -33,8 +36,11 @@ typedef struct {
 typedef struct {
     sz_lister lister;
     sz_invoker invoker;
+    sz_link runner; /* only where scripts are offered */
 
     void *baton;
+    /* False once the deadline has passed, or the client has gone. */
+    bool (*allows_more)(void *baton);
     /* Count a tool call. Returns 0, or the seconds until one is allowed. */
     int (*charge)(void *baton);
     /* After a time-out this runs on the thread that answers in its place. */

@@ -117,19 +117,24 @@ static void write_calls(request_rec *r, const apr_array_header_t *endpoints)
     }
 }
 
-static apr_size_t count_tools(const sz_catalog *catalog)
+static apr_size_t count_tools(const sz_endpoint *endpoint)
 {
-    return catalog->count;
+    return endpoint->service.catalog->count;
 }
 
-static apr_size_t count_warnings(const sz_catalog *catalog)
+static apr_size_t count_warnings(const sz_endpoint *endpoint)
 {
-    return catalog->warnings.count;
+    return endpoint->service.catalog->warnings.count;
+}
+
+static apr_size_t count_if_up(const sz_endpoint *endpoint)
+{
+    return endpoint->fault == NULL;
 }
 
 static void write_gauge(request_rec *r, const apr_array_header_t *endpoints,
                         const char *name, const char *help,
-                        apr_size_t (*count)(const sz_catalog *))
+                        apr_size_t (*count)(const sz_endpoint *))
 {
     describe(r, name, "gauge", help);
     for (int i = 0; i < endpoints->nelts; i++) {
@@ -137,7 +142,7 @@ static void write_gauge(request_rec *r, const apr_array_header_t *endpoints,
             APR_ARRAY_IDX(endpoints, i, sz_endpoint *);
 
         ap_rprintf(r, "%s{%s}" COUNT_FORMAT, name, endpoint_label(r, endpoint),
-                   (apr_uint64_t)count(endpoint->service.catalog));
+                   (apr_uint64_t)count(endpoint));
     }
 }
 
@@ -164,6 +169,9 @@ static void write_counters(request_rec *r, const apr_array_header_t *endpoints)
 void sz_status_send_metrics(request_rec *r, const apr_array_header_t *endpoints)
 {
     ap_set_content_type(r, "text/plain; version=0.0.4; charset=utf-8");
+    write_gauge(r, endpoints, "sezzlee_endpoint_up",
+                "Whether the last restart could read the endpoint's documents.",
+                count_if_up);
     write_gauge(r, endpoints, "sezzlee_catalog_tools",
                 "Operations in the catalog.", count_tools);
     write_gauge(r, endpoints, "sezzlee_catalog_warnings",

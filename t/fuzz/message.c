@@ -51,6 +51,12 @@ static const sz_response *echo(void *pool, const sz_request *request,
     return sz_capture_finish(capture, 0);
 }
 
+static bool allows_more(void *baton)
+{
+    (void)baton;
+    return true;
+}
+
 static int charge(void *baton)
 {
     (void)baton;
@@ -127,6 +133,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                 .caller = &caller,
                                 .send = echo,
                                 .limits = {.budget = 4096}},
+                    .allows_more = allows_more,
                     .charge = charge,
                     .record = record};
 

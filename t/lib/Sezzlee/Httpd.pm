@@ -17,8 +17,9 @@ my @BASE_MODULES = qw(
 );
 my $CRASH = qr/Sanitizer|runtime error:|exit signal|seg fault|AH00050/;
 my $SERIOUS = qr/\A\[[^]]*\] \[\w*:(?:warn|error|crit|alert|emerg)\]/;
-# mod_ssl, on an older libssl and on a missing session cache.
-my $HARMLESS = qr/AH01882|AH01873/;
+# mod_ssl, on an older libssl and on a missing session cache. Most tests
+# need no Require line on their endpoint.
+my $HARMLESS = qr/AH01882|AH01873|SZ0150/;
 my $STARTED = qr/resuming normal operations/;
 
 my (%running, $failed);
@@ -28,6 +29,8 @@ sub binary () { return apxs('SBINDIR') . '/' . apxs('TARGET') }
 sub module_file () {
     return $ENV{SEZZLEE_MODULE} // out_dir() . '/mod_sezzlee.so';
 }
+
+sub runner_file () { return out_dir() . '/sezzlee-script' }
 
 sub new ($class, %options) {
     my $self = bless { mpm => $ENV{SEZZLEE_MPM} // 'event', sezzlee => 'last',
@@ -43,6 +46,7 @@ sub new ($class, %options) {
         'mime.types' => "application/json json\ntext/html html\ntext/plain txt\n",
         %{ $self->{files} // {} });
     $self->put($_, $files{$_}) for keys %files;
+    chmod oct 755, $self->put('sezzlee-script', read_file(runner_file())) if $self->{scripts};
     return $self->configure($self->{config});
 }
 
@@ -100,6 +104,7 @@ sub _preamble ($self) {
         (map { qq{Define $_ "$define{$_}"\n} } sort keys %define),
         (map { "Listen 127.0.0.1:$_\n" } $self->{port}, values %{ $self->{port_of} }),
         ($> == 0 ? "User #65534\nGroup #65534\n" : ()),
+        ($self->{scripts} ? "SezzleeScriptRunner sezzlee-script\n" : ()),
         ($self->{access_log} // 1 ? "CustomLog logs/access.log calls\n" : ()),
         <<~'CONF';
         ServerName localhost
@@ -285,6 +290,7 @@ pattern is then printed, and the script exits with a failure.
     port        a fixed main port
     expect      patterns of allowed warnings and errors
     access_log  0 for none
+    scripts     true: it gets the runner that SezzleeScript needs
     env         more of httpd's environment
     wrapper     a command to run httpd under: ['valgrind']
 

@@ -1,0 +1,51 @@
+#include "mcp/run_script.h"
+
+#include "mcp/script_session.h"
+
+enum {
+    CODE
+};
+
+#define DEFINITION(operations, hints)                                          \
+    "{\"name\":\"run_script\","                                                \
+    "\"description\":\"Run JavaScript that calls " operations ": use it to "   \
+    "count, page, filter or loop in one trip. code is an async function's "    \
+    "body; return only what you need. await call(name, arguments) gives "      \
+    "{status, body, headers} with the whole body, or throws. stored(handle) "  \
+    "gives a stored result. At most 100 calls.\","                             \
+    "\"inputSchema\":{\"type\":\"object\",\"properties\":{"                    \
+    "\"code\":{\"type\":\"string\"}},\"required\":[\"code\"]}," hints "}"
+
+static bool may_write(const sz_service *service, const sz_lister *lister)
+{
+    (void)lister;
+    return service->scripts == SZ_SCRIPTS_ON;
+}
+
+static bool only_reads(const sz_service *service, const sz_lister *lister)
+{
+    (void)lister;
+    return service->scripts == SZ_SCRIPTS_READONLY;
+}
+
+static void run(sz_meta_call *meta)
+{
+    sz_script_session_run(meta,
+                          sz_json_string(meta->pool, meta->arguments[CODE]));
+}
+
+const sz_meta_tool_spec sz_run_script = {
+    .name = "run_script",
+    .definition = DEFINITION("operations", SZ_WORST_CASE_HINTS),
+    .parameters = {[CODE] = {"code", SZ_JSON_STRING, true}},
+    .is_offered = may_write,
+    .run = run,
+};
+
+const sz_meta_tool_spec sz_run_reading_script = {
+    .name = "run_script",
+    .definition = DEFINITION("read-only operations", SZ_READING_HINTS("true")),
+    .parameters = {[CODE] = {"code", SZ_JSON_STRING, true}},
+    .is_offered = only_reads,
+    .run = run,
+};
