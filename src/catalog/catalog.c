@@ -37,8 +37,7 @@ static sz_api *open_document(sz_loader *loader,
                        source->origin, source->name);
         return NULL;
     }
-    sz_document *document =
-        sz_document_open(loader, source->origin, source->file);
+    sz_document *document = sz_document_open(loader, source);
     return document ? sz_openapi_open(document, base,
                                       (sz_api_info){.name = source->name})
                     : NULL;
@@ -172,31 +171,28 @@ static void keep_apis(sz_catalog *catalog, sz_loader *loader,
 {
     const sz_api_info **infos = apr_palloc(
         loader->pool, (apr_size_t)apis->nelts * sizeof(sz_api_info *));
+    apr_array_header_t *files =
+        apr_array_make(loader->scratch_pool, apis->nelts, sizeof(const char *));
 
     for (int i = 0; i < apis->nelts; i++) {
         const sz_api *api = APR_ARRAY_IDX(apis, i, sz_api *);
 
         sz_document_warn_of_duplicates(api->document);
+        apr_array_cat(files, api->document->files);
         infos[i] = api->info;
     }
+    catalog->files = sz_texts_keep_list(loader->texts, files);
     catalog->apis = infos;
     catalog->api_count = (apr_size_t)apis->nelts;
     catalog->credential_headers = credential_headers(catalog, loader);
 }
 
-const char *sz_catalog_build(const sz_catalog **catalog,
-                             const sz_catalog_plan *plan, apr_pool_t *pool,
-                             apr_pool_t *scratch_pool)
+static const sz_catalog *build(sz_loader *loader, const sz_catalog_plan *plan)
 {
-    sz_catalog *made = apr_pcalloc(pool, sizeof(*made));
-    apr_pool_t *parse_pool;
-
-    /* What is built next reuses the memory of the parse. */
-    apr_pool_create(&parse_pool, scratch_pool);
-    sz_loader *loader = sz_loader_make(pool, parse_pool);
+    sz_catalog *made = apr_pcalloc(loader->pool, sizeof(*made));
     sz_curator *curator = sz_curator_make(loader, plan->rules);
     apr_array_header_t *listed =
-        apr_array_make(parse_pool, 64, sizeof(sz_operation *));
+        apr_array_make(loader->scratch_pool, 64, sizeof(sz_operation *));
     const apr_array_header_t *apis = list_operations(loader, plan, listed);
     const apr_array_header_t *candidates = sz_variants_expand(listed);
     apr_array_header_t *offered = not_excluded(candidates);
@@ -207,12 +203,62 @@ const char *sz_catalog_build(const sz_catalog **catalog,
     sz_curator_finish(curator);
     keep_left_out(made, loader, candidates);
     keep_apis(made, loader, apis);
-    made->files = sz_texts_keep_list(loader->texts, loader->files);
     made->warnings = sz_texts_keep_list(loader->texts, loader->warnings);
+    return loader->error ? NULL : made;
+}
 
-    const char *error = loader->error;
-    apr_pool_destroy(parse_pool);
-    *catalog = error ? NULL : made;
+struct sz_shelf {
+    apr_pool_t *pool;
+    apr_pool_t *parse_pool;
+    sz_loader *loader; /* of the last catalog, or NULL */
+};
+
+sz_shelf *sz_shelf_make(apr_pool_t *pool, apr_pool_t *scratch_pool)
+{
+    sz_shelf *shelf = apr_pcalloc(scratch_pool, sizeof(*shelf));
+
+    shelf->pool = pool;
+    apr_pool_create(&shelf->parse_pool, scratch_pool);
+    return shelf;
+}
+
+static bool has_read_any(const sz_loader *loader, const sz_catalog_plan *plan)
+{
+    for (int i = 0; i < sz_list_count(plan->documents); i++) {
+        const char *key = sz_document_key(
+            &APR_ARRAY_IDX(plan->documents, i, sz_document_source),
+            loader->scratch_pool);
+
+        if (apr_hash_get(loader->documents, key, APR_HASH_KEY_STRING)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *sz_shelf_build(sz_shelf *shelf, const sz_catalog **catalog,
+                           const sz_catalog_plan *plan)
+{
+    /* Parsed documents are large, so they stay only while they are of use. */
+    if (!shelf->loader || shelf->loader->error
+        || !has_read_any(shelf->loader, plan)) {
+        apr_pool_clear(shelf->parse_pool);
+        shelf->loader = sz_loader_make(shelf->pool, shelf->parse_pool);
+    }
+    sz_loader_start_catalog(shelf->loader);
+    *catalog = build(shelf->loader, plan);
+    return shelf->loader->error;
+}
+
+const char *sz_catalog_build(const sz_catalog **catalog,
+                             const sz_catalog_plan *plan, apr_pool_t *pool,
+                             apr_pool_t *scratch_pool)
+{
+    sz_shelf *shelf = sz_shelf_make(pool, scratch_pool);
+    const char *error = sz_shelf_build(shelf, catalog, plan);
+
+    /* What is built next reuses the memory of the parse. */
+    apr_pool_destroy(shelf->parse_pool);
     return error;
 }
 

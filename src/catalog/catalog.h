@@ -5,6 +5,7 @@
 
 #include "apr_tables.h"
 
+#include "document/document.h"
 #include "openapi/tool.h"
 
 /* An operation that is no tool. */
@@ -29,15 +30,7 @@ typedef struct {
     sz_names warnings; /* each is one line, free of control characters */
 } sz_catalog;
 
-/* In the declarations below, `origin` is the "file:line" of the directive. */
-
-typedef struct {
-    const char *origin;
-    const char *file;
-    const char *base_path; /* NULL takes the document's own */
-    const char *name;      /* of the API, or NULL */
-} sz_document_source;
-
+/* A SezzleeTool line. */
 typedef struct {
     const char *origin;
     const char *name;
@@ -59,6 +52,17 @@ typedef struct {
 const char *sz_catalog_build(const sz_catalog **catalog,
                              const sz_catalog_plan *plan, apr_pool_t *pool,
                              apr_pool_t *scratch_pool);
+
+/* Lets the catalogs that are built one after another from the same documents
+ * share the work, the schemas and the texts. It lives in `scratch_pool`, and
+ * they in `pool`. */
+typedef struct sz_shelf sz_shelf;
+
+sz_shelf *sz_shelf_make(apr_pool_t *pool, apr_pool_t *scratch_pool);
+
+/* Like sz_catalog_build(). */
+const char *sz_shelf_build(sz_shelf *shelf, const sz_catalog **catalog,
+                           const sz_catalog_plan *plan);
 
 /* NULL when there is no such tool. */
 const sz_tool *sz_catalog_find(const sz_catalog *catalog, sz_str name);

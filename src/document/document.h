@@ -9,21 +9,45 @@
 /* Of $ref and allOf, one after another. */
 #define SZ_LONGEST_CHAIN 64
 
+/* A SezzleeOpenAPI line. */
+typedef struct {
+    const char *origin; /* its "file:line" */
+    const char *file;
+    const char *base_path; /* NULL takes the document's own */
+    const char *name;      /* of the API, or NULL */
+    const char *root;  /* a directory that references may lead to, or NULL */
+    sz_names overlays; /* files, in order */
+} sz_document_source;
+
 typedef struct {
     sz_loader *loader;
     const char *origin; /* of its directive */
     sz_node *root;
-    const char *directory; /* no file outside it is read */
-    apr_hash_t *files;     /* real path -> sz_tree */
-    apr_size_t size;       /* of its files */
-    sz_buf *staging;       /* for whoever writes a value out to keep it */
+    /* No reference leads outside these two. The second may be NULL. */
+    const char *directory;
+    const char *wider_directory;
+    apr_hash_t *trees; /* real path -> sz_tree */
+    apr_array_header_t
+        *files;      /* real paths, overlays too; kept in the catalog */
+    apr_size_t size; /* of those */
+    sz_buf *staging; /* for whoever writes a value out to keep it */
+    struct sz_converter *converter; /* of its schemas; made on demand */
     apr_uint64_t steps;
     apr_uint64_t most_steps;
 } sz_document;
 
-/* Returns NULL when it has stopped the loader. */
-sz_document *sz_document_open(sz_loader *loader, const char *origin,
-                              const char *path);
+/* Equal for sources that give the same document. */
+const char *sz_document_key(const sz_document_source *source, apr_pool_t *pool);
+
+/* A loader reads each only once. Returns NULL when it has stopped the loader.
+ */
+sz_document *sz_document_open(sz_loader *loader,
+                              const sz_document_source *source);
+
+/* The top of the file that `name` means in `from`. Else NULL, and maybe a
+ * `cause` that completes "the $ref ...". */
+sz_node *sz_document_open_part(sz_document *document, const sz_tree *from,
+                               const char *name, const char **cause);
 
 /* A document of valid JSON that refers to no file. */
 sz_document *sz_document_of(sz_loader *loader, const char *origin, sz_str json);

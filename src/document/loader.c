@@ -14,9 +14,15 @@ sz_loader *sz_loader_make(apr_pool_t *pool, apr_pool_t *scratch_pool)
         .scratch_pool = scratch_pool,
         .texts = sz_texts_make(pool, scratch_pool),
         .warnings = apr_array_make(scratch_pool, 0, sizeof(const char *)),
-        .files = apr_array_make(scratch_pool, 0, sizeof(const char *)),
+        .documents = apr_hash_make(scratch_pool),
         .warned = apr_hash_make(scratch_pool)};
     return loader;
+}
+
+void sz_loader_start_catalog(sz_loader *loader)
+{
+    apr_array_clear(loader->warnings);
+    apr_hash_clear(loader->warned);
 }
 
 __attribute__((format(printf, 2, 0))) static const char *

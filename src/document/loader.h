@@ -1,4 +1,6 @@
-/* What every step of building one catalog shares. For start-up: one thread. */
+/* What every step of building a catalog shares. Catalogs that are built with
+ * one loader share their documents, schemas and texts. For start-up: one
+ * thread. */
 #ifndef SZ_LOADER_H
 #define SZ_LOADER_H
 
@@ -6,15 +8,20 @@
 
 typedef struct {
     apr_pool_t *pool;         /* the catalog's */
-    apr_pool_t *scratch_pool; /* until the catalog is built */
+    apr_pool_t *scratch_pool; /* until the catalogs are built */
     sz_texts *texts;
+    apr_hash_t *documents; /* by sz_document_key() */
+
+    /* Of the catalog in hand. */
     apr_array_header_t *warnings; /* of const char * */
     apr_hash_t *warned;
-    apr_array_header_t *files; /* of const char *: each that was read */
-    const char *error;         /* the first thing that must stop start-up */
+    const char *error; /* the first thing that must stop start-up */
 } sz_loader;
 
 sz_loader *sz_loader_make(apr_pool_t *pool, apr_pool_t *scratch_pool);
+
+/* Forget the warnings so far. */
+void sz_loader_start_catalog(sz_loader *loader);
 
 /* Messages may quote a document: both functions make one short line of them.
  * A warning is given once. */

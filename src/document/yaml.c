@@ -10,7 +10,7 @@
 #include "base/ascii.h"
 #include "base/json.h"
 #include "base/json_write.h"
-#include "base/utf8.h"
+#include "document/yaml_mask.h"
 
 /* Aliases may add this much to a file. */
 #define ALIAS_FLOOR_MIB 16
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
-    sz_str yaml;
+    sz_masked_yaml masked;
     sz_buf *out;
     apr_pool_t *pool;
     apr_hash_t *anchors; /* name -> sz_str of JSON */
@@ -48,7 +48,7 @@ apr_size_t sz_line_at(sz_str text, apr_size_t offset)
     return line;
 }
 
-/* Functions that read return 0 on failure. */
+/* Functions that read return false on failure. */
 
 static bool fail(reader *in, const char *cause)
 {
@@ -69,7 +69,7 @@ static bool advance(reader *in)
         apr_pstrcat(in->pool, parser->problem ? parser->problem : "",
                     parser->context ? " " : NULL, parser->context, NULL);
     in->line = parser->error == YAML_READER_ERROR
-                   ? sz_line_at(in->yaml, parser->problem_offset)
+                   ? sz_line_at(in->masked.yaml, parser->problem_offset)
                    : parser->problem_mark.line + 1;
     return false;
 }
@@ -189,7 +189,9 @@ static void write_scalar(reader *in, bool is_key)
 
     if (is_key || !is_typed_by_its_text(&in->event) || may_be_code(text.ptr)
         || !sz_yaml_write_typed(in->out, text.ptr)) {
-        sz_json_write_string(in->out, text);
+        sz_yaml_write_string(in->out, &in->masked, text,
+                             in->event.data.scalar.style
+                                 == YAML_DOUBLE_QUOTED_SCALAR_STYLE);
     }
     else if (!sz_str_equals(written_since(in, start), text)
              && !sz_str_is(written_since(in, start), "null")) {
@@ -245,11 +247,7 @@ static bool write_alias(reader *in)
     const sz_str *json = apr_hash_get(in->anchors, name, APR_HASH_KEY_STRING);
 
     if (!json) {
-        return fail(in,
-                    apr_psprintf(in->pool,
-                                 "the alias *%s names no anchor that ends "
-                                 "before it",
-                                 sz_utf8_excerpt(in->pool, sz_str_of(name))));
+        return fail(in, "an alias names no anchor that ends before it");
     }
     if (!spend_on_alias(in, json->len)) {
         return false;
@@ -475,7 +473,7 @@ static bool read_stream(reader *in)
 const char *sz_yaml_to_json(sz_buf *json, sz_str yaml, apr_size_t *line,
                             apr_pool_t *pool)
 {
-    reader in = {.yaml = yaml,
+    reader in = {.masked = sz_yaml_mask(yaml, pool),
                  .out = json,
                  .pool = pool,
                  .anchors = apr_hash_make(pool),
@@ -486,8 +484,9 @@ const char *sz_yaml_to_json(sz_buf *json, sz_str yaml, apr_size_t *line,
     if (!yaml_parser_initialize(&in.parser)) {
         abort();
     }
-    yaml_parser_set_input_string(&in.parser, (const unsigned char *)yaml.ptr,
-                                 yaml.len);
+    yaml_parser_set_input_string(&in.parser,
+                                 (const unsigned char *)in.masked.yaml.ptr,
+                                 in.masked.yaml.len);
     read_stream(&in);
     yaml_event_delete(&in.event);
     yaml_parser_delete(&in.parser);

@@ -13,33 +13,45 @@ static const char *resolve(const char **path, cmd_parms *cmd, const char *word)
                : apr_psprintf(cmd->pool, "'%s' is not a valid path", word);
 }
 
-static const char *read_option(sz_document_source *source, cmd_parms *cmd,
-                               const char *word, bool is_first)
+static const char *read_option(sz_document_source *source,
+                               apr_array_header_t *overlays, cmd_parms *cmd,
+                               const char *word)
 {
     const char *name = sz_setting_value_after("name=", word, cmd->pool);
+    const char *root = sz_setting_value_after("root=", word, cmd->pool);
+    const char *overlay = sz_setting_value_after("overlay=", word, cmd->pool);
 
     if (name && !source->name) {
         source->name = name;
         return NULL;
     }
-    if (is_first && (*word == '/' || !ap_strchr_c(word, '='))) {
+    if (root && !source->root) {
+        return resolve(&source->root, cmd, root);
+    }
+    if (overlay) {
+        return resolve(apr_array_push(overlays), cmd, overlay);
+    }
+    if (!source->base_path && (*word == '/' || !ap_strchr_c(word, '='))) {
         source->base_path = word;
         return NULL;
     }
-    return apr_psprintf(
-        cmd->pool, "'%s' is unknown, repeated or out of place; %s takes %s",
-        word, cmd->cmd->name, cmd->cmd->errmsg);
+    return apr_psprintf(cmd->pool, "'%s' is unknown or repeated; it takes %s",
+                        word, cmd->cmd->errmsg);
 }
 
 static const char *add_document(sz_endpoint *endpoint, cmd_parms *cmd,
                                 char *const words[])
 {
     sz_document_source source = {.origin = sz_setting_origin(cmd)};
+    apr_array_header_t *overlays =
+        apr_array_make(cmd->pool, 0, sizeof(const char *));
     const char *error = resolve(&source.file, cmd, words[0]);
 
     for (int i = 1; words[i] && !error; i++) {
-        error = read_option(&source, cmd, words[i], i == 1);
+        error = read_option(&source, overlays, cmd, words[i]);
     }
+    source.overlays = (sz_names){(const char *const *)overlays->elts,
+                                 (apr_size_t)overlays->nelts};
     APR_ARRAY_PUSH(endpoint->plan.documents, sz_document_source) = source;
     return error;
 }
@@ -72,9 +84,9 @@ static const char *add_selector(sz_endpoint *endpoint, cmd_parms *cmd,
 }
 
 const command_rec sz_catalog_directives[] = {
-    SZ_ENDPOINT_DIRECTIVE(
-        "SezzleeOpenAPI", 1, SZ_ANY_NUMBER, add_document,
-        "an OpenAPI file and, optionally, a base path and name="),
+    SZ_ENDPOINT_DIRECTIVE("SezzleeOpenAPI", 1, SZ_ANY_NUMBER, add_document,
+                          "an OpenAPI file and, optionally, a base path, "
+                          "name=, overlay= and root="),
     SZ_ENDPOINT_DIRECTIVE("SezzleeTool", 4, 4, add_tool,
                           "a name, a method, a URL template and a description "
                           "in quotes"),

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/utf8.h"
+#include "document/sniff.h"
 #include "openapi/request_body.h"
 #include "openapi/extension.h"
 #include "openapi/credential_slots.h"
@@ -27,6 +28,22 @@ static bool is_version(const char *version, char major)
     return version[0] == major && (!version[1] || version[1] == '.');
 }
 
+static const char *what_it_is(sz_node *root, const char *version)
+{
+    apr_pool_t *pool = root->tree->pool;
+    const char *kind = sz_sniff_members(root);
+
+    if (*version) {
+        return apr_pstrcat(pool, "its version is ",
+                           sz_utf8_excerpt(pool, sz_str_of(version)), NULL);
+    }
+    return kind ? kind
+                : apr_pstrcat(
+                    pool,
+                    "it has no \"openapi\" or \"swagger\" member, and reads ",
+                    sz_utf8_excerpt(pool, root->json.text), NULL);
+}
+
 static const sz_api_info *read_info(sz_document *document, sz_api_info info)
 {
     const sz_text *title = sz_document_text(
@@ -49,18 +66,15 @@ sz_api *sz_openapi_open(sz_document *document, const char *base_path,
     if (!is_version(openapi, '3') && !is_version(swagger, '2')) {
         sz_loader_stop(
             document->loader,
-            "%s: %s:1: not a Swagger 2.0 or OpenAPI 3 document: %s%s",
+            "%s: %s:1: not a Swagger 2.0 or OpenAPI 3 document: %s",
             document->origin, document->root->tree->path,
-            *openapi || *swagger
-                ? "its version is "
-                : "it has no \"openapi\" or \"swagger\" member",
-            sz_utf8_excerpt(pool, sz_str_of(*openapi ? openapi : swagger)));
+            what_it_is(document->root, *openapi ? openapi : swagger));
         return NULL;
     }
     *api = (sz_api){.document = document,
                     .info = read_info(document, declared),
                     .is_template = declared.is_template,
-                    .converter = sz_converter_make(document),
+                    .converter = sz_converter_of(document),
                     .base_path = base_path,
                     .credential_slots = sz_credential_slots_read(document),
                     .is_swagger = !is_version(openapi, '3')};

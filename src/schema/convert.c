@@ -50,7 +50,7 @@ struct sz_converter {
     sz_buf *staging;
 };
 
-sz_converter *sz_converter_make(sz_document *document)
+static sz_converter *make_converter(sz_document *document)
 {
     apr_pool_t *pool = document->loader->scratch_pool;
     sz_converter *converter = apr_palloc(pool, sizeof(*converter));
@@ -73,6 +73,14 @@ sz_converter *sz_converter_make(sz_document *document)
     sz_parts_init(&converter->parts, document);
     sz_parts_init(&converter->linked_parts, document);
     return converter;
+}
+
+sz_converter *sz_converter_of(sz_document *document)
+{
+    if (!document->converter) {
+        document->converter = make_converter(document);
+    }
+    return document->converter;
 }
 
 /* Edges. */

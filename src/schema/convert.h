@@ -14,7 +14,8 @@ typedef enum {
 
 typedef struct sz_converter sz_converter;
 
-sz_converter *sz_converter_make(sz_document *document);
+/* A document has one. */
+sz_converter *sz_converter_of(sz_document *document);
 
 /* An edge to a settled schema. A `node` of NULL admits anything. */
 sz_edge sz_convert(sz_converter *converter, sz_node *node,
