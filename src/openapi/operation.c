@@ -62,8 +62,8 @@ sz_names sz_operation_names(const sz_operation *operation, sz_node *list)
 
 sz_edge sz_operation_convert(sz_operation *operation, sz_node *schema)
 {
-    sz_edge edge = sz_convert(operation->api->converter, schema, SZ_FOR_REQUEST,
-                              operation->pool);
+    sz_edge edge =
+        sz_convert_input(operation->api->converter, schema, operation->pool);
 
     if (edge.schema->fault) {
         sz_operation_fail(operation, "%s", edge.schema->fault);

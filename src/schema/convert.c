@@ -7,8 +7,10 @@
 #include "base/ascii.h"
 #include "base/json_put.h"
 #include "schema/constraints.h"
+#include "schema/discriminator.h"
 #include "schema/ecma_regex.h"
 #include "schema/example.h"
+#include "schema/flatten.h"
 
 #define SCHEMAS (SZ_JSON_OBJECT | SZ_JSON_BOOLEAN)
 #define LONGEST_NAME 80
@@ -23,6 +25,8 @@ typedef struct {
     sz_node *node;
     sz_node *const *nodes; /* in place of `node`, when several apply */
     int count;
+    sz_node *tag;  /* of a subtype: see discriminator.h */
+    sz_node *base; /* of a subtype that is to say only what it adds */
     bool is_nullable;
 } job;
 
@@ -37,6 +41,8 @@ struct sz_converter {
     sz_direction direction;
     apr_array_header_t *jobs;
     apr_hash_t *combinations; /* list of nodes -> variants */
+    apr_hash_t *flattened;    /* sz_schema * -> sz_schema */
+    sz_hierarchy *hierarchy;
     sz_schema *anything;
     sz_schema *null;
 
@@ -63,6 +69,8 @@ static sz_converter *make_converter(sz_document *document)
         .texts = document->loader->texts,
         .jobs = apr_array_make(pool, 4, sizeof(job)),
         .combinations = apr_hash_make(pool),
+        .flattened = apr_hash_make(pool),
+        .hierarchy = sz_hierarchy_make(document),
         .anything = sz_schema_make(&anything, NULL, document->loader->pool),
         .null = sz_schema_make(&null, NULL, document->loader->pool),
         .edges = apr_array_make(pool, 4, sizeof(sz_edge)),
@@ -111,25 +119,47 @@ static const sz_text *name_for(sz_converter *converter, const sz_node *node)
 static variants *variants_of(sz_converter *converter, job *task)
 {
     apr_pool_t *pool = converter->document->loader->scratch_pool;
-    apr_size_t size = (apr_size_t)task->count * sizeof(sz_node *);
 
     /* Only an object's memo holds variants, and the rest are few. */
-    if (task->count == 1 && sz_node_is(task->node, SZ_JSON_OBJECT)) {
+    if (task->count == 1 && !task->tag && !task->base
+        && sz_node_is(task->node, SZ_JSON_OBJECT)) {
         if (!task->node->memo) {
             task->node->memo = apr_pcalloc(pool, sizeof(variants));
         }
         return task->node->memo;
     }
-    task->nodes =
-        apr_pmemdup(pool, task->count == 1 ? &task->node : task->nodes, size);
+    apr_size_t count = (apr_size_t)task->count;
+    apr_size_t size = (count + 2) * sizeof(sz_node *);
+    sz_node **key = apr_palloc(pool, size);
+
+    memcpy(key, count == 1 ? &task->node : task->nodes,
+           count * sizeof(sz_node *));
+    key[count] = task->tag;
+    key[count + 1] = task->base;
+    task->nodes = key;
+
     variants *known =
-        apr_hash_get(converter->combinations, task->nodes, (apr_ssize_t)size);
+        apr_hash_get(converter->combinations, key, (apr_ssize_t)size);
     if (!known) {
         known = apr_pcalloc(pool, sizeof(*known));
-        apr_hash_set(converter->combinations, task->nodes, (apr_ssize_t)size,
-                     known);
+        apr_hash_set(converter->combinations, key, (apr_ssize_t)size, known);
     }
     return known;
+}
+
+/* It is empty until its job has run. */
+static sz_schema *schema_for(sz_converter *converter, job task)
+{
+    sz_schema **schema = &variants_of(converter, &task)
+                              ->schemas[converter->direction][task.is_nullable];
+
+    if (!*schema) {
+        *schema = task.schema =
+            apr_pcalloc(converter->texts->pool, sizeof(sz_schema));
+        (*schema)->name = name_for(converter, task.node);
+        APR_ARRAY_PUSH(converter->jobs, job) = task;
+    }
+    return *schema;
 }
 
 static bool says(const sz_parts *parts, sz_keyword keyword)
@@ -169,27 +199,14 @@ static sz_node *example_of(const sz_converter *converter, const sz_parts *parts)
     return example;
 }
 
-/* An edge to what `linked_parts`, gathered from `nodes`, describe. */
-static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
-                             int count)
+/* An edge to the schema of `task`, with what `linked_parts` say of this use. */
+static sz_edge edge_to(sz_converter *converter, job task, bool is_ref)
 {
     const sz_parts *parts = &converter->linked_parts;
-    job task = {.node = count == 1 ? sz_parts_core(parts, *nodes) : *nodes,
-                .nodes = nodes,
-                .count = count,
-                .is_nullable = is_nullable(parts)};
-    sz_schema **schema = &variants_of(converter, &task)
-                              ->schemas[converter->direction][task.is_nullable];
-    bool is_ref = parts->follows_ref && task.node != *nodes;
 
-    if (!*schema) {
-        *schema = task.schema =
-            apr_pcalloc(converter->texts->pool, sizeof(sz_schema));
-        (*schema)->name = name_for(converter, task.node);
-        APR_ARRAY_PUSH(converter->jobs, job) = task;
-    }
+    task.is_nullable = is_nullable(parts);
     return (sz_edge){
-        .schema = *schema,
+        .schema = schema_for(converter, task),
         .description = sz_document_text(
             converter->document,
             sz_parts_first(parts, SZ_KEY_DESCRIPTION, SZ_JSON_STRING)),
@@ -199,11 +216,46 @@ static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
         .is_secret = is_secret(parts)};
 }
 
+/* An edge to what `linked_parts`, gathered from `nodes`, describe. */
+static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
+                             int count)
+{
+    const sz_parts *parts = &converter->linked_parts;
+    job task = {.node = count == 1 ? sz_parts_core(parts, *nodes) : *nodes,
+                .nodes = nodes,
+                .count = count};
+
+    return edge_to(converter, task, parts->follows_ref && task.node != *nodes);
+}
+
 static sz_edge link_to(sz_converter *converter, sz_keyword keyword,
                        sz_node *const *nodes, int count)
 {
     sz_parts_gather(&converter->linked_parts, nodes, count);
     sz_edge edge = link_gathered(converter, nodes, count);
+
+    edge.keyword = (unsigned char)keyword;
+    return edge;
+}
+
+/* With a `base`, the subtype leaves out the parts of that. */
+static void gather_subtype(sz_parts *parts, sz_node *node, sz_node *base)
+{
+    sz_parts_gather(parts, &base, 1);
+    sz_parts_forget(parts);
+    sz_parts_add(parts, node);
+}
+
+static sz_edge link_to_subtype(sz_converter *converter, sz_keyword keyword,
+                               sz_subtype subtype, sz_node *base)
+{
+    job task = {.node = subtype.node ? subtype.node : subtype.tag,
+                .count = 1,
+                .tag = subtype.tag,
+                .base = base};
+
+    gather_subtype(&converter->linked_parts, task.node, base);
+    sz_edge edge = edge_to(converter, task, subtype.node != NULL);
 
     edge.keyword = (unsigned char)keyword;
     return edge;
@@ -344,18 +396,6 @@ static void add_first(sz_converter *converter, sz_keyword keyword,
     }
 }
 
-static void link_each(sz_converter *converter, apr_array_header_t *edges,
-                      sz_keyword keyword, sz_node *list)
-{
-    sz_nodes items = sz_node_items(list);
-
-    for (apr_size_t i = 0; i < items.count; i++) {
-        sz_node *item = &items.items[i];
-
-        APR_ARRAY_PUSH(edges, sz_edge) = link_to(converter, keyword, &item, 1);
-    }
-}
-
 /* A schema of nothing but this enum. It is made once, so that a cycle ends. */
 static sz_node *schema_of_enum(sz_node *list)
 {
@@ -375,10 +415,14 @@ static void add_items(sz_converter *converter, const sz_schema *schema)
     const sz_parts *parts = &converter->parts;
     sz_node *tuple = sz_parts_first(parts, SZ_KEY_PREFIX_ITEMS, SZ_JSON_ARRAY);
     apr_array_header_t *nodes = converter->nodes;
+    sz_nodes prefix = sz_node_items(
+        tuple ? tuple : sz_parts_first(parts, SZ_KEY_ITEMS, SZ_JSON_ARRAY));
 
-    link_each(converter, converter->edges, SZ_KEY_PREFIX_ITEMS,
-              tuple ? tuple
-                    : sz_parts_first(parts, SZ_KEY_ITEMS, SZ_JSON_ARRAY));
+    for (apr_size_t i = 0; i < prefix.count; i++) {
+        sz_node *item = &prefix.items[i];
+
+        add_edge(converter, link_to(converter, SZ_KEY_PREFIX_ITEMS, &item, 1));
+    }
     apr_array_clear(nodes);
     for (int i = 0; i < parts->list->nelts; i++) {
         if (sz_node_is(sz_parts_value(parts, i, SZ_KEY_ITEMS), SCHEMAS)) {
@@ -462,7 +506,16 @@ static void add_choice(sz_converter *converter, const job *task,
         keyword = SZ_KEY_ANY_OF;
     }
     apr_array_clear(converter->branches);
-    link_each(converter, edges, keyword, list);
+    sz_nodes branches = sz_node_items(list);
+
+    for (apr_size_t i = 0; i < branches.count; i++) {
+        sz_subtype branch = sz_subtype_of_branch(
+            converter->hierarchy, &converter->parts, list, &branches.items[i]);
+
+        APR_ARRAY_PUSH(edges, sz_edge) =
+            branch.tag ? link_to_subtype(converter, keyword, branch, NULL)
+                       : link_to(converter, keyword, &branch.node, 1);
+    }
     if (task->is_nullable) {
         APR_ARRAY_PUSH(edges, sz_edge) = (sz_edge){
             .schema = converter->null, .keyword = (unsigned char)keyword};
@@ -492,6 +545,25 @@ static void add_choices(sz_converter *converter, const job *task)
     }
 }
 
+static void add_subtypes(sz_converter *converter, const job *task,
+                         const sz_lineage *lineage)
+{
+    if (!lineage->subtypes) {
+        return;
+    }
+    task->schema->tag = sz_texts_add(converter->texts, lineage->property);
+    for (int i = 0; i < lineage->subtypes->nelts; i++) {
+        add_edge(converter, link_to_subtype(
+                                converter, SZ_KEY_ANY_OF,
+                                APR_ARRAY_IDX(lineage->subtypes, i, sz_subtype),
+                                lineage->base));
+    }
+    if (task->is_nullable) {
+        add_edge(converter, (sz_edge){.schema = converter->null,
+                                      .keyword = SZ_KEY_ANY_OF});
+    }
+}
+
 static void add_condition(sz_converter *converter)
 {
     sz_node *condition = sz_parts_first(&converter->parts, SZ_KEY_IF, SCHEMAS);
@@ -505,12 +577,12 @@ static void add_condition(sz_converter *converter)
     }
 }
 
-static void add_edges(sz_converter *converter, const job *task)
+static void add_edges(sz_converter *converter, const job *task,
+                      const sz_lineage *lineage)
 {
     apr_uint32_t left_out = sz_texts_new_mark(converter->texts);
 
     apr_array_clear(converter->edges);
-    drop_choices_already_made(converter);
     add_properties(converter, left_out);
     sz_example_share_out(converter->document,
                          example_of(converter, &converter->parts),
@@ -533,25 +605,64 @@ static void add_edges(sz_converter *converter, const job *task)
     add_items(converter, task->schema);
     add_first(converter, SZ_KEY_CONTENT_SCHEMA, SZ_JSON_OBJECT);
     add_choices(converter, task);
+    add_subtypes(converter, task, lineage);
     add_first(converter, SZ_KEY_CONTAINS, SZ_JSON_OBJECT);
     add_map(converter, SZ_KEY_DEPENDENT_SCHEMAS);
     add_first(converter, SZ_KEY_NOT, SCHEMAS);
     add_condition(converter);
 }
 
+/* Where a base and its subtypes each name some of the properties, neither may
+ * forbid the others. */
+static void drop_closedness(const sz_parts *parts)
+{
+    for (int i = 0; i < parts->list->nelts; i++) {
+        sz_node **others = &APR_ARRAY_IDX(parts->list, i, sz_part)
+                                .values[SZ_KEY_ADDITIONAL_PROPERTIES];
+
+        if (!sz_node_flag(*others, true)) {
+            *others = NULL;
+        }
+    }
+}
+
+static sz_lineage gather_for(sz_converter *converter, const job *task)
+{
+    sz_parts *parts = &converter->parts;
+
+    if (task->count == 1) {
+        gather_subtype(parts, task->node, task->base);
+    }
+    else {
+        sz_parts_gather(parts, task->nodes, task->count);
+    }
+    drop_choices_already_made(converter);
+
+    sz_lineage lineage = sz_lineage_of(converter->hierarchy, parts);
+    /* Whoever gave it a tag lists the other subtypes for that property. */
+    if (sz_node_find(sz_node_get(task->tag, "properties"), lineage.property)) {
+        lineage = (sz_lineage){0};
+    }
+    sz_parts_add(parts, task->tag);
+    sz_parts_add(parts, lineage.tag);
+    if (lineage.subtypes || task->base) {
+        drop_closedness(parts);
+    }
+    return lineage;
+}
+
 static void run(sz_converter *converter, const job *task)
 {
     sz_schema *schema = task->schema;
     const sz_parts *parts = &converter->parts;
+    sz_lineage lineage = gather_for(converter, task);
 
-    sz_parts_gather(&converter->parts,
-                    task->count == 1 ? &task->node : task->nodes, task->count);
     if (parts->fault) {
         schema->fault = sz_texts_keep(converter->texts, parts->fault);
     }
     schema->is_merged = parts->follows_ref;
     sz_constraints_read(schema, parts, task->is_nullable, converter->staging);
-    add_edges(converter, task);
+    add_edges(converter, task, &lineage);
     schema->edge_count = (apr_uint32_t)converter->edges->nelts;
     schema->edges = apr_pmemdup(converter->texts->pool, converter->edges->elts,
                                 schema->edge_count * sizeof(sz_edge));
@@ -572,5 +683,28 @@ sz_edge sz_convert(sz_converter *converter, sz_node *node,
         run(converter, &task);
     }
     sz_schema_settle(edge.schema, scratch_pool);
+    return edge;
+}
+
+sz_edge sz_convert_input(sz_converter *converter, sz_node *node,
+                         apr_pool_t *scratch_pool)
+{
+    sz_edge edge = sz_convert(converter, node, SZ_FOR_REQUEST, scratch_pool);
+
+    if (!edge.schema->tag || edge.schema->fault) {
+        return edge;
+    }
+    sz_schema *flat =
+        apr_hash_get(converter->flattened, &edge.schema, sizeof(sz_schema *));
+    if (!flat) {
+        flat =
+            sz_flatten_subtypes(converter->document, edge.schema, scratch_pool);
+        apr_hash_set(converter->flattened,
+                     apr_pmemdup(converter->jobs->pool, &edge.schema,
+                                 sizeof(sz_schema *)),
+                     sizeof(sz_schema *), flat);
+    }
+    edge.schema = flat;
+    edge.is_ref = false;
     return edge;
 }

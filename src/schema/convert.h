@@ -21,4 +21,8 @@ sz_converter *sz_converter_of(sz_document *document);
 sz_edge sz_convert(sz_converter *converter, sz_node *node,
                    sz_direction direction, apr_pool_t *scratch_pool);
 
+/* The same for a whole parameter or body, which has its subtypes flattened. */
+sz_edge sz_convert_input(sz_converter *converter, sz_node *node,
+                         apr_pool_t *scratch_pool);
+
 #endif

@@ -64,6 +64,11 @@ void sz_parts_gather(sz_parts *parts, sz_node *const *nodes, int count)
     }
 }
 
+void sz_parts_add(sz_parts *parts, sz_node *node)
+{
+    gather(parts, node, 0);
+}
+
 sz_node *sz_parts_first(const sz_parts *parts, sz_keyword keyword,
                         unsigned types)
 {

@@ -25,6 +25,15 @@ void sz_parts_init(sz_parts *parts, sz_document *document);
 /* Replace the parts with those of all `nodes`. */
 void sz_parts_gather(sz_parts *parts, sz_node *const *nodes, int count);
 
+/* Add the parts of `node`, as the least specific. */
+void sz_parts_add(sz_parts *parts, sz_node *node);
+
+/* Forget those so far, which sz_parts_add() will then pass over. */
+static inline void sz_parts_forget(sz_parts *parts)
+{
+    apr_array_clear(parts->list);
+}
+
 static inline sz_node *sz_parts_value(const sz_parts *parts, int index,
                                       sz_keyword keyword)
 {

@@ -27,8 +27,10 @@ struct sz_schema {
     const sz_text *constraints;
     const sz_edge *edges; /* grouped by keyword */
     const sz_text *name;  /* what to call it in $defs */
-    const char *fault;    /* why it, or one that it uses, is unreadable */
-    apr_uint64_t digest;  /* of it and all that it uses */
+    const sz_text
+        *tag; /* when its anyOf has its subtypes: what tells them apart */
+    const char *fault;   /* why it, or one that it uses, is unreadable */
+    apr_uint64_t digest; /* of it and all that it uses */
     apr_uint32_t edge_count;
     apr_uint32_t least_len; /* its whole JSON text is no shorter */
     apr_uint32_t order;     /* for settling */

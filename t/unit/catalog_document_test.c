@@ -128,7 +128,7 @@ TEST(an_unreadable_document_names_file_line_and_cause)
     static const char *const cases[][3] = {
         {"a.json", "{\n\"openapi\": \"3.0.0\",\n}",
          "*a.json:3: expected a member*"},
-        {"a.json", "{\n\"a\": \"\xE9\"}", "*a.json:2: invalid UTF-8"},
+        {"a.json", "{\n\"a\": \"\xE9\"}", "*a.json:2: invalid UTF-8; * legacy encoding *"},
         {"a.json", "{\"a\": [\n", "*a.json:2: the text ends too early"},
         {"a.yaml", V3 "a:\n\tb: 1\n", "*a.yaml:3: *; a tab indents this line"},
         {"a.yaml", "a:\xC2\xA0z\nb: 1", "*a.yaml:2: *no-break space*"},
@@ -251,7 +251,7 @@ TEST(no_file_outside_its_directory_is_read)
         assert_int_equal(catalog->count, 0);
         assert_like(join(catalog->warnings),
                     "*/secret.yaml, outside the document's directory */in "
-                    "(move the document *");
+                    "(give SezzleeOpenAPI root=*");
     }
 }
 
