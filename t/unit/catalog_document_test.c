@@ -113,12 +113,12 @@ TEST(any_script_may_be_written_plainly_or_escaped)
 
 TEST(yaml_scalars_follow_the_core_schema)
 {
-    load(taking("{enum: [~, Null, TRUE, no, 0, -1, -.5, +1.5, 2., 1e3, "
+    load(taking("{enum: [Null, ~, TRUE, no, 0, -1, -.5, +1.5, 2., 1e3, "
                 "1_000, 12:30, 2001-01-01, .inf, '7', !!str 8, 1e, 0x, "
                 "18446744073709551616, 19.990]}",
                 ""));
     assert_json(input("t", "v/enum"),
-                "[null,null,true,'no',0,-1,-0.5,1.5,2.0,1e3,'1_000','12:30',"
+                "[null,true,'no',0,-1,-0.5,1.5,2.0,1e3,'1_000','12:30',"
                 "'2001-01-01','.inf','7','8','1e','0x',18446744073709551616,"
                 "19.990]");
 }
@@ -128,20 +128,32 @@ TEST(an_unreadable_document_names_file_line_and_cause)
     static const char *const cases[][3] = {
         {"a.json", "{\n\"openapi\": \"3.0.0\",\n}",
          "*a.json:3: expected a member*"},
-        {"a.json", "{\n\"a\": \"\xE9\"}", "*a.json:2: invalid UTF-8; * legacy encoding *"},
+        {"a.json", "{\n\"a\": \"\xE9\"}",
+         "*a.json:2: invalid UTF-8; * legacy encoding *"},
         {"a.json", "{\"a\": [\n", "*a.json:2: the text ends too early"},
         {"a.yaml", V3 "a:\n\tb: 1\n", "*a.yaml:3: *; a tab indents this line"},
         {"a.yaml", "a:\xC2\xA0z\nb: 1", "*a.yaml:2: *no-break space*"},
         {"a.json", "// Hi\n{}", "*a.json:1: expected a value, in: // Hi"},
         {"a.yaml", V3 "paths: [/a]", "*a.yaml#/paths is not an object"},
         {"a.yaml", V3 "a: caf\xE9 x\n", "*a.yaml:2: *UTF-8*"},
-        {"a.yaml", V3 "a: *b\n", "*a.yaml:2: the alias ?b names no anchor*"},
-        {"a.yaml", V3 "a: &b [*b]\n", "*a.yaml:2: the alias*"},
+        {"a.yaml", V3 "a: *b\n",
+         "*a.yaml:2: an alias names no anchor *, in: a: ?b"},
+        {"a.yaml", V3 "a: &b [*b]\n", "*a.yaml:2: an alias*"},
         {"a.yaml", V3 "a: {<<: 1}\n", "*a.yaml:2: the merge key*"},
         {"a.yaml", V3 "a: {{b}}\n", "*a.yaml:2: a key is a mapping*"},
         {"a.yaml", V3 "---\nb: 1\n", "*a.yaml:3: a second YAML document*"},
         {"a.yaml", "", "*a.yaml:1: the file is empty*"},
-        {"a.yaml", "<html>", "*a.yaml:1: not a Swagger 2.0 or OpenAPI 3*"},
+        {"a.yaml", "404 page not found",
+         "*a.yaml:1: not a Swagger 2.0 or OpenAPI 3*, and reads \"404 page*"},
+        {"a.yaml", "\n<!DOCTYPE html>\n<style>\na { b: c; }",
+         "*a.yaml is not JSON or YAML: it is an HTML page*"},
+        {"a.json", "<!-- x -->\n<html>", "*it is an HTML page*"},
+        {"a.json", "<?xml version='1.0'?>", "*it is XML*"},
+        {"a.json", "\x1F\x8B\x08", "*compressed with gzip; unpack it"},
+        {"a.yaml", "# API\n\n```yaml\n" V3 "```\n", "*it is Markdown*"},
+        {"a.json", "version https://git-lfs.github.com/spec/v1\n", "*Git LFS*"},
+        {"a.json", "{\"info\": {}, \"item\": []}", "*a Postman collection*"},
+        {"a.yaml", "overlay: 1.0.0", "*name it with overlay=*"},
         {"a.yaml", "openapi: 4.0.0", "*its version is 4.0.0"}};
 
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
@@ -252,7 +264,15 @@ TEST(no_file_outside_its_directory_is_read)
         assert_like(join(catalog->warnings),
                     "*/secret.yaml, outside the document's directory */in "
                     "(give SezzleeOpenAPI root=*");
+        last_document()->root = directory;
+        assert_builds();
+        assert_json(input("t", "v"), "{'enum':['secret']}");
     }
+    last_document()->root = path_of("in");
+    assert_string_equal(build(), "");
+    assert_int_equal(catalog->count, 0);
+    last_document()->root = secret;
+    assert_like(build(), "conf:1: root=*secret.yaml is not a directory");
 }
 
 TEST(identifiers_and_local_definitions_resolve)
@@ -382,6 +402,71 @@ TEST(an_anchor_belongs_to_its_file)
                 "type':'integer'}}");
 }
 
+TEST(yaml_1_2_is_read_where_1_1_differs)
+{
+    static const char *const cases[][2] = {
+        {"\"\\ud83d\\uDE00 \\\\ud83d\"", "\xF0\x9F\x98\x80 \\ud83d"},
+        {"a \\ud83d\\ude00", "a \\ud83d\\ude00"},
+        {"a\xE2\x80\xA8z", "a\xE2\x80\xA8z"},
+        {"'it\xC2\x92s\xC2\x85z'", "it\xC2\x92s\xC2\x85z"},
+        {"|\n        a\xE2\x80\xA9z", "a\xE2\x80\xA9z"},
+        {"|-\n\n        \ta\n        \tz", "a\n\tz"},
+        {"*v1.text/\xC3\xA9", "named"},
+        {"see *a.b* &c/d.", "see *a.b* &c/d."}};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        load(CAT(V3 "x-a: &v1.text/\xC3\xA9 named\npaths:\n  /a:\n    get:\n"
+                    "      description: ",
+                 cases[i][0], "\n"));
+        assert_string_equal(tool("get_a")->description, cases[i][1]);
+    }
+}
+
+TEST(references_may_use_the_documents_own_uri)
+{
+    static const char *const refs[] = {
+        "https://example.com/api/v1#/s/n", "v1#/s/n", "/api/v1#/s/n",
+        "https://example.com/api/beside.yaml#/n", "named"};
+
+    write_file("beside.yaml", "n: {type: integer}");
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(refs); i++) {
+        load(CAT(taking(CAT("{$ref: '", refs[i], "'}"),
+                        "n: {type: integer}, m: {$id: "
+                        "'https://example.com/api/named', type: integer}"),
+                 "$self: https://example.com/api/v1\n"));
+        assert_json(input("t", "v"), "{'type':'integer'}");
+    }
+}
+
+TEST(operations_under_x_ms_paths_are_tools)
+{
+    load("swagger: '2.0'\npaths: {/jar: {get: {operationId: get}}}\n"
+         "x-ms-paths: {'/jar?view=lid': {get: {operationId: lid}}}");
+    assert_string_equal(tool_names(), "get|lid");
+    assert_string_equal(tool("lid")->path, "/jar");
+    assert_string_equal(tool("lid")->fixed_query, "view=lid");
+}
+
+TEST(catalogs_on_one_shelf_share_a_document)
+{
+    sz_shelf *shelf = sz_shelf_make(pool, pool);
+
+    plan_document(V3 "paths: {/a: {get: {summary: A}, put: 1}, /b: {get: {}}}");
+    assert_null(sz_shelf_build(shelf, &catalog, &plan));
+    const char *summary = tool("get_a")->summary;
+    const char *warnings = join(catalog->warnings);
+
+    /* It is not read again. */
+    write_file("api.yaml", "");
+    add_selector(false, "path=/b");
+    assert_null(sz_shelf_build(shelf, &catalog, &plan));
+    assert_string_equal(tool_names(), "get_a");
+    assert_ptr_equal(tool("get_a")->summary, summary);
+    assert_like(warnings, "*put: the operation is left out*");
+    assert_string_equal(join(catalog->warnings), warnings);
+    assert_like(join(catalog->files), "*/api.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -403,6 +488,10 @@ int main(void)
         cmocka_unit_test(a_missing_file_is_named_with_the_cause),
         cmocka_unit_test(a_mounted_config_map_loads),
         cmocka_unit_test(an_anchor_belongs_to_its_file),
+        cmocka_unit_test(yaml_1_2_is_read_where_1_1_differs),
+        cmocka_unit_test(references_may_use_the_documents_own_uri),
+        cmocka_unit_test(operations_under_x_ms_paths_are_tools),
+        cmocka_unit_test(catalogs_on_one_shelf_share_a_document),
     };
 
     return cmocka_run_group_tests(tests, open_pool, close_pool);

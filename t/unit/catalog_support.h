@@ -77,6 +77,12 @@ static inline void add_document(const char *file, const char *base_path)
         .origin = "conf:1", .file = file, .base_path = base_path};
 }
 
+static inline sz_document_source *last_document(void)
+{
+    return &APR_ARRAY_IDX(plan.documents, plan.documents->nelts - 1,
+                          sz_document_source);
+}
+
 /* A new plan, of one document. */
 static inline void plan_document(const char *text)
 {
