@@ -3,6 +3,7 @@
 #include "visibility/routes/access_check.h"
 #include "visibility/routes/choices.h"
 #include "visibility/routes/walk.h"
+#include "visibility/sections/security.h"
 #include "base/buf.h"
 
 #define MAX_WALKS_PER_TOOL 2048
@@ -149,6 +150,8 @@ static apr_uint32_t gate_number_of(grouping *group, const sz_tool *tool)
     sz_buf *key = sz_buf_make(group->walk_pool, bytes + 8);
 
     sz_buf_putc(key, (char)gate.needs_credentials);
+    sz_buf_puts(key, sz_security_key(tool, group->walk_pool));
+    sz_buf_putc(key, '\0');
     add_bytes(key, &gate.odd_count, sizeof(gate.odd_count));
     add_bytes(key, list.items, bytes);
 

@@ -2,6 +2,7 @@
 
 #include "authz/policy.h"
 #include "httpd/config.h"
+#include "httpd/dir_config.h"
 #include "httpd/log.h"
 
 /* The space keeps this name out of any configuration file. */
@@ -9,26 +10,17 @@
 /* A pool's hash of the sections made in it, by their opening line. */
 #define SECTIONS_KEY "sezzlee-sections"
 
-/* The module's per-directory configuration. */
-typedef struct {
-    sz_section *section;
-} dir_config;
-
 static apr_hash_t *aliases; /* <AuthzProviderAlias> sections, by alias */
 static bool is_tree_marked;
 
 void *sz_section_create_dir_config(apr_pool_t *pool, char *path)
 {
-    (void)path;
-    return apr_pcalloc(pool, sizeof(dir_config));
+    return sz_dir_config_create(pool, path);
 }
 
-/* Only a section's own configuration is ever read. */
 void *sz_section_merge_dir_config(apr_pool_t *pool, void *base, void *add)
 {
-    (void)pool;
-    (void)base;
-    return add;
+    return sz_dir_config_merge(pool, base, add);
 }
 
 bool sz_opens_if(const ap_directive_t *directive)
@@ -127,8 +119,10 @@ static sz_section *make_section(const cmd_parms *cmd, ap_conf_vector_t *vector,
     return section;
 }
 
-static const char *note_section(cmd_parms *cmd, void *config, const char *args)
+static const char *note_section(cmd_parms *cmd, void *dir_config,
+                                const char *args)
 {
+    sz_dir_config *config = dir_config;
     ap_directive_t *head = cmd->directive->parent;
     ap_directive_t **link = &head->first_child;
 
@@ -145,7 +139,10 @@ static const char *note_section(cmd_parms *cmd, void *config, const char *args)
     section->cmd.directive = head;
     apr_hash_set(sections_in(cmd->pool), &section->head, sizeof(void *),
                  section);
-    ((dir_config *)config)->section = section;
+    config->section = section;
+    if (!section->is_root) {
+        config->login = sz_login_settings_read(head->first_child, cmd->pool);
+    }
     if (sz_directive_is(head, "<AuthzProviderAlias")) {
         args = sz_container_args(head, cmd->temp_pool);
         ap_getword_conf(cmd->temp_pool, &args);
@@ -175,7 +172,7 @@ static sz_section *make_textless(sz_reader *reader, ap_conf_vector_t *vector,
 
 sz_section *sz_section_of(sz_reader *reader, ap_conf_vector_t *vector)
 {
-    const dir_config *config = ap_get_module_config(vector, &sezzlee_module);
+    const sz_dir_config *config = ap_get_module_config(vector, &sezzlee_module);
 
     if (config && config->section) {
         return config->section;
@@ -339,7 +336,7 @@ const sz_section *sz_section_of_policy(const sz_guard *guard, int index)
 {
     const sz_policy *policy = sz_policy_find(
         guard->as.server, APR_ARRAY_IDX(guard->policies, index, const char *));
-    const dir_config *config =
+    const sz_dir_config *config =
         ap_get_module_config(policy->vector, &sezzlee_module);
 
     return config->section;
