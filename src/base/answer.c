@@ -71,18 +71,6 @@ sz_outcome sz_answer_error(sz_answer *answer, const sz_error *error)
     return error->outcome;
 }
 
-void sz_answer_open_error(sz_answer *answer, sz_outcome outcome, int status,
-                          const char *message)
-{
-    bool is_retryable = outcome == SZ_RATE_LIMITED
-                        || outcome == SZ_BACKEND_UNAVAILABLE
-                        || outcome == SZ_RATE_LIMIT_EXCEEDED;
-
-    sz_answer_error(answer,
-                    &(sz_error){outcome, message, status, is_retryable, {0}});
-    answer->json->len--;
-}
-
 sz_outcome sz_answer_fail(sz_answer *answer, sz_outcome outcome,
                           const char *format, ...)
 {

@@ -60,7 +60,6 @@ const char *sz_outcome_name(sz_outcome outcome);
 typedef struct {
     sz_outcome outcome;
     sz_buf *json;
-    bool is_escaped; /* `json` is already fit for the inside of a JSON string */
     /* An image or audio clip that follows the text; else media_type is NULL. */
     const char *media_type;
     sz_str media;
@@ -81,11 +80,6 @@ sz_outcome sz_answer_error(sz_answer *answer, const sz_error *error);
 /* Replace the answer with a success that has no text yet, and return the buffer
  * for it. */
 sz_buf *sz_answer_start(sz_answer *answer);
-
-/* Replace the answer with {"error","message","status"?,"retryable", leaving
- * the object open for more members. `status` 0 is left out. */
-void sz_answer_open_error(sz_answer *answer, sz_outcome outcome, int status,
-                          const char *message);
 
 /* sz_answer_error() with only a message. Of these, only SZ_BUSY is
  * retryable. */

@@ -29,14 +29,6 @@ static inline bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
-static inline const char *skip_space(const char *at, const char *end)
-{
-    while (at < end && sz_ascii_is_space(*at)) {
-        at++;
-    }
-    return at;
-}
-
 /* The value of the four hex digits at `at`, else -1. */
 static int read_hex4(const char *at, const char *end)
 {
@@ -183,19 +175,21 @@ static inline const char *scan_value(scanner *scan, const char *at, int depth)
     }
 }
 
-static inline const char *scan_key(scanner *scan, const char *at)
+static inline const char *scan_key(scanner *scan, const char *at, sz_str *key)
 {
+    key->ptr = at;
     if (at == scan->end || *at != '"') {
         return fail(scan, at, "expected a member name in double quotes");
     }
     if (!(at = scan_string(scan, at))) {
         return NULL;
     }
-    at = skip_space(at, scan->end);
+    key->len = (apr_size_t)(at - key->ptr);
+    at = sz_json_skip_space(at, scan->end);
     if (at == scan->end || *at != ':') {
         return fail(scan, at, "expected ':'");
     }
-    return skip_space(at + 1, scan->end);
+    return sz_json_skip_space(at + 1, scan->end);
 }
 
 static const char *scan_container(scanner *scan, const char *at, int depth)
@@ -208,12 +202,13 @@ static const char *scan_container(scanner *scan, const char *at, int depth)
             scan, at,
             "more than " APR_STRINGIFY(SZ_JSON_MAX_DEPTH) " levels of nesting");
     }
-    at = skip_space(at + 1, end);
+    at = sz_json_skip_space(at + 1, end);
     if (at < end && *at == closer) {
         return at + 1;
     }
     for (;;) {
-        const char *value = closer == '}' ? scan_key(scan, at) : at;
+        sz_str key;
+        const char *value = closer == '}' ? scan_key(scan, at, &key) : at;
 
         if (!value || !(at = scan_value(scan, value, depth + 1))) {
             return NULL;
@@ -223,7 +218,7 @@ static const char *scan_container(scanner *scan, const char *at, int depth)
             && len > scan->landmarks->longest[depth].len) {
             scan->landmarks->longest[depth] = (sz_str){value, len};
         }
-        at = skip_space(at, end);
+        at = sz_json_skip_space(at, end);
         if (at < end && *at == closer) {
             return at + 1;
         }
@@ -232,8 +227,18 @@ static const char *scan_container(scanner *scan, const char *at, int depth)
                         closer == '}' ? "expected ',' or '}'"
                                       : "expected ',' or ']'");
         }
-        at = skip_space(at + 1, end);
+        at = sz_json_skip_space(at + 1, end);
     }
+}
+
+const char *sz_json_scan(const char *at, const char *end, int depth)
+{
+    return scan_value(&(scanner){.end = end}, at, depth);
+}
+
+const char *sz_json_scan_key(const char *at, const char *end, sz_str *key)
+{
+    return scan_key(&(scanner){.end = end}, at, key);
 }
 
 sz_json sz_json_parse(apr_pool_t *pool, sz_str text, sz_json_error *error)
@@ -244,8 +249,8 @@ sz_json sz_json_parse(apr_pool_t *pool, sz_str text, sz_json_error *error)
     if (text.len >= LANDMARK_MIN_BYTES) {
         scan.landmarks = apr_pcalloc(pool, sizeof(*scan.landmarks));
     }
-    const char *at = scan_value(&scan, skip_space(start, scan.end), 0);
-    if (at && (at = skip_space(at, scan.end)) < scan.end) {
+    const char *at = scan_value(&scan, sz_json_skip_space(start, scan.end), 0);
+    if (at && (at = sz_json_skip_space(at, scan.end)) < scan.end) {
         at = fail(&scan, at, "more text after the value");
     }
     if (!at) {
@@ -352,7 +357,7 @@ sz_json_iter sz_json_children(sz_json container)
         return (sz_json_iter){0};
     }
     const char *end = container.text.ptr + container.text.len - 1;
-    return (sz_json_iter){skip_space(container.text.ptr + 1, end), end,
+    return (sz_json_iter){sz_json_skip_space(container.text.ptr + 1, end), end,
                           container.landmarks,
                           container.type == SZ_JSON_OBJECT};
 }
@@ -368,8 +373,8 @@ static sz_json take(sz_json_iter *iter)
     const char *at = skip_value(iter, start);
     sz_str text = {start, (apr_size_t)(at - start)};
 
-    at = skip_space(at, iter->end);
-    iter->at = at < iter->end ? skip_space(at + 1, iter->end) : at;
+    at = sz_json_skip_space(at, iter->end);
+    iter->at = at < iter->end ? sz_json_skip_space(at + 1, iter->end) : at;
     return (sz_json){type_of(text), text, iter->landmarks};
 }
 
@@ -477,7 +482,7 @@ bool sz_json_string_is(sz_json value, const char *text)
         }
         for (apr_size_t i = 0; i < len; i++, text++) {
             if (*text == '\0' || *text != bytes[i]) {
-                return 0;
+                return false;
             }
         }
     }

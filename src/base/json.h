@@ -4,7 +4,7 @@
 #ifndef SZ_JSON_H
 #define SZ_JSON_H
 
-#include "base/str.h"
+#include "base/ascii.h"
 
 #define SZ_JSON_MAX_DEPTH 256
 
@@ -40,6 +40,21 @@ typedef struct {
 /* Check that `text` is one RFC 8259 value in valid UTF-8. Returns an absent
  * value, and fills `error` unless it is NULL, when it is not. */
 sz_json sz_json_parse(apr_pool_t *pool, sz_str text, sz_json_error *error);
+
+/* For a reader that validates as it goes: the end of the value at `at`, which
+ * is inside `depth` containers; NULL when it is not valid. */
+const char *sz_json_scan(const char *at, const char *end, int depth);
+
+/* The same for a member's key, with quotes. Returns the start of its value. */
+const char *sz_json_scan_key(const char *at, const char *end, sz_str *key);
+
+static inline const char *sz_json_skip_space(const char *at, const char *end)
+{
+    while (at < end && sz_ascii_is_space(*at)) {
+        at++;
+    }
+    return at;
+}
 
 /* The span of text that sz_json_parse() accepted earlier. On any other text
  * the functions below give nonsense, but stay within its bytes. */

@@ -1,4 +1,4 @@
-/* Text written into JSON. */
+/* Text written into JSON. Safe from any thread. */
 #ifndef SZ_JSON_WRITE_H
 #define SZ_JSON_WRITE_H
 

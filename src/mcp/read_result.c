@@ -26,10 +26,7 @@ static void read_part(sz_meta_call *meta)
                               .offset = arguments[OFFSET],
                               .limit = arguments[LIMIT]};
 
-    if (stored
-        && sz_listing_look_up(meta->service, lister,
-                              sz_str_of(stored->tool_name))
-               .tool) {
+    if (stored) {
         sz_stored_read(&meta->answer, stored, &selection, meta->service->budget,
                        meta->pool);
     }
@@ -44,19 +41,16 @@ const sz_meta_tool_spec sz_read_result = {
     .name = "read_result",
     .definition =
         "{\"name\":\"read_result\","
-        "\"description\":\"Read part of a result that was too large to return "
-        "and was stored instead.\","
+        "\"description\":\"Read part of a stored result.\","
         "\"inputSchema\":{\"type\":\"object\",\"properties\":{"
-        "\"handle\":{\"type\":\"string\",\"description\":"
-        "\"stored.handle from the call.\"},"
-        "\"path\":{\"type\":\"string\",\"description\":\"A JSON Pointer, such "
-        "as /items. Leave out for the whole result.\"},"
+        "\"handle\":{\"type\":\"string\"},"
+        "\"path\":{\"type\":\"string\",\"description\":\"A JSON Pointer from "
+        "the outline.\"},"
         "\"select\":{\"type\":\"array\",\"items\":{\"type\":\"string\"},"
-        "\"description\":\"Keep only these members of each object.\"},"
+        "\"description\":\"Dotted paths to keep, below path.\"},"
         "\"offset\":{\"type\":\"integer\",\"description\":"
-        "\"Where to start: nextOffset from the previous page.\"},"
-        "\"limit\":{\"type\":\"integer\",\"description\":"
-        "\"The most to return in this page.\"}},"
+        "\"nextOffset from the previous page.\"},"
+        "\"limit\":{\"type\":\"integer\"}},"
         "\"required\":[\"handle\"]}," SZ_READS_ONLY_HINTS "}",
     .parameters = {[HANDLE] = {"handle", SZ_JSON_STRING, true},
                    [PATH] = {"path", SZ_JSON_STRING},

@@ -2,10 +2,14 @@
 
 #include "base/ascii.h"
 #include "base/buf.h"
+#include "base/media.h"
 #include "result/inflate.h"
 
 #define MAX_HEAD_BYTES ((apr_size_t)256 << 10)
 #define MAX_CHUNK_DIGITS 15
+
+/* Images and audio are not text for the model, and have a cap of their own. */
+#define MAX_CLIP_BYTES ((apr_size_t)16 << 20)
 
 typedef enum {
     IN_STATUS_LINE,
@@ -75,11 +79,16 @@ static stage open_body(sz_capture *capture)
     sz_response *response = &capture->response;
     const char *coding = apr_table_get(response->headers, "Transfer-Encoding");
     const char *length = apr_table_get(response->headers, "Content-Length");
+    const char *type = apr_table_get(response->headers, "Content-Type");
     stage next = IN_UNFRAMED_BODY;
 
     if (response->status < 200) {
         apr_table_clear(response->headers);
         return IN_STATUS_LINE;
+    }
+    if (capture->bounds.max_body < MAX_CLIP_BYTES
+        && sz_media_read(type).kind == SZ_MEDIA_CLIP) {
+        capture->bounds.max_body = MAX_CLIP_BYTES;
     }
     if (capture->is_head || response->status == 204
         || response->status == 304) {

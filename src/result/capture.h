@@ -28,6 +28,7 @@ typedef struct {
     bool refused_after_login; /* httpd authenticated the caller, then refused */
     bool refused_encoded_slash; /* the 404 is AllowEncodedSlashes' */
     bool is_from_httpd;         /* no handler or backend chose the status */
+    bool reached_no_backend;    /* httpd refused it, or could not connect */
     const char *request_id;     /* finds the call in the logs; may be NULL */
 } sz_response;
 

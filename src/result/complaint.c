@@ -2,74 +2,170 @@
 
 #include "base/ascii.h"
 #include "base/characters.h"
-#include "base/json_write.h"
+#include "base/header_role.h"
+#include "base/json_put.h"
 #include "base/utf8.h"
-#include "compose/alias.h"
+#include "result/field_name.h"
 #include "result/leak.h"
 
 #define MAX_BODY_BYTES ((apr_size_t)1 << 20)
-#define MAX_DEPTH 8
+#define MAX_VALUES 1000
+#define MAX_DEPTH 10
 #define MAX_NAME_BYTES 256
 
-typedef struct {
-    const sz_request *request;
-    apr_pool_t *pool;
-    apr_size_t room;
-    sz_buf *fields;
-    int count;
-    sz_buf *path; /* the backend's name for the field at hand */
-    sz_buf *skeletons[2];
-} reader;
-
+/* Keys whose text says what is wrong, the likeliest first. */
 static const char *const message_keys[] = {
-    "detail",       "message",        "msg",         "error_description",
-    "errorMessage", "defaultMessage", "description", "reason",
-    "error",        "title",          "code"};
+    "detail", "message", "msg",  "description", "reason",
+    "error",  "title",   "text", "value",       "code"};
 
+/* Keys that say which field that is about, the likeliest first. */
 static const char *const name_keys[] = {
     "loc",  "field", "propertyPath", "property", "pointer", "instancePath",
     "path", "param", "parameter",    "name",     "source"};
 
-static const char *const list_keys[] = {
-    "errors",     "invalid-params", "invalid_params", "invalidParams",
-    "violations", "fieldErrors",    "detail",         "message"};
+/* A key with one of these in it holds complaints, and names no field. */
+static const char *const complaint_words[] = {
+    "error",   "violation", "invalid", "detail",   "message",
+    "problem", "issues",    "failure", "faultstr", "description"};
 
-/* Names under which frameworks list what concerns no one field. */
-static const char *const no_field[] = {"non_field_errors", "__all__", "base"};
+/* These hold a server's insides, or an echo of the request, which may have
+ * values that the agent is not to know. */
+static const char *const private_keys[] = {
+    "attempted*", "backtrace", "class",   "config", "debug*", "env*",
+    "exception*", "file",      "headers", "inner*", "input",  "line",
+    "received",   "rejected*", "request", "sql*",   "stack*", "trace*"};
 
-static sz_json first_member(sz_json object, const char *const *keys,
-                            apr_size_t count, unsigned types)
+/* These tell the agent nothing new. */
+static const char *const idle_keys[] = {
+    "column",      "correlation*", "doc*",     "href",   "http*",
+    "instance",    "lang",         "locale",   "method", "more_info",
+    "ok",          "path",         "request*", "status", "statuscode",
+    "status_code", "time*",        "uri",      "url",    "@type"};
+
+typedef struct {
+    sz_str path;
+    sz_str text;
+    int rank; /* the lowest is the message */
+} remark;
+
+/* Where a value stands in the body. */
+typedef struct {
+    const char *path;   /* all the keys above it */
+    const char *field;  /* those after the last that holds complaints */
+    sz_str key;         /* the nearest */
+    bool is_item;       /* of an array */
+    bool in_complaints; /* below a key that holds them */
+    int depth;
+} place;
+
+typedef struct {
+    const sz_tool *tool;
+    const apr_array_header_t *secrets;
+    bool wants_fields;
+    apr_size_t room;
+    apr_pool_t *pool;
+
+    int values_left;
+    sz_buf *fields;
+    int field_count;
+    apr_array_header_t *field_texts; /* of sz_str */
+    apr_array_header_t *remarks;
+    bool names_hidden_argument;
+} reader;
+
+static int index_among(sz_str key, const char *const *keys, int count)
 {
-    sz_json_iter members = sz_json_children(object);
-    sz_json best = {0};
-    sz_json key;
-    sz_json value;
+    int index = 0;
 
-    while (sz_json_next(&members, &key, &value)) {
-        /* Two bytes are an empty string, array or object. */
-        bool is_usable = (value.type & types) && value.text.len > 2;
-
-        for (apr_size_t i = 0; is_usable && i < count; i++) {
-            if (sz_ascii_is((sz_str){key.text.ptr + 1, key.text.len - 2},
-                            keys[i])) {
-                best = value;
-                count = i;
-            }
-        }
+    while (index < count && !sz_ascii_is(key, keys[index])) {
+        index++;
     }
-    return best;
+    return index;
 }
 
-#define FIRST_MEMBER(object, keys, types)                                      \
-    (((object).type == SZ_JSON_OBJECT)                                         \
-         ? first_member((object), (keys), SZ_COUNT_OF(keys), (types))          \
-         : (sz_json){0})
+static bool holds_complaints(sz_str key)
+{
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(complaint_words); i++) {
+        if (sz_ascii_contains(key, sz_str_of(complaint_words[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+#define NO_RANK (2 * (int)SZ_COUNT_OF(message_keys))
+
+/* "errorMessage" comes just after "message", and so on. */
+static int message_rank(sz_str key)
+{
+    for (int i = 0; i < (int)SZ_COUNT_OF(message_keys); i++) {
+        if (sz_ascii_ends(key, message_keys[i])) {
+            return 2 * i + !sz_ascii_is(key, message_keys[i]);
+        }
+    }
+    return NO_RANK;
+}
 
 static bool may_pass(const reader *read, sz_str text)
 {
     return text.len && *text.ptr != '<' && !sz_str_has(text, '\0')
            && sz_characters_count(text) <= SZ_COMPLAINT_MAX_CHARACTERS
-           && !sz_leak_is_in(text, read->request->caller_headers);
+           && !sz_leak_is_in(text, read->secrets);
+}
+
+static sz_str text_of(const reader *read, sz_json value)
+{
+    return value.type == SZ_JSON_STRING
+               ? sz_str_trim(sz_json_string(read->pool, value))
+               : value.text;
+}
+
+static const char *join(const reader *read, const char *path, sz_str name)
+{
+    name = sz_utf8_prefix(name, MAX_NAME_BYTES + 1);
+    return apr_pstrcat(read->pool, path, *path && name.len ? "." : "",
+                       sz_str_dup(read->pool, name), NULL);
+}
+
+/* Extend a field by a name, "$.a.b", "#/a/b", an index, or a list of them. */
+static const char *extend(const reader *read, const char *field, sz_json name)
+{
+    static const char *const places[] = {"body", "query", "path", "header",
+                                         "cookie"};
+    sz_json_iter steps = sz_json_children(name);
+    sz_json step;
+
+    if (name.type & SZ_JSON_CONTAINER) {
+        for (int i = 0; i < MAX_DEPTH && sz_json_next(&steps, NULL, &step);
+             i++) {
+            bool is_place =
+                i == 0 && SZ_ASCII_IS_AMONG(text_of(read, step), places);
+
+            if ((step.type & (SZ_JSON_STRING | SZ_JSON_INTEGER)) && !is_place) {
+                field = extend(read, field, step);
+            }
+        }
+        return field;
+    }
+    sz_str text = sz_utf8_prefix(text_of(read, name), MAX_NAME_BYTES + 1);
+    bool is_pointer = sz_ascii_starts(text, "/") || sz_ascii_starts(text, "#");
+
+    if (sz_ascii_starts(text, "#") || sz_ascii_starts(text, "$.")
+        || sz_str_is(text, "$")) {
+        text = sz_str_after(text, text.len > 1 ? 2 : 1);
+    }
+    char *dotted = sz_str_dup(read->pool, text);
+    for (char *slash = dotted; is_pointer && (slash = strchr(slash, '/'));) {
+        *slash = '.';
+    }
+    return join(read, field,
+                sz_str_of(dotted + (is_pointer && *dotted == '.')));
+}
+
+static const sz_argument *argument_called(const reader *read, sz_str name)
+{
+    return name.len ? sz_field_name_translate(read->tool, &name, read->pool)
+                    : NULL;
 }
 
 bool sz_complaint_add_field(sz_buf *fields, sz_str name, sz_str message,
@@ -77,275 +173,320 @@ bool sz_complaint_add_field(sz_buf *fields, sz_str name, sz_str message,
 {
     apr_size_t start = fields->len;
 
-    sz_buf_puts(fields, start ? ",{" : "{");
+    sz_put_object(fields, NULL);
     if (name.len) {
-        sz_buf_puts(fields, "\"name\":");
-        sz_json_write_string(fields, name);
-        sz_buf_putc(fields, ',');
+        sz_put_str(fields, "name", name);
     }
-    sz_buf_puts(fields, "\"message\":");
-    sz_json_write_string(fields, message);
-    sz_buf_putc(fields, '}');
-    fields->len = fields->len > room ? start : fields->len;
+    sz_put_str(fields, "message", message);
+    sz_end_object(fields);
+    if (fields->len > room) {
+        fields->len = start;
+    }
     return fields->len > start;
 }
 
-/* The argument that goes out as `name`, in the backend's spelling. */
-static const sz_argument *find_argument(reader *read, sz_arguments arguments,
-                                        sz_str name)
+static void add_remark(reader *read, const char *path, sz_str text, int rank)
 {
-    sz_str skeleton = sz_alias_skeleton(name, read->skeletons[0]);
-    const sz_argument *similar = NULL;
-
-    for (apr_size_t i = 0; i < arguments.count; i++) {
-        const sz_argument *argument = &arguments.items[i];
-        sz_str wire_name = sz_str_of(argument->wire_name);
-
-        if (argument->place == SZ_IN_BODY) {
-            continue;
-        }
-        if (sz_str_equals(name, wire_name)) {
-            return argument;
-        }
-        if (sz_str_equals(skeleton,
-                          sz_alias_skeleton(wire_name, read->skeletons[1]))) {
-            similar = argument;
-        }
+    if (text.len) {
+        APR_ARRAY_PUSH(read->remarks, remark) =
+            (remark){sz_str_of(path), text, rank};
     }
-    return similar;
 }
 
-static const sz_argument *whole_body(const sz_tool *tool)
+static void add_field(reader *read, const char *field, sz_str message)
 {
-    for (apr_size_t i = 0; i < tool->arguments.count; i++) {
-        if (tool->arguments.items[i].place == SZ_IN_BODY) {
-            return &tool->arguments.items[i];
-        }
-    }
-    return NULL;
-}
-
-/* Put the agent's name in place of the backend's. Returns the argument, or
- * NULL for a name that is none of the tool's. */
-static const sz_argument *translate(reader *read, sz_str *name)
-{
-    const sz_tool *tool = read->request->tool;
-    const sz_argument *body = whole_body(tool);
-    const char *text = sz_str_dup(read->pool, *name);
-    apr_size_t lens[] = {name->len, strcspn(text, ".[")};
-
-    /* A field of the body comes first: a path value is seldom refused so. */
-    for (int in_body = body != NULL; in_body >= 0; in_body--) {
-        for (apr_size_t i = 0; i < SZ_COUNT_OF(lens); i++) {
-            const sz_argument *argument =
-                find_argument(read, in_body ? body->fields : tool->arguments,
-                              (sz_str){text, lens[i]});
-
-            if (argument) {
-                *name = sz_str_of(apr_pstrcat(
-                    read->pool, in_body ? body->name : "", in_body ? "." : "",
-                    argument->name, text + lens[i], NULL));
-                return argument;
-            }
-        }
-    }
-    return NULL;
-}
-
-static void add_field(reader *read, sz_json text)
-{
-    sz_str message = sz_str_trim(sz_json_string(read->pool, text));
-    sz_str name = sz_buf_str(read->path);
     sz_str words = message;
-    /* NestJS names the field in the first word of its message. */
-    bool is_guess = !name.len;
+    /* A message that stands alone often starts with its field's name. */
+    sz_str name = *field ? sz_str_of(field) : sz_str_cut(&words, ' ');
+    bool is_fit = name.len <= MAX_NAME_BYTES && may_pass(read, name);
+    const sz_argument *argument =
+        is_fit ? sz_field_name_translate(read->tool, &name, read->pool) : NULL;
 
-    name = is_guess ? sz_str_cut(&words, ' ') : name;
-    if (name.len > MAX_NAME_BYTES || SZ_ASCII_IS_AMONG(name, no_field)
-        || !may_pass(read, name)) {
+    if (!is_fit || (!*field && !argument)) {
         name.len = 0;
     }
-    const sz_argument *argument = name.len ? translate(read, &name) : NULL;
-
     if (argument && argument->source != SZ_FROM_AGENT) {
+        read->names_hidden_argument = true;
         name.len = 0;
         message = sz_str_of("A value that the server supplies was refused.");
     }
-    else if (!may_pass(read, message)) {
-        message = sz_str_of("This value was refused.");
+    if (!read->wants_fields) {
+        add_remark(read, name.len ? sz_str_dup(read->pool, name) : "error",
+                   message,
+                   *field ? NO_RANK - 1 : message_rank(sz_str_of("msg")));
     }
-    name.len = is_guess && !argument ? 0 : name.len;
-    sz_complaint_add_field(read->fields, name, message, read->room);
-    read->count++;
+    else if (read->field_count++ < SZ_COMPLAINT_MAX_FIELDS) {
+        APR_ARRAY_PUSH(read->field_texts, sz_str) = message;
+        if (!may_pass(read, message)) {
+            message = sz_str_of("This value was refused.");
+        }
+        sz_complaint_add_field(read->fields, name, message, read->room);
+    }
 }
 
-/* Extend the path by a name, "$.a.b", "#/a/b", an index, or a list of them. */
-static void add_step(reader *read, sz_json step)
+/* `has_message` says that its object is one complaint, not a map of fields. */
+static void read_scalar(reader *read, sz_json value, const place *at,
+                        bool has_message)
 {
-    static const char *const places[] = {"body", "query", "path", "header",
-                                         "cookie"};
-    sz_json_iter steps = sz_json_children(step);
-    sz_str text = step.type == SZ_JSON_STRING ? sz_json_string(read->pool, step)
-                                              : step.text;
+    sz_str text = text_of(read, value);
+    const sz_argument *argument = argument_called(read, sz_str_of(at->field));
+    bool is_listed = at->is_item && (at->in_complaints || at->depth <= 2);
+    bool is_mapped = at->in_complaints && *at->field;
+    bool is_about_field =
+        value.type == SZ_JSON_STRING && text.len
+        && (is_listed ? at->in_complaints || argument || !has_message
+                      : !has_message && (argument || is_mapped));
 
-    if (step.type & SZ_JSON_CONTAINER) {
-        for (int i = 0; i < MAX_DEPTH && sz_json_next(&steps, NULL, &step);
-             i++) {
-            /* FastAPI starts with the place. */
-            if ((step.type & (SZ_JSON_STRING | SZ_JSON_INTEGER))
-                && (i
-                    || !SZ_ASCII_IS_AMONG(sz_json_string(read->pool, step),
-                                          places))) {
-                add_step(read, step);
-            }
-        }
+    if (is_about_field) {
+        add_field(read, at->field, text);
         return;
     }
-    bool is_pointer = sz_ascii_starts(text, "/") || sz_ascii_starts(text, "#");
+    const sz_argument *echoed = argument_called(read, at->key);
+    bool is_secret =
+        (echoed && echoed->source != SZ_FROM_AGENT)
+        || (message_rank(at->key) == NO_RANK
+            && sz_header_role_of(sz_str_dup(read->pool, at->key), (sz_names){0})
+                   == SZ_ROLE_CREDENTIAL);
 
-    if (sz_ascii_starts(text, "#") || sz_ascii_starts(text, "$.")
-        || sz_str_is(text, "$")) {
-        text = sz_str_after(text, text.len > 1 ? 2 : 1);
-    }
-    for (text = sz_utf8_prefix(text, MAX_NAME_BYTES + 1); text.len;) {
-        sz_buf_puts(read->path, read->path->len ? "." : "");
-        sz_buf_add(read->path, sz_str_cut(&text, is_pointer ? '/' : '\0'));
-    }
-}
-
-static void collect(reader *read, sz_json value, int depth);
-
-/* {field, message} and its like. Returns 0 for any other value. */
-static bool collect_entry(reader *read, sz_json entry)
-{
-    sz_json message = FIRST_MEMBER(entry, message_keys, SZ_JSON_STRING);
-
-    if (message.type) {
-        sz_json name =
-            FIRST_MEMBER(entry, name_keys, SZ_JSON_STRING | SZ_JSON_CONTAINER);
-
-        if (name.type) {
-            add_step(read, name);
-        }
-        add_field(read, message);
-    }
-    return message.type != SZ_JSON_ABSENT;
-}
-
-static void collect_item(reader *read, sz_json item, apr_size_t index,
-                         int depth)
-{
-    if (collect_entry(read, item)) {
-        return;
-    }
-    /* Django REST has one object for each item of a list in the request. */
-    if (item.type == SZ_JSON_OBJECT) {
-        sz_buf_puts(read->path, read->path->len ? "." : "");
-        sz_buf_put_number(read->path, index);
-    }
-    collect(read, item, depth);
-}
-
-static void collect(reader *read, sz_json value, int depth)
-{
-    sz_json_iter children = sz_json_children(value);
-    apr_size_t path_len = read->path->len;
-    sz_json key;
-    sz_json child;
-
-    if (value.type == SZ_JSON_STRING) {
-        add_field(read, value);
-    }
-    for (apr_size_t index = 0;
-         depth < MAX_DEPTH && read->count < SZ_COMPLAINT_MAX_FIELDS
-         && sz_json_next(&children, &key, &child);
-         index++) {
-        if (key.type) {
-            add_step(read, key);
-            collect(read, child, depth + 1);
-        }
-        else {
-            collect_item(read, child, index, depth + 1);
-        }
-        read->path->len = path_len;
+    if (!is_secret && !SZ_ASCII_IS_AMONG(at->key, idle_keys)) {
+        add_remark(read, at->path, text,
+                   value.type == SZ_JSON_STRING ? message_rank(at->key)
+                                                : NO_RANK + 1);
     }
 }
 
-/* Django REST's body is nothing but fields, each with a list at its end. */
-static bool is_all_fields(sz_json value, int depth)
-{
-    sz_json_iter members = sz_json_children(value);
-    sz_json member;
+/* The members of an object that make it one complaint. */
+typedef struct {
+    sz_json message;
+    sz_json name;
+} entry;
 
-    if (value.type != SZ_JSON_OBJECT || depth == MAX_DEPTH) {
-        return value.type == SZ_JSON_ARRAY;
-    }
-    while (sz_json_next(&members, NULL, &member)) {
-        if (!is_all_fields(member, depth + 1)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* From a view, Django REST also sends {"name": "taken"}, with no list. Only the
- * names tell that from any other object. */
-static bool is_all_arguments(reader *read, sz_json body)
+static entry find_entry(const reader *read, sz_json object, bool is_item)
 {
-    sz_json_iter members = sz_json_children(body);
+    sz_json_iter members = sz_json_children(object);
+    int best_message = NO_RANK;
+    int best_name = (int)SZ_COUNT_OF(name_keys);
+    entry found = {0};
     sz_json key;
     sz_json value;
 
-    for (int i = 0;
-         i < SZ_COMPLAINT_MAX_FIELDS && sz_json_next(&members, &key, &value);
-         i++) {
+    while (sz_json_next(&members, &key, &value)) {
         sz_str name = sz_json_string(read->pool, key);
+        int rank = message_rank(name);
+        int name_rank = index_among(name, name_keys, best_name);
+        /* Outside a list, "postal_code" is more likely a field. */
+        bool is_plain = is_item || rank % 2 == 0 || holds_complaints(name);
 
-        if (!translate(read, &name)) {
-            return false;
+        /* Two bytes are an empty string, array or object. */
+        if (value.text.len <= 2) {
+            continue;
+        }
+        if (value.type == SZ_JSON_STRING && rank < best_message && is_plain) {
+            found.message = value;
+            best_message = rank;
+        }
+        if ((value.type & (SZ_JSON_STRING | SZ_JSON_CONTAINER))
+            && name_rank < best_name) {
+            found.name = value;
+            best_name = name_rank;
         }
     }
-    return body.type == SZ_JSON_OBJECT
-           && !FIRST_MEMBER(body, message_keys, SZ_JSON_STRING).type;
+    return found;
 }
 
-static void collect_fields(reader *read, sz_json body)
+static void read_value(reader *read, sz_json value, const place *at,
+                       bool has_message);
+
+static place place_of_member(const reader *read, const place *at, sz_json key,
+                             sz_json value)
 {
-    sz_json list = FIRST_MEMBER(body, list_keys, SZ_JSON_CONTAINER);
-    sz_json errors = sz_json_member(body, "errors");
-    sz_json_iter items = sz_json_children(list);
+    sz_str name = sz_json_string(read->pool, key);
+    place inner = {.path = join(read, at->path, name),
+                   .field = extend(read, at->field, key),
+                   .key = name,
+                   .in_complaints = at->in_complaints,
+                   .depth = at->depth + 1};
+    sz_json_iter items = sz_json_children(value);
     sz_json first = {0};
 
-    sz_json_next(&items, NULL, &first);
-    /* There a field may be called "message" or "detail" itself. */
-    if (!errors.type && first.type != SZ_JSON_OBJECT
-        && (is_all_fields(body, 0) || is_all_arguments(read, body))) {
-        collect(read, body, 0);
+    if (value.type == SZ_JSON_ARRAY) {
+        sz_json_next(&items, NULL, &first);
     }
-    else if (list.type == SZ_JSON_ARRAY || list.text.ptr == errors.text.ptr
-             || is_all_fields(list, 0)) {
-        collect(read, list, 0);
+    /* {"message": ["too long"]} is about an argument, if there is such a one.
+     */
+    bool is_argument = argument_called(read, name) != NULL;
+    if (holds_complaints(name)
+        && !(is_argument && first.type == SZ_JSON_STRING)) {
+        inner.field = "";
+        inner.in_complaints = true;
+    }
+    else if (is_argument && !argument_called(read, sz_str_of(at->field))) {
+        inner.field = extend(read, "", key);
+    }
+    return inner;
+}
+
+static bool is_private(const reader *read, const place *at, bool has_message)
+{
+    return SZ_ASCII_IS_AMONG(at->key, private_keys)
+           && (has_message || !argument_called(read, at->key));
+}
+
+static void read_object(reader *read, sz_json object, const place *at)
+{
+    sz_json_iter members = sz_json_children(object);
+    entry found = find_entry(read, object, at->is_item);
+    bool has_message = found.message.type != SZ_JSON_ABSENT;
+    bool is_entry =
+        has_message
+        && (at->is_item || argument_called(read, sz_str_of(at->field)));
+    sz_json key;
+    sz_json value;
+
+    if (is_entry) {
+        add_field(read,
+                  found.name.type ? extend(read, at->field, found.name)
+                                  : at->field,
+                  text_of(read, found.message));
+    }
+    while (read->values_left > 0 && sz_json_next(&members, &key, &value)) {
+        place inner = place_of_member(read, at, key, value);
+        bool is_more =
+            (value.type & SZ_JSON_CONTAINER) && holds_complaints(inner.key);
+
+        read->values_left--;
+        if ((!is_entry || is_more) && !is_private(read, &inner, has_message)) {
+            read_value(read, value, &inner, has_message);
+        }
     }
 }
 
-/* Also looks into {error: {message}} and {errors: [{detail}]}. */
-static sz_json find_message(sz_json value, int depth)
+static void read_array(reader *read, sz_json array, const place *at,
+                       bool has_message)
 {
-    static const char *const inner_keys[] = {"error", "errors", "detail",
-                                             "message"};
-    sz_json_iter items = sz_json_children(value);
-    sz_json inner = FIRST_MEMBER(value, message_keys, SZ_JSON_STRING);
+    sz_json_iter items = sz_json_children(array);
+    bool is_argument = argument_called(read, sz_str_of(at->field)) != NULL;
+    sz_json item;
 
-    if (value.type == SZ_JSON_STRING || inner.type) {
-        return inner.type ? inner : value;
+    for (int i = 0; read->values_left > 0 && sz_json_next(&items, NULL, &item);
+         i++) {
+        sz_str index = sz_str_of(apr_itoa(read->pool, i));
+        place inner = *at;
+
+        inner.path = join(read, at->path, index);
+        inner.is_item = true;
+        inner.depth++;
+        /* One object of complaints for each item of a list in the request. */
+        if (is_argument && item.type == SZ_JSON_OBJECT
+            && !find_entry(read, item, false).message.type) {
+            inner.field = join(read, at->field, index);
+            inner.is_item = false;
+            inner.in_complaints = true;
+        }
+        read->values_left--;
+        read_value(read, item, &inner, has_message);
     }
-    if (value.type == SZ_JSON_ARRAY) {
-        sz_json_next(&items, NULL, &inner);
+}
+
+static void read_value(reader *read, sz_json value, const place *at,
+                       bool has_message)
+{
+    if (at->depth > MAX_DEPTH) {
+        return;
     }
-    else {
-        inner = FIRST_MEMBER(value, inner_keys, SZ_JSON_CONTAINER);
+    if (value.type == SZ_JSON_OBJECT) {
+        read_object(read, value, at);
     }
-    return inner.type && depth ? find_message(inner, depth - 1) : (sz_json){0};
+    else if (value.type == SZ_JSON_ARRAY) {
+        read_array(read, value, at, has_message);
+    }
+    else if (value.type & (SZ_JSON_STRING | SZ_JSON_INTEGER | SZ_JSON_NUMBER)) {
+        read_scalar(read, value, at, has_message);
+    }
+}
+
+/* Where no key tells, the longest text is the likeliest. */
+static const remark *likeliest(const reader *read)
+{
+    const remark *best = NULL;
+
+    for (int i = 0; i < read->remarks->nelts; i++) {
+        const remark *next = &APR_ARRAY_IDX(read->remarks, i, remark);
+
+        if (!best || next->rank < best->rank
+            || (next->rank == NO_RANK && best->rank == NO_RANK
+                && next->text.len > best->text.len)) {
+            best = next;
+        }
+    }
+    return best && best->rank <= NO_RANK ? best : NULL;
+}
+
+static bool repeats_a_field(const reader *read, sz_str text)
+{
+    for (int i = 0; i < read->field_texts->nelts; i++) {
+        if (sz_ascii_contains(text,
+                              APR_ARRAY_IDX(read->field_texts, i, sz_str))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static sz_str write_details(const reader *read, const remark *message,
+                            apr_size_t room)
+{
+    sz_buf *out = sz_buf_make(read->pool, 256);
+    int count = 0;
+
+    sz_put_object(out, NULL);
+    for (int i = 0;
+         i < read->remarks->nelts && count < SZ_COMPLAINT_MAX_DETAILS; i++) {
+        const remark *next = &APR_ARRAY_IDX(read->remarks, i, remark);
+        apr_size_t start = out->len;
+
+        if ((message && sz_str_equals(next->text, message->text))
+            || !may_pass(read, next->text) || !may_pass(read, next->path)
+            || repeats_a_field(read, next->text)) {
+            continue;
+        }
+        sz_put_name(out, next->path);
+        sz_put_str(out, NULL, next->text);
+        if (out->len >= room) {
+            out->len = start;
+        }
+        count += out->len > start;
+    }
+    sz_end_object(out);
+    return count ? sz_buf_str(out) : (sz_str){0};
+}
+
+static sz_complaint conclude(reader *read)
+{
+    /* Beside fields, the module's own message says what to do. */
+    const remark *message = read->field_count ? NULL : likeliest(read);
+    sz_complaint complaint = {0};
+    sz_buf *as_json = sz_buf_make(read->pool, 0);
+
+    sz_end_array(read->fields);
+    if (read->fields->len > strlen("[]")) {
+        complaint.fields = sz_buf_str(read->fields);
+    }
+    /* A summary would repeat what is said of the hidden argument. */
+    if (read->names_hidden_argument) {
+        return complaint;
+    }
+    if (message && may_pass(read, message->text)) {
+        sz_put_str(as_json, NULL, message->text);
+        if (as_json->len <= read->room) {
+            complaint.message = sz_str_dup(read->pool, message->text);
+        }
+    }
+    apr_size_t used = as_json->len + complaint.fields.len;
+    if (used < read->room) {
+        complaint.details = write_details(read, message, read->room - used);
+    }
+    return complaint;
 }
 
 static sz_str readable_text(const sz_content *content)
@@ -363,34 +504,31 @@ sz_complaint sz_complaint_read(const sz_content *content,
                                const sz_request *request, bool wants_fields,
                                apr_size_t room, apr_pool_t *pool)
 {
-    reader read = {.request = request,
-                   .pool = pool,
+    sz_str text = readable_text(content);
+
+    if (!text.len) {
+        return (sz_complaint){0};
+    }
+    reader read = {.tool = request->tool,
+                   .secrets = sz_leak_secrets_of(request, pool),
+                   .wants_fields = wants_fields,
                    .room = room,
+                   .pool = pool,
+                   .values_left = MAX_VALUES,
                    .fields = sz_buf_make(pool, 256),
-                   .path = sz_buf_make(pool, 64),
-                   .skeletons = {sz_buf_make(pool, 64), sz_buf_make(pool, 64)}};
-    sz_str message = readable_text(content);
+                   .field_texts = apr_array_make(pool, 8, sizeof(sz_str)),
+                   .remarks = apr_array_make(pool, 8, sizeof(remark))};
 
+    sz_put_array(read.fields, NULL);
     /* JSON also comes labelled as text, where its escapes would hide a leak. */
-    if (content->kind == SZ_CONTENT_JSON || sz_ascii_starts(message, "{")
-        || sz_ascii_starts(message, "[")) {
-        sz_json body = sz_json_parse(pool, message, NULL);
-
-        if (wants_fields) {
-            collect_fields(&read, body);
-        }
-        /* Beside fields, a backend's summary repeats one or says nothing. */
-        message =
-            read.count
-                ? (sz_str){0}
-                : sz_str_trim(sz_json_string(pool, find_message(body, 2)));
+    if (content->kind == SZ_CONTENT_JSON || *text.ptr == '{'
+        || *text.ptr == '[') {
+        read_value(&read, sz_json_parse(pool, text, NULL),
+                   &(place){.path = "", .field = "", .key = sz_str_of("")},
+                   false);
     }
-
-    sz_complaint complaint = {.fields = sz_buf_str(read.fields)};
-    if (may_pass(&read, message)) {
-        sz_json_write_string(read.path, message);
-        complaint.message =
-            read.path->len <= room ? sz_str_dup(pool, message) : NULL;
+    else {
+        add_remark(&read, "", text, 0);
     }
-    return complaint;
+    return conclude(&read);
 }

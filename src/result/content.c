@@ -11,9 +11,6 @@
 
 static sz_str repair(sz_str text, apr_pool_t *pool)
 {
-    if (sz_utf8_is_valid(text)) {
-        return text;
-    }
     sz_buf *out = sz_buf_make(pool, text.len);
 
     while (text.len) {
@@ -42,8 +39,9 @@ static apr_status_t convert_step(apr_xlate_t *converter, sz_str *text,
     return status;
 }
 
-/* Returns 0 for a charset that the system does not know. */
-static bool convert(sz_str *text, sz_str charset, apr_pool_t *pool)
+/* Returns false for a charset that the system does not know. */
+static bool convert(sz_str *text, sz_str charset, bool *is_lossy,
+                    apr_pool_t *pool)
 {
     static const char *const utf8[] = {"utf-8", "utf8", "us-ascii", "ascii"};
     apr_xlate_t *converter;
@@ -61,6 +59,7 @@ static bool convert(sz_str *text, sz_str charset, apr_pool_t *pool)
     while (text->len) {
         if (convert_step(converter, text, out) != APR_SUCCESS) {
             sz_buf_puts(out, REPLACEMENT);
+            *is_lossy = true;
             *text = sz_str_after(*text, text->len > 0);
         }
     }
@@ -75,52 +74,98 @@ static bool is_plainly_text(sz_str bytes)
     return !sz_str_has(bytes, '\0') && sz_utf8_is_valid(bytes);
 }
 
-static void read_text(sz_content *content, apr_pool_t *pool)
+/* The deadline may have cut a stream inside a character. */
+static sz_str without_cut_character(sz_str text)
 {
-    sz_str text = content->bytes;
+    sz_str before = sz_utf8_prefix(text, text.len ? text.len - 1 : 0);
+    const char *last = text.ptr + before.len;
+    bool is_cut = text.len && (unsigned char)*last >= 0xC2
+                  && !sz_utf8_char_len(last, text.ptr + text.len);
 
-    if (!convert(&text, content->media.charset, pool)
-        && !is_plainly_text(text)) {
-        return;
-    }
-    text = sz_utf8_without_bom(text);
-    sz_json json = content->media.kind == SZ_MEDIA_JSON
-                       ? sz_json_parse(pool, text, NULL)
-                       : (sz_json){0};
-
-    content->kind = json.type ? SZ_CONTENT_JSON : SZ_CONTENT_TEXT;
-    content->bytes = json.type ? json.text : repair(text, pool);
+    return is_cut ? before : text;
 }
 
-sz_content sz_content_read(const sz_response *response, apr_pool_t *pool)
+static bool read_json(sz_content *content, sz_str text, sz_sieve *sieve,
+                      apr_pool_t *pool)
 {
+    sz_json json = sieve ? sz_sieve_pass_all(sieve, text)
+                         : sz_json_parse(pool, text, NULL);
+
+    if (json.type) {
+        content->kind = SZ_CONTENT_JSON;
+        content->bytes = json.text;
+    }
+    return json.type != SZ_JSON_ABSENT;
+}
+
+static void read_text(sz_content *content, sz_str text, sz_sieve *sieve,
+                      apr_pool_t *pool)
+{
+    bool may_be_json =
+        content->media.kind == SZ_MEDIA_JSON || !content->media.essence.len;
+
+    text = sz_utf8_without_bom(text);
+    if (may_be_json && read_json(content, text, sieve, pool)) {
+        return;
+    }
+    content->kind = SZ_CONTENT_TEXT;
+    content->bytes = text;
+    if (!sz_utf8_is_valid(text)) {
+        content->is_lossy = true;
+        content->bytes = repair(text, pool);
+        if (may_be_json) {
+            read_json(content, content->bytes, sieve, pool);
+        }
+    }
+}
+
+sz_content sz_content_read(const sz_response *response, sz_sieve *sieve,
+                           apr_pool_t *pool)
+{
+    bool is_partial = response->state == SZ_RESPONSE_PARTIAL;
+    sz_str text = response->body;
     sz_content content = {
         .kind = response->body.len ? SZ_CONTENT_BYTES : SZ_CONTENT_NONE,
         .bytes = response->body,
         .media =
             sz_media_read(apr_table_get(response->headers, "Content-Type")),
     };
+    sz_media_kind kind = content.media.kind;
 
-    if (!response->body.len
+    if (!text.len || kind == SZ_MEDIA_BYTES
         || apr_table_get(response->headers, "Content-Encoding")) {
         return content;
     }
-    switch (content.media.kind) {
-    case SZ_MEDIA_BYTES:
-        break;
-    case SZ_MEDIA_CLIP:
-        if (sz_media_is_exact(&content.media)) {
+    if (kind == SZ_MEDIA_CLIP) {
+        if (!is_partial && sz_media_is_exact(&content.media)) {
             content.kind = SZ_CONTENT_CLIP;
         }
-        break;
-    case SZ_MEDIA_UNSTATED:
-    case SZ_MEDIA_MULTIPART:
-        if (is_plainly_text(content.bytes)) {
-            content.kind = SZ_CONTENT_TEXT;
-        }
-        break;
-    default:
-        read_text(&content, pool);
+        return content;
+    }
+    bool is_stated_text =
+        kind != SZ_MEDIA_UNSTATED && kind != SZ_MEDIA_MULTIPART
+        && convert(&text, content.media.charset, &content.is_lossy, pool);
+
+    text = is_partial ? without_cut_character(text) : text;
+    if (is_stated_text || is_plainly_text(text)) {
+        read_text(&content, text, sieve, pool);
     }
     return content;
+}
+
+bool sz_content_read_redacted(sz_content *content, const sz_response *response,
+                              sz_sieve *sieve, apr_pool_t *pool)
+{
+    *content = sz_content_read(response, sieve, pool);
+    if (content->kind == SZ_CONTENT_NONE) {
+        return true;
+    }
+    /* A string may be JSON that was encoded twice. */
+    if ((content->kind == SZ_CONTENT_JSON
+         || read_json(content, content->bytes, sieve, pool))
+        && *content->bytes.ptr != '"') {
+        return true;
+    }
+    *content = (sz_content){.kind = SZ_CONTENT_NONE};
+    return false;
 }

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/media.h"
 #include "result/capture.h"
+#include "result/select.h"
 
 typedef enum {
     SZ_CONTENT_NONE,
@@ -19,8 +20,16 @@ typedef struct {
     sz_content_kind kind;
     sz_str bytes;
     sz_media media; /* as the response declares it */
+    bool is_lossy;  /* U+FFFD stands for bytes that were invalid */
 } sz_content;
 
-sz_content sz_content_read(const sz_response *response, apr_pool_t *pool);
+/* JSON goes through `sieve`, unless that is NULL. */
+sz_content sz_content_read(const sz_response *response, sz_sieve *sieve,
+                           apr_pool_t *pool);
+
+/* The same for a body of which nothing may pass unsieved: JSON under any label.
+ * Returns false, and leaves no content, for one that cannot be examined. */
+bool sz_content_read_redacted(sz_content *content, const sz_response *response,
+                              sz_sieve *sieve, apr_pool_t *pool);
 
 #endif

@@ -4,16 +4,35 @@
 
 #include "base/ascii.h"
 #include "base/json_put.h"
-#include "base/json_write.h"
 #include "result/complaint.h"
 #include "result/content.h"
 #include "result/leak.h"
+#include "result/outline.h"
+#include "result/redaction.h"
 
 #define MAX_REFERENCE_BYTES 128
 #define MAX_NARROWING_ARGUMENTS 8
 
 /* Room for an error's own members, around its message and fields. */
-#define FRAME_BYTES 320
+#define FRAME_BYTES 384
+
+#define CHECK_FIRST                                                            \
+    " The call may have taken effect: check before you repeat it."
+
+static bool is_safe_to_repeat(const sz_tool *tool)
+{
+    return tool->idempotent || tool->read_only;
+}
+
+/* A gateway also says 502, 503 or 504 when a backend dies at work. */
+static bool may_have_taken_effect(const sz_response *response)
+{
+    bool was_turned_away = response->reached_no_backend
+                           || apr_table_get(response->headers, "Retry-After");
+
+    return response->status >= 500
+           && !(response->status == 503 && was_turned_away);
+}
 
 static sz_outcome outcome_of(const sz_response *response)
 {
@@ -49,9 +68,9 @@ static const char *const wordings[SZ_OUTCOME_COUNT][2] = {
     [SZ_UNAUTHENTICATED] = {"The caller's credentials are missing or were not "
                             "accepted",
                             " Sign in again; no argument can supply them."},
-    [SZ_FORBIDDEN] = {"The caller is authenticated but not permitted to "
-                      "perform this operation",
-                      ""},
+    [SZ_FORBIDDEN] =
+        {"The server refused this call",
+         " The caller lacks permission, or a value is not accepted."},
     [SZ_NOT_FOUND] = {"The resource was not found",
                       " Check the arguments that identify it."},
     [SZ_CONFLICT] = {"The call conflicts with the resource's current state",
@@ -77,19 +96,23 @@ static const char *own_message(sz_outcome outcome, const sz_tool *tool,
                  "Give a value without one, or have the operator set "
                  "'AllowEncodedSlashes NoDecode'.";
     }
+    else if (response->refused_after_login) {
+        advice = " The caller is authenticated but not permitted to perform "
+                 "this operation.";
+    }
     else if (status == 413 || status == 414 || status == 431) {
         advice = " It is too large: send less in one call.";
     }
-    else if ((status == 502 || status == 504) && !tool->idempotent) {
-        advice = " The call may have taken effect: check before you repeat it.";
+    else if (may_have_taken_effect(response) && !is_safe_to_repeat(tool)) {
+        advice = CHECK_FIRST;
     }
     return apr_psprintf(pool, "%s (%d).%s", wordings[outcome][0], status,
                         advice);
 }
 
 /* The backend's own id finds more than httpd's does. */
-static void write_reference(sz_buf *out, const sz_request *request,
-                            const sz_response *response)
+static void put_reference(sz_buf *out, const sz_request *request,
+                          const sz_response *response)
 {
     static const char *const names[] = {"X-Request-Id", "X-Correlation-Id",
                                         "Request-Id"};
@@ -101,18 +124,14 @@ static void write_reference(sz_buf *out, const sz_request *request,
 
         if (id.len && id.len <= MAX_REFERENCE_BYTES
             && sz_ascii_is_made_of(id, "-_.:|@")
-            && !sz_leak_is_in(id, request->caller_headers)) {
+            && !sz_leak_is_in(id, sz_leak_secrets_of(request, out->pool))) {
             reference = value;
         }
     }
-    reference = reference ? reference : response->request_id;
-    if (reference) {
-        sz_buf_puts(out, ",\"reference\":");
-        sz_json_write_string(out, sz_str_of(reference));
-    }
+    sz_put_text(out, "reference", reference ? reference : response->request_id);
 }
 
-static void write_retry_after(sz_buf *out, const sz_response *response)
+static void put_retry_after(sz_buf *out, const sz_response *response)
 {
     const char *value = apr_table_get(response->headers, "Retry-After");
     apr_uint64_t seconds;
@@ -129,86 +148,153 @@ static void write_retry_after(sz_buf *out, const sz_response *response)
         }
         seconds = wait > 0 ? (apr_uint64_t)wait : 0;
     }
-    sz_buf_puts(out, ",\"retryAfterSeconds\":");
-    sz_buf_put_number(out, seconds);
+    sz_put_number(out, "retryAfterSeconds", seconds);
 }
 
-static void write_fields(sz_buf *out, sz_str fields)
+static sz_complaint read_complaint(const sz_request *request,
+                                   const sz_response *response,
+                                   const sz_result_limits *limits,
+                                   apr_pool_t *pool)
 {
-    if (fields.len) {
-        sz_buf_puts(out, ",\"fields\":[");
-        sz_buf_add(out, fields);
-        sz_buf_putc(out, ']');
+    int status = response->status;
+
+    if (status == 401 || status >= 500 || response->refused_encoded_slash) {
+        return (sz_complaint){0};
     }
+    /* An error has a shape of its own, and may hold the resource at any depth.
+     */
+    sz_sieve *redacted = sz_redactions_sieve(limits->redactions, request->tool,
+                                             SZ_SIEVE_DROPS_ANYWHERE, pool);
+    sz_content content;
+
+    if (redacted) {
+        sz_content_read_redacted(&content, response, redacted, pool);
+    }
+    else {
+        content = sz_content_read(response, NULL, pool);
+    }
+    return sz_complaint_read(
+        &content, request, status == 400 || status == 422,
+        limits->budget > FRAME_BYTES ? limits->budget - FRAME_BYTES : 0, pool);
 }
 
 void sz_failure_write_status(sz_answer *answer, const sz_request *request,
-                             const sz_response *response, apr_size_t budget,
-                             apr_pool_t *pool)
+                             const sz_response *response,
+                             const sz_result_limits *limits, apr_pool_t *pool)
 {
-    sz_outcome outcome = outcome_of(response);
-    sz_complaint complaint = {0};
-    int status = response->status;
+    sz_complaint complaint = read_complaint(request, response, limits, pool);
+    sz_outcome outcome =
+        complaint.fields.len ? SZ_VALIDATION_FAILED : outcome_of(response);
+    bool is_passing =
+        outcome == SZ_RATE_LIMITED || outcome == SZ_BACKEND_UNAVAILABLE;
+    sz_buf *members = sz_buf_make(pool, 256);
 
-    if (status != 401 && status < 500 && !response->refused_encoded_slash) {
-        sz_content content = sz_content_read(response, pool);
-
-        complaint = sz_complaint_read(
-            &content, request, status == 400 || status == 422,
-            budget > FRAME_BYTES ? budget - FRAME_BYTES : 0, pool);
-    }
-    if (complaint.fields.len) {
-        outcome = SZ_VALIDATION_FAILED;
-    }
-    sz_answer_open_error(answer, outcome, status,
-                         complaint.message ? complaint.message
-                                           : own_message(outcome, request->tool,
-                                                         response, pool));
-    write_fields(answer->json, complaint.fields);
-    write_retry_after(answer->json, response);
+    sz_put_raw(members, "fields", complaint.fields);
+    sz_put_raw(members, "details", complaint.details);
+    put_retry_after(members, response);
     /* httpd's refusal is the same for everyone, and needs no looking up. */
     if (!complaint.message && !complaint.fields.len
         && outcome != SZ_FORBIDDEN) {
-        write_reference(answer->json, request, response);
+        put_reference(members, request, response);
     }
-    sz_buf_putc(answer->json, '}');
+    sz_answer_error(
+        answer,
+        &(sz_error){.outcome = outcome,
+                    .message = complaint.message
+                                   ? complaint.message
+                                   : own_message(outcome, request->tool,
+                                                 response, pool),
+                    .status = response->status,
+                    .is_retryable = is_passing
+                                    && (is_safe_to_repeat(request->tool)
+                                        || !may_have_taken_effect(response)),
+                    .members = sz_buf_str(members)});
 }
 
-void sz_failure_write_broken(sz_answer *answer, const sz_request *request,
-                             const sz_response *response)
+void sz_failure_write_redirected(sz_answer *answer, const sz_response *response,
+                                 apr_size_t budget)
 {
-    if (request->tool->idempotent) {
-        sz_answer_open_error(answer, SZ_BACKEND_UNAVAILABLE, response->status,
-                             "The response broke off before its end, so none "
-                             "of it is shown. Call again.");
+    sz_buf *members = sz_buf_make(answer->json->pool, 128);
+
+    sz_put_text(members, "location",
+                apr_table_get(response->headers, "Location"));
+    if (members->len + FRAME_BYTES > budget) {
+        members->len = 0;
+    }
+    sz_answer_error(answer,
+                    &(sz_error){.outcome = SZ_REDIRECTED,
+                                .message = "The call was redirected, and so "
+                                           "not applied. The resource has "
+                                           "moved, or a login is needed.",
+                                .status = response->status,
+                                .members = sz_buf_str(members)});
+}
+
+static void write_broken(sz_answer *answer, const sz_request *request,
+                         const sz_response *response)
+{
+    bool is_safe = is_safe_to_repeat(request->tool);
+    sz_buf *members = sz_buf_make(answer->json->pool, 64);
+
+    put_reference(members, request, response);
+    sz_answer_error(
+        answer, &(sz_error){.outcome = is_safe ? SZ_BACKEND_UNAVAILABLE
+                                               : SZ_BACKEND_ERROR,
+                            .message = apr_pstrcat(
+                                members->pool,
+                                "The response broke off before its end, so "
+                                "none of it is shown.",
+                                is_safe ? " Call again." : CHECK_FIRST, NULL),
+                            .status = response->status,
+                            .is_retryable = is_safe,
+                            .members = sz_buf_str(members)});
+}
+
+void sz_failure_write_unread(sz_answer *answer, const sz_request *request,
+                             const sz_response *response, apr_size_t budget)
+{
+    sz_response_state state = response->state;
+
+    if (state == SZ_RESPONSE_BUSY
+        || (state == SZ_RESPONSE_NO_ROOM && request->tool->read_only)) {
+        sz_answer_fail(answer, SZ_BUSY,
+                       "The server is busy, and nothing was changed. Try again "
+                       "shortly.");
+    }
+    else if (state == SZ_RESPONSE_NO_ROOM || state == SZ_RESPONSE_OVER_CAP) {
+        sz_failure_write_too_large(answer, request->tool, response->status,
+                                   response->size, budget, NULL);
     }
     else {
-        sz_answer_open_error(answer, SZ_BACKEND_ERROR, response->status,
-                             "The response broke off before its end, so none "
-                             "of it is shown. The call may have taken effect: "
-                             "check before you repeat it.");
+        write_broken(answer, request, response);
     }
-    write_reference(answer->json, request, response);
-    sz_buf_putc(answer->json, '}');
 }
 
-void sz_failure_write_payload(sz_buf *out, apr_uint64_t size, apr_size_t budget)
+static sz_buf *payload_member(apr_uint64_t size, apr_size_t budget,
+                              apr_pool_t *pool)
 {
-    sz_put_object(out, "payload");
-    sz_put_number(out, "bytes", size);
-    sz_put_number(out, "limit", budget);
-    sz_end_object(out);
+    sz_buf *members = sz_buf_make(pool, 256);
+
+    sz_put_object(members, "payload");
+    sz_put_number(members, "bytes", size);
+    sz_put_number(members, "limit", budget);
+    sz_end_object(members);
+    return members;
+}
+
+static void write_size_error(sz_answer *answer, const char *message,
+                             const sz_buf *members)
+{
+    sz_answer_error(answer, &(sz_error){.outcome = SZ_RESPONSE_TOO_LARGE,
+                                        .message = message,
+                                        .members = sz_buf_str(members)});
 }
 
 void sz_failure_write_size(sz_answer *answer, const char *message,
                            apr_uint64_t size, apr_size_t budget)
 {
-    sz_buf *members = sz_buf_make(answer->json->pool, 64);
-
-    sz_failure_write_payload(members, size, budget);
-    sz_answer_error(answer, &(sz_error){.outcome = SZ_RESPONSE_TOO_LARGE,
-                                        .message = message,
-                                        .members = sz_buf_str(members)});
+    write_size_error(answer, message,
+                     payload_member(size, budget, answer->json->pool));
 }
 
 /* How an argument could make a response smaller: an index into `hints`. */
@@ -256,6 +342,7 @@ static sz_str list_narrowing(sz_arguments arguments, apr_size_t room,
     sz_buf *out = sz_buf_make(pool, 256);
     int count = 0;
 
+    sz_put_array(out, NULL);
     for (int kind = 0; kind < NOT_AT_ALL; kind++) {
         for (apr_size_t i = 0; i < arguments.count; i++) {
             if (count < MAX_NARROWING_ARGUMENTS
@@ -266,30 +353,36 @@ static sz_str list_narrowing(sz_arguments arguments, apr_size_t room,
             }
         }
     }
-    return sz_buf_str(out);
+    sz_end_array(out);
+    return count ? sz_buf_str(out) : (sz_str){0};
 }
 
 void sz_failure_write_too_large(sz_answer *answer, const sz_tool *tool,
                                 int status, apr_uint64_t size,
-                                apr_size_t budget)
+                                apr_size_t budget, const sz_stored *json)
 {
     apr_pool_t *pool = answer->json->pool;
-    sz_str fields = list_narrowing(
-        tool->arguments,
-        budget > 2 * FRAME_BYTES ? budget - 2 * FRAME_BYTES : 0, pool);
+    apr_size_t room = budget > FRAME_BYTES ? (budget - FRAME_BYTES) / 2 : 0;
+    sz_buf *members = payload_member(size, budget, pool);
     const char *advice =
-        fields.len ? "Call again with the arguments in 'fields' to narrow it."
-                   : "No argument narrows it: look for another operation.";
+        "The change has already been applied: do not repeat the call.";
 
-    if (!tool->read_only) {
-        advice = "The change has already been applied: do not repeat the call.";
+    if (tool->read_only) {
+        sz_str fields = list_narrowing(tool->arguments, room, pool);
+
+        sz_put_raw(members, "fields", fields);
+        advice = fields.len ? "Narrow it with 'select', or with the arguments "
+                              "in 'fields'."
+                            : "Narrow it with 'select', or look for another "
+                              "operation.";
     }
-    sz_answer_open_error(answer, SZ_RESPONSE_TOO_LARGE, 0,
-                         apr_psprintf(pool,
-                                      "The call succeeded (%d), but its result "
-                                      "is too large to return. %s",
-                                      status, advice));
-    sz_failure_write_payload(answer->json, size, budget);
-    write_fields(answer->json, fields);
-    sz_buf_putc(answer->json, '}');
+    if (json) {
+        sz_outline_put(members, json, room, pool);
+    }
+    write_size_error(answer,
+                     apr_psprintf(pool,
+                                  "The call succeeded (%d), but its result is "
+                                  "too large to return. %s",
+                                  status, advice),
+                     members);
 }

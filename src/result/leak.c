@@ -1,10 +1,15 @@
 #include "result/leak.h"
 
+#include "apr_encode.h"
 #include "apr_lib.h"
 
 #include "base/ascii.h"
+#include "base/header_role.h"
+#include "base/percent.h"
 
 #define SHORTEST_CREDENTIAL 8
+/* A shorter secret than that counts only as a whole word. */
+#define SHORTEST_SECRET 3
 #define SHORTEST_RANDOM_TOKEN 32
 
 /* Each of these gives a leak away at the start of a word. */
@@ -153,7 +158,7 @@ static bool is_file_path(sz_str text)
         return starts_exactly(rest, ":\\") || starts_exactly(rest, ":/");
     }
     if (*text.ptr != '/') {
-        return 0;
+        return false;
     }
     sz_str path = run_of(text, "/-_.@~+");
 
@@ -169,33 +174,146 @@ static bool is_file_path(sz_str text)
                && sz_str_has(sz_str_after(path, 1), '/'));
 }
 
-/* Returns 0, which ends the walk, when the text repeats this credential. */
-static int lacks_credential(void *baton, const char *key, const char *value)
+static void add_secret(apr_array_header_t *secrets, sz_str secret,
+                       apr_size_t shortest)
 {
-    const sz_str *text = baton;
-    sz_str name = sz_str_of(key);
-    bool is_cookie = sz_ascii_is(name, "Cookie");
-
-    if (!is_cookie && !sz_ascii_is(name, "Authorization")
-        && !sz_ascii_ends(name, "Key") && !sz_ascii_ends(name, "Token")
-        && !sz_ascii_ends(name, "Secret")) {
-        return 1;
+    secret = sz_str_trim(secret);
+    if (secret.len >= 2 && *secret.ptr == '"' && sz_ascii_ends(secret, "\"")) {
+        secret = (sz_str){secret.ptr + 1, secret.len - 2};
     }
-    for (sz_str rest = sz_str_of(value); rest.len;) {
-        sz_str secret = sz_str_cut(&rest, is_cookie ? ';' : ' ');
-
-        if (is_cookie) {
-            sz_str_cut(&secret, '=');
-        }
-        if (secret.len >= SHORTEST_CREDENTIAL
-            && sz_ascii_contains(*text, secret)) {
-            return 0;
-        }
+    if (secret.len < shortest) {
+        return;
     }
-    return 1;
+    sz_buf *encoded = sz_buf_make(secrets->pool, secret.len);
+    sz_str decoded = sz_percent_decode_form(secret, secrets->pool);
+
+    sz_percent_encode(encoded, secret, "");
+    APR_ARRAY_PUSH(secrets, sz_str) = secret;
+    if (encoded->len > secret.len) {
+        APR_ARRAY_PUSH(secrets, sz_str) = sz_buf_str(encoded);
+        APR_ARRAY_PUSH(secrets, sz_str) = decoded;
+    }
 }
 
-bool sz_leak_is_in(sz_str text, const apr_table_t *headers)
+static void add_basic_password(apr_array_header_t *secrets, sz_str encoded)
+{
+    sz_str pair = {0};
+
+    pair.ptr =
+        apr_pdecode_base64(secrets->pool, encoded.ptr, (apr_ssize_t)encoded.len,
+                           APR_ENCODE_RELAXED, &pair.len);
+    if (pair.ptr) {
+        sz_str user = sz_str_cut(&pair, ':');
+
+        add_secret(secrets, pair, SHORTEST_SECRET);
+        /* Some APIs take a key for the user, with any password or none. */
+        add_secret(secrets, user, SHORTEST_RANDOM_TOKEN / 2);
+    }
+}
+
+/* "token", "Scheme token" or "Scheme name=value, name=value". */
+static void add_header(apr_array_header_t *secrets, sz_str value)
+{
+    sz_str scheme = {0};
+
+    if (sz_str_has(value, ' ')) {
+        add_secret(secrets, value, SHORTEST_SECRET);
+        scheme = sz_str_cut(&value, ' ');
+        value = sz_str_trim(value);
+    }
+    add_secret(secrets, scheme, SHORTEST_RANDOM_TOKEN / 2);
+    add_secret(secrets, value, SHORTEST_SECRET);
+    if (sz_ascii_is(scheme, "Basic")) {
+        add_basic_password(secrets, value);
+    }
+    while (value.len) {
+        sz_str part = sz_str_cut(&value, sz_str_has(value, ',') ? ',' : ' ');
+
+        add_secret(secrets, part, SHORTEST_CREDENTIAL);
+        sz_str_cut(&part, sz_str_has(part, '=') ? '=' : ':');
+        add_secret(secrets, part, SHORTEST_CREDENTIAL);
+    }
+}
+
+static bool is_in_scheme(const sz_tool *tool, const char *in, sz_str name)
+{
+    for (apr_size_t i = 0; tool->api && i < tool->api->scheme_count; i++) {
+        const sz_security_scheme *scheme = &tool->api->schemes[i];
+
+        if (!strcmp(scheme->in, in)
+            && sz_header_names_match(name, sz_str_of(scheme->wire_name))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_cookies(apr_array_header_t *secrets, const sz_tool *tool,
+                        sz_str cookies)
+{
+    while (cookies.len) {
+        sz_str value = sz_str_cut(&cookies, ';');
+        sz_str name = sz_str_trim(sz_str_cut(&value, '='));
+        bool is_login = sz_cookie_role_of(name) == SZ_ROLE_CREDENTIAL
+                        || is_in_scheme(tool, "cookie", name);
+
+        add_secret(secrets, value,
+                   is_login ? SHORTEST_SECRET : SHORTEST_CREDENTIAL);
+    }
+}
+
+const apr_array_header_t *sz_leak_secrets_of(const sz_request *request,
+                                             apr_pool_t *pool)
+{
+    apr_array_header_t *secrets = apr_array_make(pool, 8, sizeof(sz_str));
+    const apr_array_header_t *headers = apr_table_elts(request->caller_headers);
+
+    for (int i = 0; headers && i < headers->nelts; i++) {
+        const apr_table_entry_t *header =
+            &APR_ARRAY_IDX(headers, i, apr_table_entry_t);
+        sz_str name = sz_str_of(header->key);
+
+        if (sz_ascii_is(name, "Cookie")) {
+            add_cookies(secrets, request->tool, sz_str_of(header->val));
+        }
+        else if (is_in_scheme(request->tool, "header", name)
+                 || sz_header_role_of(header->key, (sz_names){0})
+                        == SZ_ROLE_CREDENTIAL) {
+            add_header(secrets, sz_str_of(header->val));
+        }
+    }
+    return secrets;
+}
+
+static bool holds_word(sz_str text, sz_str word)
+{
+    for (apr_size_t at = 0; at + word.len <= text.len; at++) {
+        apr_size_t after = at + word.len;
+
+        if (!memcmp(text.ptr + at, word.ptr, word.len)
+            && (at == 0 || !apr_isalnum(text.ptr[at - 1]))
+            && (after == text.len || !apr_isalnum(text.ptr[after]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool holds_secret(sz_str text, const apr_array_header_t *secrets)
+{
+    for (int i = 0; i < secrets->nelts; i++) {
+        sz_str secret = APR_ARRAY_IDX(secrets, i, sz_str);
+
+        if (secret.len < SHORTEST_CREDENTIAL
+                ? holds_word(text, secret)
+                : sz_ascii_contains(text, secret)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sz_leak_is_in(sz_str text, const apr_array_header_t *secrets)
 {
     char before = ' ';
 
@@ -215,5 +333,5 @@ bool sz_leak_is_in(sz_str text, const apr_table_t *headers)
         before = rest.ptr[word.len ? word.len - 1 : 0];
         rest = word.len ? after : sz_str_after(rest, 1);
     }
-    return headers && !apr_table_do(lacks_credential, &text, headers, NULL);
+    return holds_secret(text, secrets);
 }

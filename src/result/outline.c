@@ -1,12 +1,14 @@
 #include "result/outline.h"
 
 #include "base/characters.h"
+#include "base/json_put.h"
 #include "base/json_write.h"
-#include "result/pointer.h"
 
 #define MAX_FIELDS 40
 #define MAX_KEY_BYTES 128
 #define SHORTEST_LISTED_STRING 1024
+#define LONGEST_FIRST_ITEM 8192
+#define LONGEST_FIRST_LINE 512
 
 typedef struct {
     const char *parent; /* a JSON Pointer */
@@ -20,6 +22,9 @@ typedef struct {
     part waiting[SZ_OUTLINE_MAX_ENTRIES];
     int count;
     apr_pool_t *pool;
+
+    apr_size_t first_room; /* 0 once an array has been listed */
+    sz_str first;
 } survey;
 
 static void offer(survey *parts, part offered)
@@ -56,41 +61,54 @@ static const char *pointer_to(const part *listed, apr_pool_t *pool)
     return sz_buf_cstr(pointer);
 }
 
-/* Write an object's first names and offer its members. Returns their count. */
-static apr_size_t write_fields(sz_buf *out, survey *parts, part member,
-                               sz_json object)
+/* Put an object's first names, and offer its members unless `parts` is NULL.
+ * Returns their count. */
+static apr_size_t put_fields(sz_buf *out, survey *parts, part member,
+                             sz_json object)
 {
     sz_json_iter members = sz_json_children(object);
     apr_size_t count = 0;
     int listed = 0;
 
-    sz_buf_puts(out, ",\"fields\":[");
+    sz_put_array(out, "fields");
     for (; sz_json_next(&members, &member.key, &member.value); count++) {
         if (listed < MAX_FIELDS && member.key.text.len <= MAX_KEY_BYTES) {
-            sz_buf_puts(out, listed++ ? "," : "");
-            sz_buf_add(out, member.key.text);
+            sz_put_raw(out, NULL, member.key.text);
+            listed++;
         }
-        offer(parts, member);
+        if (parts) {
+            offer(parts, member);
+        }
     }
-    sz_buf_putc(out, ']');
+    sz_end_array(out);
     return count;
 }
 
 /* The first item stands for all. Returns their count. */
-static apr_size_t write_item_fields(sz_buf *out, survey *parts,
-                                    const char *pointer, const part *array)
+static apr_size_t put_item_fields(sz_buf *out, survey *parts,
+                                  const char *pointer, const part *array)
 {
     sz_json_iter items = sz_json_children(array->value);
     part first = {.parent = apr_pstrcat(parts->pool, pointer, "/0", NULL),
                   .depth = array->depth + 1};
-    apr_size_t count = (apr_size_t)sz_json_next(&items, NULL, &first.value);
     sz_json item;
+    apr_size_t count = 1;
 
+    if (!sz_json_next(&items, NULL, &first.value)) {
+        return 0;
+    }
+    /* What is shown whole needs no outline. */
+    bool is_shown = first.value.text.len <= parts->first_room;
+
+    if (is_shown) {
+        parts->first = first.value.text;
+    }
+    parts->first_room = 0;
     if (first.value.type == SZ_JSON_OBJECT) {
         first.depth++;
-        write_fields(out, parts, first, first.value);
+        put_fields(out, is_shown ? NULL : parts, first, first.value);
     }
-    else {
+    else if (!is_shown) {
         offer(parts, first);
     }
     while (sz_json_next(&items, NULL, &item)) {
@@ -99,69 +117,99 @@ static apr_size_t write_item_fields(sz_buf *out, survey *parts,
     return count;
 }
 
-static void open_entry(sz_buf *out, const char *pointer, const char *kind,
-                       apr_size_t count)
+static void put_entry(sz_buf *out, const char *pointer, const char *kind,
+                      apr_size_t count, sz_str fields)
 {
-    sz_buf_puts(out, "{\"path\":");
-    sz_json_write_string(out, sz_str_of(pointer));
-    sz_buf_puts(out, ",\"kind\":");
-    sz_json_write_string(out, sz_str_of(kind));
-    sz_buf_puts(out, ",\"count\":");
-    sz_buf_put_number(out, count);
+    sz_put_object(out, NULL);
+    sz_put_text(out, "path", pointer);
+    sz_put_text(out, "kind", kind);
+    sz_put_number(out, "count", count);
+    sz_put_raw(out, NULL, fields);
+    sz_end_object(out);
 }
 
 /* Leaves out the fields, or the whole entry, rather than pass `max_len`. */
-static void write_entry(sz_buf *out, survey *parts, const part *listed,
-                        apr_size_t max_len)
+static void put_part(sz_buf *out, survey *parts, const part *listed,
+                     apr_size_t max_len)
 {
     const char *pointer = pointer_to(listed, parts->pool);
+    const char *kind = sz_json_type_name(listed->value.type);
     sz_buf *fields = sz_buf_make(parts->pool, 256);
     apr_size_t start = out->len;
     apr_size_t count;
 
     if (listed->value.type == SZ_JSON_OBJECT) {
         count =
-            write_fields(fields, parts,
-                         (part){.parent = pointer, .depth = listed->depth + 1},
-                         listed->value);
+            put_fields(fields, parts,
+                       (part){.parent = pointer, .depth = listed->depth + 1},
+                       listed->value);
     }
     else if (listed->value.type == SZ_JSON_ARRAY) {
-        count = write_item_fields(fields, parts, pointer, listed);
+        count = put_item_fields(fields, parts, pointer, listed);
     }
     else {
         count = sz_characters_count(sz_json_string(parts->pool, listed->value));
     }
-    sz_buf_puts(out, out->data[start - 1] == '[' ? "" : ",");
-    open_entry(out, pointer, sz_json_type_name(listed->value.type), count);
-    if (out->len + fields->len < max_len) {
-        sz_buf_add(out, sz_buf_str(fields));
+    put_entry(out, pointer, kind, count, sz_buf_str(fields));
+    if (out->len + parts->first.len > max_len) {
+        out->len = start;
+        put_entry(out, pointer, kind, count, (sz_str){0});
     }
-    sz_buf_putc(out, '}');
-    out->len = out->len > max_len ? start : out->len;
+    if (out->len + parts->first.len > max_len) {
+        out->len = start;
+    }
 }
 
-void sz_outline_write(sz_buf *out, const sz_stored *stored, apr_size_t room,
-                      apr_pool_t *pool)
+/* Returns the first item, if it is to be shown. */
+static sz_str put_parts(sz_buf *out, sz_str json, apr_size_t room,
+                        apr_pool_t *pool)
 {
-    survey parts = {.pool = pool};
-
-    sz_buf_putc(out, '[');
-
     apr_size_t max_len = out->len + room;
-    if (stored->is_json) {
-        offer(&parts,
-              (part){.parent = "", .value = sz_json_trusted(stored->body)});
-    }
-    else {
-        open_entry(out, "", "text", sz_characters_count(stored->body));
-        sz_buf_putc(out, '}');
-    }
+    survey parts = {.pool = pool,
+                    .first_room = room / 2 < LONGEST_FIRST_ITEM
+                                      ? room / 2
+                                      : LONGEST_FIRST_ITEM};
+
+    offer(&parts, (part){.parent = "", .value = sz_json_trusted(json)});
     for (int i = 0; i < SZ_OUTLINE_MAX_ENTRIES && parts.count; i++) {
         part largest = parts.waiting[0];
 
+        parts.count--;
         memmove(parts.waiting, parts.waiting + 1,
-                (apr_size_t)--parts.count * sizeof(part));
-        write_entry(out, &parts, &largest, max_len);
+                (apr_size_t)parts.count * sizeof(part));
+        put_part(out, &parts, &largest, max_len);
     }
-    sz_buf_putc(out, ']');
+    return out->len + parts.first.len <= max_len ? parts.first : (sz_str){0};
+}
+
+static sz_str first_line(sz_str text, apr_size_t room, apr_pool_t *pool)
+{
+    sz_str line = sz_str_trim(sz_str_cut(&text, '\n'));
+    sz_buf *string = sz_buf_make(pool, 0);
+
+    if (line.len && line.len <= LONGEST_FIRST_LINE) {
+        sz_put_str(string, NULL, line);
+    }
+    return string->len <= room / 2 ? sz_buf_str(string) : (sz_str){0};
+}
+
+void sz_outline_put(sz_buf *out, const sz_stored *stored, apr_size_t room,
+                    apr_pool_t *pool)
+{
+    sz_str first = {0};
+
+    sz_put_array(out, "outline");
+    if (stored->is_json) {
+        first = put_parts(out, stored->body, room, pool);
+    }
+    else if (stored->is_binary) {
+        put_entry(out, "", "bytes", stored->body.len, (sz_str){0});
+    }
+    else {
+        put_entry(out, "", "text", sz_characters_count(stored->body),
+                  (sz_str){0});
+        first = first_line(stored->body, room, pool);
+    }
+    sz_end_array(out);
+    sz_put_raw(out, "first", first);
 }

@@ -47,7 +47,8 @@ sz_json sz_pointer_child(sz_json parent, sz_str token, apr_pool_t *pool)
     apr_uint64_t index = 0;
     sz_json child;
 
-    if (!has_keys && !sz_ascii_to_number(token, &index)) {
+    bool has_leading_zero = token.len > 1 && *token.ptr == '0';
+    if (!has_keys && (has_leading_zero || !sz_ascii_to_number(token, &index))) {
         return (sz_json){0};
     }
     /* Keys are taken as items, to see one before its value is read. */

@@ -3,6 +3,7 @@
 #define SZ_REDACTION_H
 
 #include "catalog/catalog.h"
+#include "result/select.h"
 
 typedef struct {
     const char *origin; /* "file:line" of the directive */
@@ -14,5 +15,10 @@ typedef struct {
  * catalog must not be served under them. */
 const char *sz_redactions_check(const apr_array_header_t *redactions,
                                 const sz_catalog *catalog, apr_pool_t *pool);
+
+/* A sieve for the paths that cover `tool`; NULL when there are none. */
+sz_sieve *sz_redactions_sieve(const apr_array_header_t *redactions,
+                              const sz_tool *tool, sz_sieve_mode mode,
+                              apr_pool_t *pool);
 
 #endif

@@ -7,131 +7,47 @@
 #include "result/content.h"
 #include "result/failure.h"
 #include "result/outline.h"
-
-#define STORED_MESSAGE                                                         \
-    "The result is too large for one answer and was stored. Use read_result "  \
-    "with this handle, and path, select, offset or limit. Do not repeat the "  \
-    "call."
+#include "result/redaction.h"
+#include "result/shown_headers.h"
 
 /* Room for all of a stored answer's own members but the outline. */
 #define STORED_FRAME_BYTES 384
 
-/* A document cannot have these shown: they are credentials or challenges, or
- * are shown anyway, or describe bytes that the agent does not get. */
-static const char *const never_declared[] = {"Set-Cookie*",
-                                             "Cookie",
-                                             "Authorization",
-                                             "WWW-Authenticate",
-                                             "Proxy-Auth*",
-                                             "Authentication-Info",
-                                             "Link",
-                                             "ETag",
-                                             "Location",
-                                             "Content-Encoding",
-                                             "Transfer-Encoding"};
+/* Up to here, base64 takes no more of a model's context than a handle does. */
+#define SHORT_BINARY_BYTES 256
 
-apr_size_t sz_result_read_cap(const sz_result_limits *limits)
+/* A success on its way to an answer. */
+typedef struct {
+    const sz_tool *tool;
+    const sz_response *response;
+    const sz_result_limits *limits;
+    apr_pool_t *pool;
+
+    sz_content content;
+    sz_sieve *selected; /* NULL without `select` */
+    bool is_withheld;
+} success;
+
+apr_size_t sz_result_cap(const sz_result_limits *limits, sz_json select)
 {
-    return limits->keep && limits->budget < SZ_STORED_MAX_BYTES
+    bool may_shrink = select.type || limits->redactions;
+
+    return (limits->keep || may_shrink) && limits->budget < SZ_STORED_MAX_BYTES
                ? SZ_STORED_MAX_BYTES
                : limits->budget;
 }
 
-static void write_member(sz_buf *out, const char *opening, const char *value)
+static const char *advice_on(const sz_stored *stored)
 {
-    if (value) {
-        sz_buf_puts(out, opening);
-        sz_json_write_string(out, sz_str_of(value));
+    if (stored->is_binary) {
+        return "Stored. read_result gives it in base64. Do not repeat the "
+               "call.";
     }
-}
-
-/* Returns the text that is to come before the next header. */
-static const char *write_header(sz_buf *out, const char *opening,
-                                const sz_response *response, const char *name)
-{
-    const char *value = apr_table_getm(out->pool, response->headers, name);
-
-    if (!value) {
-        return opening;
-    }
-    write_member(out, opening, name);
-    write_member(out, ":", value);
-    return ",";
-}
-
-static void write_headers(sz_buf *out, const sz_tool *tool,
-                          const sz_response *response)
-{
-    static const char *const always[] = {"Link", "ETag", "Content-Encoding"};
-    const char *opening = ",\"headers\":{";
-
-    write_member(
-        out, ",\"location\":", apr_table_get(response->headers, "Location"));
-
-    apr_size_t start = out->len;
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(always); i++) {
-        opening = write_header(out, opening, response, always[i]);
-    }
-    for (apr_size_t i = 0; i < tool->response_headers.count; i++) {
-        const char *name = tool->response_headers.items[i];
-
-        if (!SZ_ASCII_IS_AMONG(sz_str_of(name), never_declared)) {
-            opening = write_header(out, opening, response, name);
-        }
-    }
-    sz_buf_puts(out, out->len > start ? "}" : "");
-}
-
-static void open_success(sz_answer *answer, const sz_response *response)
-{
-    *answer = (sz_answer){.outcome = SZ_OK, .json = answer->json};
-    answer->json->len = 0;
-    sz_buf_puts(answer->json, "{\"status\":");
-    sz_buf_put_number(answer->json, (apr_uint64_t)response->status);
-}
-
-static void write_content_type(sz_buf *out, const sz_response *response,
-                               const sz_content *content)
-{
-    if (content->kind != SZ_CONTENT_NONE && content->kind != SZ_CONTENT_JSON) {
-        write_member(out, ",\"contentType\":",
-                     apr_table_get(response->headers, "Content-Type"));
-    }
-}
-
-/* Returns the size of the answer. */
-static apr_size_t write_inline(sz_answer *answer, const sz_tool *tool,
-                               const sz_response *response,
-                               const sz_content *content, apr_pool_t *pool)
-{
-    sz_buf *out = answer->json;
-
-    open_success(answer, response);
-    if (content->kind == SZ_CONTENT_CLIP) {
-        answer->media_type =
-            sz_ascii_lower(sz_str_dup(pool, content->media.essence));
-        answer->media = content->bytes;
-    }
-    else if (content->kind != SZ_CONTENT_NONE) {
-        sz_buf_reserve(out, content->bytes.len + 256);
-        sz_buf_puts(out, ",\"body\":");
-        if (content->kind == SZ_CONTENT_JSON) {
-            sz_buf_add(out, content->bytes);
-        }
-        else if (content->kind == SZ_CONTENT_TEXT) {
-            sz_json_write_string(out, content->bytes);
-        }
-        else {
-            sz_json_write_base64(out, content->bytes);
-        }
-    }
-    write_content_type(out, response, content);
-    if (content->kind == SZ_CONTENT_BYTES) {
-        sz_buf_puts(out, ",\"bodyEncoding\":\"base64\"");
-    }
-    write_headers(out, tool, response);
-    sz_buf_putc(out, '}');
-    return out->len + sz_base64_len(answer->media.len);
+    return stored->is_json
+               ? "Too large, so stored. Use read_result with this handle, the "
+                 "path of a part, and select. Do not repeat the call."
+               : "Too large, so stored. Page it with read_result. Do not "
+                 "repeat the call.";
 }
 
 bool sz_result_put_stored(sz_buf *out, const sz_stored *stored,
@@ -152,78 +68,246 @@ bool sz_result_put_stored(sz_buf *out, const sz_stored *stored,
     sz_put_number(out, "bytes", stored->body.len);
     sz_put_number(out, "limit", limits->budget);
     sz_put_number(out, "expiresInSeconds", SZ_STORED_SECONDS);
-    sz_put_key(out, "outline");
-    sz_outline_write(out, stored, room, pool);
+    sz_outline_put(out, stored, room, pool);
     sz_end_object(out);
-    sz_put_text(out, "message", STORED_MESSAGE);
+    sz_put_text(out, "message", advice_on(stored));
     return true;
 }
 
-static bool write_stored(sz_answer *answer, const sz_tool *tool,
-                         const sz_response *response, const sz_content *content,
-                         const sz_result_limits *limits, apr_pool_t *pool)
+static void add_note(sz_buf *notes, bool applies, const char *note)
 {
-    sz_stored stored = {.tool_name = tool->name,
-                        .is_json = content->kind == SZ_CONTENT_JSON,
-                        .body = content->bytes};
-    sz_buf *out = answer->json;
-
-    if (!(stored.is_json || content->kind == SZ_CONTENT_TEXT)) {
-        return false;
-    }
-    open_success(answer, response);
-    write_content_type(out, response, content);
-    write_headers(out, tool, response);
-    bool is_kept = sz_result_put_stored(out, &stored, limits, pool);
-    sz_end_object(out);
-    return is_kept;
-}
-
-static void write_success(sz_answer *answer, const sz_tool *tool,
-                          const sz_response *response,
-                          const sz_result_limits *limits, apr_pool_t *pool)
-{
-    sz_content content = sz_content_read(response, pool);
-
-    if (content.kind == SZ_CONTENT_JSON) {
-        content.bytes = sz_json_compact(content.bytes, pool);
-    }
-    apr_size_t size = content.bytes.len;
-
-    if (size <= limits->budget) {
-        size = write_inline(answer, tool, response, &content, pool);
-    }
-    if (size > limits->budget
-        && !write_stored(answer, tool, response, &content, limits, pool)) {
-        sz_failure_write_too_large(answer, tool, response->status, size,
-                                   limits->budget);
+    if (applies) {
+        sz_buf_puts(notes, notes->len ? " " : "");
+        sz_buf_puts(notes, note);
     }
 }
 
-void sz_result_write(sz_answer *answer, const sz_request *request,
-                     const sz_response *response,
-                     const sz_result_limits *limits, apr_pool_t *pool)
+static sz_sieve_fit fit_of(const success *result)
 {
-    if (response->status >= 400) {
-        sz_failure_write_status(answer, request, response, limits->budget,
-                                pool);
+    if (!result->selected || result->content.kind == SZ_CONTENT_NONE) {
+        return SZ_SIEVE_ALL_MATCHED;
     }
-    else if (response->state == SZ_RESPONSE_WHOLE) {
-        write_success(answer, request->tool, response, limits, pool);
+    return result->content.kind == SZ_CONTENT_JSON
+               ? sz_sieve_fit_of(result->selected)
+               : SZ_SIEVE_MET_NO_MEMBERS;
+}
+
+/* Each way in which the body is not simply what was sent or asked for. */
+static void put_caveats(sz_buf *out, const success *result)
+{
+    bool is_partial = result->response->state == SZ_RESPONSE_PARTIAL;
+    sz_sieve_fit fit = fit_of(result);
+    sz_buf *notes = sz_buf_make(result->pool, 0);
+
+    if (fit == SZ_SIEVE_SOME_UNMATCHED) {
+        sz_sieve_put_unmatched(result->selected, out,
+                               result->limits->budget / 4);
     }
-    else if (response->state == SZ_RESPONSE_OVER_CAP) {
-        sz_failure_write_too_large(answer, request->tool, response->status,
-                                   response->size, limits->budget);
+    if (is_partial) {
+        sz_put_bool(out, "partial", true);
+    }
+    if (result->content.is_lossy) {
+        sz_put_bool(out, "lossy", true);
+    }
+    if (result->is_withheld) {
+        sz_put_bool(out, "withheld", true);
+    }
+    add_note(notes, is_partial, "The response was still open at the deadline.");
+    add_note(notes, result->content.is_lossy,
+             "Bytes that are invalid in its charset became U+FFFD: do not "
+             "write this text back.");
+    add_note(notes, result->is_withheld,
+             "The call succeeded. Its body is withheld, as it could not be "
+             "redacted.");
+    add_note(notes, fit == SZ_SIEVE_MET_NO_MEMBERS,
+             "'select' was not applied: the body has no members.");
+    if (notes->len) {
+        sz_put_str(out, "note", sz_buf_str(notes));
+    }
+}
+
+static void put_body(sz_buf *out, const sz_content *content)
+{
+    if (content->kind == SZ_CONTENT_NONE || content->kind == SZ_CONTENT_CLIP) {
+        return;
+    }
+    sz_buf_reserve(out, content->bytes.len + 256);
+    if (content->kind == SZ_CONTENT_JSON) {
+        sz_put_raw(out, "body", content->bytes);
+    }
+    else if (content->kind == SZ_CONTENT_TEXT) {
+        sz_put_str(out, "body", content->bytes);
     }
     else {
-        sz_failure_write_broken(answer, request, response);
+        sz_put_key(out, "body");
+        sz_json_write_base64(out, content->bytes);
     }
+}
+
+/* With the body in it or, if `stored` is not NULL, in the store. Returns false
+ * if the body could not be stored. */
+static bool write_answer(sz_answer *answer, const success *result,
+                         const sz_stored *stored)
+{
+    const sz_content *content = &result->content;
+    const apr_table_t *headers = result->response->headers;
+    sz_buf *out = sz_answer_start(answer);
+
+    sz_put_object(out, NULL);
+    sz_put_number(out, "status", (apr_uint64_t)result->response->status);
+    if (!stored) {
+        put_body(out, content);
+    }
+    if (content->kind != SZ_CONTENT_NONE && content->kind != SZ_CONTENT_JSON) {
+        sz_put_text(out, "contentType", apr_table_get(headers, "Content-Type"));
+    }
+    if (!stored && content->kind == SZ_CONTENT_BYTES) {
+        sz_put_text(out, "bodyEncoding", "base64");
+    }
+    sz_shown_headers_put(out, headers, result->tool->response_headers);
+    put_caveats(out, result);
+
+    bool is_written =
+        !stored
+        || sz_result_put_stored(out, stored, result->limits, result->pool);
+    sz_end_object(out);
+    return is_written;
+}
+
+static void write_within_budget(sz_answer *answer, const success *result)
+{
+    const sz_content *content = &result->content;
+    bool is_clip = content->kind == SZ_CONTENT_CLIP;
+    sz_stored stored = {.tool_name = result->tool->name,
+                        .is_json = content->kind == SZ_CONTENT_JSON,
+                        .is_binary = content->kind == SZ_CONTENT_BYTES,
+                        .body = content->bytes};
+    bool is_stored_first =
+        stored.is_binary && stored.body.len > SHORT_BINARY_BYTES;
+    bool is_stored_last =
+        !is_stored_first && !is_clip && content->kind != SZ_CONTENT_NONE;
+    apr_size_t budget = result->limits->budget;
+    apr_size_t size = is_clip ? 0 : stored.body.len;
+
+    if (is_stored_first && write_answer(answer, result, &stored)) {
+        return;
+    }
+    if (size <= budget) {
+        write_answer(answer, result, NULL);
+        size = answer->json->len;
+    }
+    if (size > budget) {
+        if (!is_stored_last || !write_answer(answer, result, &stored)) {
+            sz_failure_write_too_large(answer, result->tool,
+                                       result->response->status, size, budget,
+                                       stored.is_json ? &stored : NULL);
+        }
+    }
+    else if (is_clip) {
+        answer->media_type =
+            sz_ascii_lower(sz_str_dup(result->pool, content->media.essence));
+        answer->media = content->bytes;
+    }
+}
+
+/* A GraphQL server says 200 to a request that it did not carry out. */
+static bool is_graphql_failure(const success *result)
+{
+    sz_json body = sz_json_trusted(result->content.bytes);
+
+    if (result->content.kind != SZ_CONTENT_JSON
+        || body.type != SZ_JSON_OBJECT) {
+        return false;
+    }
+    sz_json_iter errors = sz_json_children(sz_json_member(body, "errors"));
+    sz_json_type data = sz_json_member(body, "data").type;
+    sz_json error;
+
+    return (data == SZ_JSON_ABSENT || data == SZ_JSON_NULL)
+           && sz_json_next(&errors, NULL, &error);
+}
+
+static void write_success(sz_answer *answer, const sz_request *request,
+                          success *result)
+{
+    const sz_tool *tool = result->tool;
+    sz_content *content = &result->content;
+    sz_sieve *redacted = sz_redactions_sieve(result->limits->redactions, tool,
+                                             SZ_SIEVE_DROPS, result->pool);
+    bool selects_at_once = !redacted && !tool->is_graphql;
+
+    if (redacted) {
+        result->is_withheld = !sz_content_read_redacted(
+            content, result->response, redacted, result->pool);
+    }
+    else {
+        *content = sz_content_read(result->response,
+                                   selects_at_once ? result->selected : NULL,
+                                   result->pool);
+    }
+    if (tool->is_graphql && is_graphql_failure(result)) {
+        sz_failure_write_status(answer, request, result->response,
+                                result->limits, result->pool);
+        return;
+    }
+    if (content->kind == SZ_CONTENT_JSON) {
+        if (result->selected && !selects_at_once) {
+            content->bytes =
+                sz_sieve_pass_all(result->selected, content->bytes).text;
+        }
+        content->bytes = sz_json_compact(content->bytes, result->pool);
+    }
+    write_within_budget(answer, result);
+}
+
+/* 303, and a backend's 302, are the usual answers to a write that was done. */
+static bool is_redirected_write(const sz_tool *tool,
+                                const sz_response *response)
+{
+    static const char *const safe_methods[] = {"GET",    "HEAD",     "OPTIONS",
+                                               "TRACE",  "PROPFIND", "REPORT",
+                                               "SEARCH", "QUERY"};
+    int status = response->status;
+    bool is_redirect =
+        status == 301 || status == 307 || status == 308
+        || (response->is_from_httpd && (status == 302 || status == 303));
+
+    return is_redirect
+           && !SZ_ASCII_IS_AMONG(sz_str_of(tool->method), safe_methods);
 }
 
 void sz_result_render(sz_answer *answer, const sz_request *request,
                       const sz_response *response, sz_json select,
                       const sz_result_limits *limits, apr_pool_t *pool)
 {
-    (void)select;
-    sz_result_write(answer, request, response, limits, pool);
+    const sz_tool *tool = request->tool;
+
+    if (response->status >= 400) {
+        sz_failure_write_status(answer, request, response, limits, pool);
+    }
+    else if (is_redirected_write(tool, response)) {
+        sz_failure_write_redirected(answer, response, limits->budget);
+    }
+    else if (response->state == SZ_RESPONSE_WHOLE
+             || response->state == SZ_RESPONSE_PARTIAL) {
+        success result = {.tool = tool,
+                          .response = response,
+                          .limits = limits,
+                          .pool = pool,
+                          .selected = sz_select_sieve(select, pool)};
+
+        /* They explain why a part of the data is null. */
+        if (result.selected && tool->is_graphql) {
+            sz_sieve_add(result.selected, sz_str_of("errors"), true);
+        }
+        write_success(answer, request, &result);
+    }
+    else {
+        sz_failure_write_unread(answer, request, response, limits->budget);
+    }
+}
+
+apr_size_t sz_result_read_cap(const sz_result_limits *limits)
+{
+    return sz_result_cap(limits, (sz_json){0});
 }

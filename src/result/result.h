@@ -6,6 +6,7 @@
 #include "base/answer.h"
 #include "result/capture.h"
 #include "compose/compose.h"
+#include "result/select.h"
 #include "result/stored.h"
 
 /* The defaults of SezzleeMaxResponseBytes. */
@@ -22,9 +23,10 @@ typedef struct {
 } sz_result_limits;
 
 /* How much of a body is worth reading under these limits. */
+apr_size_t sz_result_cap(const sz_result_limits *limits, sz_json select);
 apr_size_t sz_result_read_cap(const sz_result_limits *limits);
 
-/* `select` is an array of strings, or absent; no value of it is an error.
+/* `select` has passed sz_select_check().
  * answer->media may borrow from the response. */
 void sz_result_render(sz_answer *answer, const sz_request *request,
                       const sz_response *response, sz_json select,
@@ -34,9 +36,5 @@ void sz_result_render(sz_answer *answer, const sz_request *request,
  * within the budget. Returns false, and adds nothing, if it cannot be kept. */
 bool sz_result_put_stored(sz_buf *out, const sz_stored *stored,
                           const sz_result_limits *limits, apr_pool_t *pool);
-
-void sz_result_write(sz_answer *answer, const sz_request *request,
-                     const sz_response *response,
-                     const sz_result_limits *limits, apr_pool_t *pool);
 
 #endif

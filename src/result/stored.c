@@ -1,19 +1,18 @@
 #include "result/stored.h"
 
-#include "apr_hash.h"
-
 #include "base/ascii.h"
 #include "base/characters.h"
+#include "base/json_put.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "result/failure.h"
 #include "result/pointer.h"
+#include "result/select.h"
 
 #define MAX_PATH_BYTES 1024
-#define MAX_SELECTED 256
 
 /* Room for a page's own members, but for its path. */
-#define FRAME_BYTES 128
+#define FRAME_BYTES 136
 
 /* The most that one character takes in a JSON string. */
 #define LONGEST_ESCAPE 6
@@ -24,14 +23,16 @@ typedef struct {
     apr_size_t budget;
 
     sz_str path;
-    apr_hash_t *selected; /* NULL keeps every member */
+    sz_sieve *selected; /* NULL keeps every member */
     apr_size_t offset;
     apr_size_t limit;
 
     sz_buf *value;
     apr_size_t room; /* for `value` */
     apr_size_t taken;
-    apr_size_t total;
+
+    sz_bookmark mark;
+    bool is_counted; /* mark.total is known, and `select` is known to match */
 } page;
 
 static bool refuse(page *read, const char *message)
@@ -47,12 +48,10 @@ static apr_size_t size_of(apr_int64_t number)
 
 static bool read_selection(page *read, const sz_selection *selection)
 {
-    sz_json_iter names = sz_json_children(selection->select);
     apr_int64_t offset = sz_json_integer(selection->offset);
     apr_int64_t limit = selection->limit.type
                             ? sz_json_integer(selection->limit)
                             : APR_INT32_MAX;
-    sz_json name;
 
     read->path = sz_json_string(read->pool, selection->path);
     if (offset < 0 || limit < 1) {
@@ -67,16 +66,10 @@ static bool read_selection(page *read, const sz_selection *selection)
     }
     read->offset = size_of(offset);
     read->limit = size_of(limit);
-    for (int count = 0; sz_json_next(&names, NULL, &name); count++) {
-        sz_str text = sz_json_string(read->pool, name);
-
-        if (count == MAX_SELECTED) {
-            return refuse(read, "'select' takes at most " APR_STRINGIFY(
-                                    MAX_SELECTED) " names. Give fewer.");
-        }
-        read->selected = count ? read->selected : apr_hash_make(read->pool);
-        apr_hash_set(read->selected, text.ptr, (apr_ssize_t)text.len, read);
+    if (!sz_select_check(selection->select, read->answer)) {
+        return false;
     }
+    read->selected = sz_select_sieve(selection->select, read->pool);
     return true;
 }
 
@@ -102,50 +95,9 @@ static sz_json follow_path(page *read, sz_json value)
     return value;
 }
 
-static bool is_selected(const page *read, sz_json key)
-{
-    if (!read->selected || !key.type) {
-        return true;
-    }
-    sz_str name = sz_json_string(read->pool, key);
-
-    return apr_hash_get(read->selected, name.ptr, (apr_ssize_t)name.len)
-           != NULL;
-}
-
-/* One more item, or member when there is a `key`. */
-static void put_child(sz_buf *out, sz_json key, sz_str text, bool is_first)
-{
-    sz_buf_puts(out, is_first ? "" : ",");
-    if (key.type) {
-        sz_buf_add(out, key.text);
-        sz_buf_putc(out, ':');
-    }
-    sz_buf_add(out, text);
-}
-
-static sz_str select_members(const page *read, sz_json object, sz_buf *scratch)
-{
-    sz_json_iter members = sz_json_children(object);
-    sz_json key;
-    sz_json member;
-
-    scratch->len = 0;
-    sz_buf_putc(scratch, '{');
-    while (sz_json_next(&members, &key, &member)) {
-        if (is_selected(read, key)) {
-            put_child(scratch, key, member.text, scratch->len == 1);
-        }
-    }
-    sz_buf_putc(scratch, '}');
-    return sz_buf_str(scratch);
-}
-
 static bool refuse_size(page *read, apr_size_t size, const char *message)
 {
-    sz_answer_open_error(read->answer, SZ_RESPONSE_TOO_LARGE, 0, message);
-    sz_failure_write_payload(read->answer->json, size, read->budget);
-    sz_buf_putc(read->answer->json, '}');
+    sz_failure_write_size(read->answer, message, size, read->budget);
     return false;
 }
 
@@ -164,49 +116,129 @@ static bool refuse_child(page *read, sz_json key, apr_size_t size)
                      name, name, read->offset + 1));
 }
 
-static bool take_children(page *read, sz_json container)
+/* Returns false, with the error in the answer, unless `select` fits the part.
+ */
+static bool check_fit(page *read)
+{
+    sz_sieve_fit fit = sz_sieve_fit_of(read->selected);
+
+    if (fit == SZ_SIEVE_MET_NO_MEMBERS) {
+        return refuse(read,
+                      "'select' applies to objects and to arrays of them. "
+                      "Leave it out for this path.");
+    }
+    if (fit != SZ_SIEVE_SOME_UNMATCHED) {
+        return true;
+    }
+    sz_buf *members = sz_buf_make(read->pool, 256);
+
+    sz_sieve_put_unmatched(read->selected, members, read->room / 2);
+    sz_answer_error(read->answer,
+                    &(sz_error){.outcome = SZ_INVALID_SELECTION,
+                                .message = "The paths in 'unmatched' match "
+                                           "nothing below 'path'.",
+                                .members = sz_buf_str(members)});
+    return false;
+}
+
+static sz_str select_from(const page *read, sz_str value, sz_buf *scratch)
+{
+    scratch->len = 0;
+    sz_sieve_pass(read->selected, value, scratch);
+    return sz_buf_str(scratch);
+}
+
+/* Start at the bookmark, if it is not past the page. Returns the offset there,
+ * and its position in a part of `len` bytes. */
+static apr_size_t resume(const page *read, apr_size_t len, apr_size_t *position)
+{
+    bool is_on_the_way = read->is_counted && read->mark.offset <= read->offset
+                         && read->mark.position < len;
+
+    *position = is_on_the_way ? read->mark.position : 0;
+    return is_on_the_way ? read->mark.offset : 0;
+}
+
+/* Returns false when the page is too full for it. */
+static bool take_child(page *read, sz_json key, sz_str text)
+{
+    if (read->value->len + key.text.len + text.len > read->room) {
+        return false;
+    }
+    if (key.type) {
+        sz_put_raw(read->value, NULL, key.text);
+        sz_buf_putc(read->value, ':');
+    }
+    sz_put_raw(read->value, NULL, text);
+    read->taken++;
+    return true;
+}
+
+/* `sieves_items` is for an array under `select`. Any of its items may be the
+ * one that has a name, so the first reading goes on until all were met. */
+static bool take_children(page *read, sz_json container, bool sieves_items)
 {
     sz_json_iter children = sz_json_children(container);
+    const char *start = children.at;
     sz_buf *scratch = sz_buf_make(read->pool, 0);
-    bool is_array = container.type == SZ_JSON_ARRAY;
+    apr_size_t position;
+    apr_size_t index =
+        resume(read, (apr_size_t)(children.end - start), &position);
+    bool seeks_names = sieves_items && !read->is_counted;
     sz_json key;
     sz_json child;
 
-    sz_buf_putc(read->value, is_array ? '[' : '{');
-    while (sz_pointer_next(&children, &key, &child)) {
-        if (!is_selected(read, key) || read->total++ < read->offset
-            || read->taken == read->limit) {
-            continue;
-        }
-        sz_str text = is_array && read->selected && child.type == SZ_JSON_OBJECT
-                          ? select_members(read, child, scratch)
-                          : child.text;
+    children.at += position;
+    sz_buf_putc(read->value, *container.text.ptr);
+    for (; sz_pointer_next(&children, &key, &child); index++) {
+        bool is_on_page = index >= read->offset && read->taken < read->limit;
+        sz_str text = child.text;
 
-        if (read->value->len + key.text.len + text.len <= read->room) {
-            put_child(read->value, key, text, read->taken++ == 0);
+        if (seeks_names || (sieves_items && is_on_page)) {
+            text = select_from(read, text, scratch);
         }
-        else if (read->taken) {
-            read->limit = read->taken;
+        /* Asking at each item would cost as much as all the paths. */
+        if (seeks_names && index % 64 == 0) {
+            seeks_names =
+                sz_sieve_fit_of(read->selected) != SZ_SIEVE_ALL_MATCHED;
         }
-        else {
+        if (is_on_page && take_child(read, key, text)) {
+            read->mark.offset = index + 1;
+            read->mark.position = (apr_size_t)(children.at - start);
+        }
+        else if (is_on_page && !read->taken) {
             return refuse_child(read, key, text.len);
         }
+        else if (is_on_page) {
+            read->limit = read->taken;
+        }
+        if (read->is_counted && read->taken == read->limit) {
+            break;
+        }
     }
-    sz_buf_putc(read->value, is_array ? ']' : '}');
-    return true;
+    sz_buf_putc(read->value, container.type == SZ_JSON_ARRAY ? ']' : '}');
+    if (read->is_counted) {
+        return true;
+    }
+    read->mark.total = index;
+    return !sieves_items || check_fit(read);
 }
 
 static void take_characters(page *read, sz_str text)
 {
-    sz_str rest =
-        sz_str_after(text, sz_characters_first(text, read->offset).len);
+    apr_size_t position;
+    apr_size_t skipped = resume(read, text.len, &position);
+    sz_str rest = sz_str_after(text, position);
 
-    rest = sz_characters_first(rest, read->limit);
+    rest = sz_str_after(rest,
+                        sz_characters_first(rest, read->offset - skipped).len);
     sz_buf_putc(read->value, '"');
     /* Each step takes what would fit if all of it had to be escaped. */
-    while (rest.len && read->value->len < read->room) {
-        sz_str step = sz_utf8_prefix(rest, (read->room - read->value->len)
-                                               / LONGEST_ESCAPE);
+    while (read->value->len < read->room) {
+        sz_str step = sz_characters_first(
+            sz_utf8_prefix(rest,
+                           (read->room - read->value->len) / LONGEST_ESCAPE),
+            read->limit - read->taken);
 
         if (!step.len) {
             break;
@@ -216,43 +248,67 @@ static void take_characters(page *read, sz_str text)
         rest = sz_str_after(rest, step.len);
     }
     sz_buf_putc(read->value, '"');
-    read->total = sz_characters_count(text);
+    read->mark =
+        (sz_bookmark){.total = read->is_counted ? read->mark.total
+                                                : sz_characters_count(text),
+                      .offset = read->offset + read->taken,
+                      .position = text.len - rest.len};
+}
+
+/* Full pages are a multiple of three bytes, so that their base64 can be joined.
+ */
+static void take_bytes(page *read, sz_str bytes)
+{
+    sz_str rest = sz_str_after(bytes, read->offset < bytes.len ? read->offset
+                                                               : bytes.len);
+    apr_size_t fitting = read->room / 4 * 3;
+
+    read->taken = read->limit < fitting ? read->limit : fitting;
+    read->taken = read->taken < rest.len ? read->taken : rest.len;
+    read->mark.total = bytes.len;
+    sz_json_write_base64(read->value, (sz_str){rest.ptr, read->taken});
+}
+
+static bool has_next_page(const page *read)
+{
+    return read->offset + read->taken < read->mark.total;
 }
 
 static void write_page(const page *read, const char *kind, bool is_paged)
 {
-    sz_buf *out = read->answer->json;
+    sz_buf *out = sz_answer_start(read->answer);
 
-    sz_buf_puts(out, ",\"kind\":");
-    sz_json_write_string(out, sz_str_of(kind));
+    sz_put_object(out, NULL);
+    sz_put_str(out, "path", read->path);
+    sz_put_text(out, "kind", kind);
     if (is_paged) {
-        sz_buf_puts(out, ",\"total\":");
-        sz_buf_put_number(out, read->total);
-        sz_buf_puts(out, ",\"offset\":");
-        sz_buf_put_number(out, read->offset);
-        if (read->offset + read->taken < read->total) {
-            sz_buf_puts(out, ",\"nextOffset\":");
-            sz_buf_put_number(out, read->offset + read->taken);
+        sz_put_number(out, "total", read->mark.total);
+        sz_put_number(out, "offset", read->offset);
+        if (has_next_page(read)) {
+            sz_put_number(out, "nextOffset", read->offset + read->taken);
         }
     }
-    sz_buf_puts(out, ",\"value\":");
-    sz_buf_add(out, sz_buf_str(read->value));
-    sz_buf_putc(out, '}');
+    sz_put_raw(out, "value", sz_buf_str(read->value));
+    sz_end_object(out);
 }
 
 static void read_json(page *read, sz_json value)
 {
     const char *kind = sz_json_type_name(
         value.type == SZ_JSON_INTEGER ? SZ_JSON_NUMBER : value.type);
+    bool sieves_items = read->selected && value.type == SZ_JSON_ARRAY;
 
-    if (value.type & SZ_JSON_CONTAINER) {
-        if (take_children(read, value)) {
-            write_page(read, kind, true);
+    if (read->selected && !sieves_items) {
+        value = sz_json_trusted(
+            select_from(read, value.text, sz_buf_make(read->pool, 1024)));
+        if (!check_fit(read)) {
+            return;
         }
     }
-    else if (read->selected) {
-        refuse(read, "'select' applies to objects and to arrays of them. Leave "
-                     "it out for this path.");
+    if (value.type & SZ_JSON_CONTAINER) {
+        if (take_children(read, value, sieves_items)) {
+            write_page(read, kind, true);
+        }
     }
     else if (value.type == SZ_JSON_STRING) {
         take_characters(read, sz_json_string(read->pool, value));
@@ -268,6 +324,30 @@ static void read_json(page *read, sz_json value)
     }
 }
 
+static void read_part(page *read, const sz_stored *stored)
+{
+    if (stored->is_json) {
+        sz_json value = follow_path(read, sz_json_trusted(stored->body));
+
+        if (value.type) {
+            read_json(read, value);
+        }
+    }
+    else if (read->path.len || read->selected) {
+        refuse(read,
+               "This result is not JSON, so it has no 'path' or 'select'. "
+               "Page it with 'offset' and 'limit'.");
+    }
+    else if (stored->is_binary) {
+        take_bytes(read, stored->body);
+        write_page(read, "bytes", true);
+    }
+    else {
+        take_characters(read, stored->body);
+        write_page(read, "text", true);
+    }
+}
+
 void sz_stored_read(sz_answer *answer, const sz_stored *stored,
                     const sz_selection *selection, apr_size_t budget,
                     apr_pool_t *pool)
@@ -276,34 +356,24 @@ void sz_stored_read(sz_answer *answer, const sz_stored *stored,
                  .pool = pool,
                  .budget = budget,
                  .value = sz_buf_make(pool, 1024)};
-    sz_buf *out = answer->json;
+    sz_buf *name = sz_buf_make(pool, 64);
 
     if (!read_selection(&read, selection)) {
         return;
     }
-    *answer = (sz_answer){.outcome = SZ_OK, .json = out};
-    out->len = 0;
-    sz_buf_puts(out, "{\"path\":");
-    sz_json_write_string(out, read.path);
-    if (out->len + 2 * FRAME_BYTES > budget) {
+    sz_put_str(name, NULL, read.path);
+    if (name->len + 2 * FRAME_BYTES > budget) {
         refuse(&read, "'path' is too long for one answer. Give a shorter one.");
         return;
     }
-    read.room = budget - out->len - FRAME_BYTES;
+    read.room = budget - name->len - FRAME_BYTES;
 
-    if (stored->is_json) {
-        sz_json value = follow_path(&read, sz_json_trusted(stored->body));
-
-        if (value.type) {
-            read_json(&read, value);
-        }
-    }
-    else if (read.path.len || read.selected) {
-        refuse(&read, "This result is text, which has no 'path' or 'select'. "
-                      "Page it with 'offset' and 'limit', in characters.");
-    }
-    else {
-        take_characters(&read, stored->body);
-        write_page(&read, "text", true);
+    sz_put_raw(name, NULL, selection->select.text);
+    read.is_counted =
+        stored->recall
+        && stored->recall(stored->baton, sz_buf_str(name), &read.mark);
+    read_part(&read, stored);
+    if (stored->remember && answer->outcome == SZ_OK && has_next_page(&read)) {
+        stored->remember(stored->baton, sz_buf_str(name), &read.mark);
     }
 }

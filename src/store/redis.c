@@ -39,8 +39,12 @@ static bool is_number(const char *text)
 }
 
 /* The address is never quoted, since it may hold a password. */
-const char *sz_redis_configure(const char *address, apr_pool_t *pool)
+static const char *configure(const char *name, const char *address,
+                             apr_pool_t *pool, apr_pool_t *ptemp)
 {
+    (void)name;
+    (void)ptemp;
+
     apr_uri_t *uri = &server_address;
     const char *url = apr_pstrcat(
         pool, strncmp(address, "//", 2) ? "redis://" : "redis:", address, NULL);
@@ -317,12 +321,13 @@ static apr_status_t count_call(request_rec *r, const sz_digest *key,
     return APR_SUCCESS;
 }
 
-bool sz_redis_is_up(request_rec *r)
+static bool is_up(request_rec *r)
 {
     return server_health && run(r, r->pool, REDIS_REPLY_STATUS, "PING");
 }
 
 const sz_store_kind sz_redis_store = {
+    .configure = configure,
     .start = start,
     .put = put,
     .get = get,
@@ -330,5 +335,5 @@ const sz_store_kind sz_redis_store = {
     .get_note = get_note,
     .remove_note = remove_note,
     .count = count_call,
-    .is_up = sz_redis_is_up,
+    .is_up = is_up,
 };

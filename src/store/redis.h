@@ -11,11 +11,4 @@
 
 extern const sz_store_kind sz_redis_store;
 
-/* `address` is [//][[user]:password@]host[:port][/database]. Returns NULL, or
- * what is wrong with it. */
-const char *sz_redis_configure(const char *address, apr_pool_t *pool);
-
-/* Whether Redis answers. */
-bool sz_redis_is_up(request_rec *r);
-
 #endif

@@ -37,8 +37,8 @@ static const char *size_shmcb(const char *arguments, apr_pool_t *pool)
                                *arguments ? arguments : "sezzlee", shmcb_bytes);
 }
 
-const char *sz_socache_configure(const char *name, const char *arguments,
-                                 apr_pool_t *pconf, apr_pool_t *ptemp)
+static const char *configure(const char *name, const char *arguments,
+                             apr_pool_t *pconf, apr_pool_t *ptemp)
 {
     provider = ap_lookup_provider(AP_SOCACHE_PROVIDER_GROUP, name,
                                   AP_SOCACHE_PROVIDER_VERSION);
@@ -279,6 +279,7 @@ static apr_status_t remove_note(request_rec *r, const sz_digest *key)
 }
 
 const sz_store_kind sz_socache_store = {
+    .configure = configure,
     .start = start,
     .put = put,
     .get = get,

@@ -7,8 +7,4 @@
 
 extern const sz_store_kind sz_socache_store;
 
-/* Returns NULL, or why this provider cannot be used. */
-const char *sz_socache_configure(const char *name, const char *arguments,
-                                 apr_pool_t *pconf, apr_pool_t *ptemp);
-
 #endif

@@ -10,16 +10,28 @@
 static const sz_store_kind *kind;
 static const char *provider_name;
 
+static const sz_store_kind *kind_called(const char *name)
+{
+    if (strcmp(name, "redis") != 0) {
+        return &sz_socache_store;
+    }
+#ifdef SZ_WITHOUT_REDIS
+    return NULL;
+#else
+    return &sz_redis_store;
+#endif
+}
+
 static const char *choose(const char *name, const char *arguments,
                           apr_pool_t *pconf, apr_pool_t *ptemp)
 {
-    bool is_redis = !strcmp(name, "redis");
-    const char *error =
-        is_redis ? sz_redis_configure(arguments, pconf)
-                 : sz_socache_configure(name, arguments, pconf, ptemp);
+    const sz_store_kind *chosen = kind_called(name);
+    const char *error = chosen
+                            ? chosen->configure(name, arguments, pconf, ptemp)
+                            : "this module was built without Redis support";
 
     if (!error) {
-        kind = is_redis ? &sz_redis_store : &sz_socache_store;
+        kind = chosen;
         provider_name = name;
     }
     return error;
@@ -49,11 +61,6 @@ bool sz_store_is_available(void)
 const char *sz_store_name(void)
 {
     return provider_name;
-}
-
-bool sz_store_is_redis(void)
-{
-    return kind == &sz_redis_store;
 }
 
 bool sz_store_put(request_rec *r, const sz_digest *key,

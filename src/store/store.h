@@ -22,6 +22,9 @@ typedef struct {
 /* What each kind of store does. `start` runs in post_config; the others are
  * those below. */
 typedef struct {
+    /* Returns NULL, or why the store cannot be used. */
+    const char *(*configure)(const char *name, const char *arguments,
+                             apr_pool_t *pconf, apr_pool_t *ptemp);
     apr_status_t (*start)(server_rec *server, apr_pool_t *pconf);
     bool (*put)(request_rec *r, const sz_digest *key,
                 const sz_store_value *value);
@@ -54,9 +57,6 @@ bool sz_store_is_available(void);
 
 /* The provider's name; NULL when there is no store. */
 const char *sz_store_name(void);
-
-/* Whether the store is Redis, which other nodes share. */
-bool sz_store_is_redis(void);
 
 /* Asks the store, if it is Redis. */
 sz_store_health sz_store_check(request_rec *r);

@@ -1,5 +1,6 @@
 /* A captured response, its answer, and the reading of it from a store. The
  * first line is read_result's arguments; the rest is what httpd wrote. */
+#include "base/media.h"
 #include "base/utf8.h"
 #include "result/result.h"
 #include "support.h"
@@ -35,7 +36,7 @@ static sz_json check_answer(const sz_answer *answer, apr_pool_t *pool)
     sz_json object = sz_json_trusted(sz_buf_str(answer->json));
 
     REQUIRE(fuzz_is_object(object.text, pool));
-    REQUIRE(answer->json->len + answer->media.len <= BUDGET);
+    REQUIRE(answer->json->len <= BUDGET);
     REQUIRE(!sz_json_member(object, "error").type
             == (answer->outcome == SZ_OK));
     return object;
@@ -58,8 +59,9 @@ static void read_stored(const sz_stored *stored, sz_json given,
                               member_of_type(given, "limit", SZ_JSON_INTEGER)};
     sz_answer answer = {.json = sz_buf_make(pool, 0)};
 
-    REQUIRE(stored->is_json ? sz_json_parse(pool, stored->body, NULL).type != 0
-                            : sz_utf8_is_valid(stored->body));
+    REQUIRE(stored->is_json
+                ? sz_json_parse(pool, stored->body, NULL).type != 0
+                : stored->is_binary || sz_utf8_is_valid(stored->body));
     sz_stored_read(&answer, stored, &selection, BUDGET, pool);
 
     sz_json next = sz_json_member(check_answer(&answer, pool), "nextOffset");
@@ -76,7 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
          .wire_name = "body",
          .place = SZ_IN_BODY,
          .fields = {arguments, 2}}};
-    static const sz_tool tool = {.name = "tool", .arguments = {arguments, 3}};
+    static const sz_tool tool = {
+        .name = "tool", .method = "POST", .arguments = {arguments, 3}};
     apr_pool_t *pool = fuzz_pool();
     sz_str input = {(const char *)data, size};
     sz_json selection = sz_json_parse(pool, fuzz_take_line(&input), NULL);
@@ -85,16 +88,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     REQUIRE(response->state == in_pieces->state
             && response->status == in_pieces->status);
-    REQUIRE(sz_str_equals(response->body, in_pieces->body)
-            && response->body.len <= CAP);
+    REQUIRE(sz_str_equals(response->body, in_pieces->body));
+    REQUIRE(
+        response->body.len <= CAP
+        || sz_media_read(apr_table_get(response->headers, "Content-Type")).kind
+               == SZ_MEDIA_CLIP);
 
     sz_stored stored = {0};
     sz_result_limits limits = {
         .budget = BUDGET, .keep = keep, .baton = &stored};
     sz_answer answer = {.json = sz_buf_make(pool, 0)};
+    sz_json select = member_of_type(selection, "select", SZ_JSON_ARRAY);
 
-    sz_result_write(&answer, &(sz_request){.tool = &tool}, response, &limits,
-                    pool);
+    sz_result_render(&answer, &(sz_request){.tool = &tool}, response,
+                     sz_select_check(select, &answer) ? select : (sz_json){0},
+                     &limits, pool);
     sz_json result = check_answer(&answer, pool);
     if (answer.outcome == SZ_OK) {
         REQUIRE(response->state == SZ_RESPONSE_WHOLE && response->status < 400);

@@ -2,6 +2,7 @@
 #include "apr_date.h"
 
 #include "result/leak.h"
+#include "result/redaction.h"
 #include "result/result.h"
 #include "compose_support.h"
 
@@ -22,10 +23,13 @@ static const sz_argument arguments[] = {
 static sz_tool tool;
 static sz_result_limits limits;
 static sz_stored kept;
+static sz_json select_given;
 
 static void reset(void)
 {
     tool = tool_of("/", LIST_OF(arguments), SZ_BODY_JSON);
+    tool.method = "POST";
+    select_given = (sz_json){0};
     limits = (sz_result_limits){.budget = BUDGET};
     request = (sz_request){.tool = &tool, .caller_headers = caller.headers};
 }
@@ -33,7 +37,7 @@ static void reset(void)
 static sz_response *response_of(int status, const char *headers, sz_str body)
 {
     sz_capture *capture =
-        sz_capture_make("GET", sz_result_read_cap(&limits), pool);
+        sz_capture_make("GET", sz_result_cap(&limits, select_given), pool);
 
     sz_capture_feed(capture,
                     sz_str_of(apr_psprintf(pool, "HTTP/1.1 %d X\r\n%s\r\n",
@@ -48,7 +52,7 @@ static sz_response *response_of(int status, const char *headers, sz_str body)
 static const char *answer_to(const sz_response *response)
 {
     answer = (sz_answer){.json = sz_buf_make(pool, 0)};
-    sz_result_write(&answer, &request, response, &limits, pool);
+    sz_result_render(&answer, &request, response, select_given, &limits, pool);
     assert_int_equal(sz_json_parse(pool, sz_buf_str(answer.json), NULL).type,
                      SZ_JSON_OBJECT);
     assert_in_range(answer.json->len, 0, limits.budget);
@@ -135,9 +139,8 @@ TEST(attaches_images_and_audio)
     assert_string_equal(answer.media_type, "image/png");
     assert_str_is(answer.media, "\x89PNG");
 
-    result_of(200, "Content-Type: audio/wav\r\n", filler('a', BUDGET * 3 / 4));
-    assert_member("error", "`response_too_large`");
-    assert_null(answer.media_type);
+    result_of(200, "Content-Type: audio/wav\r\n", filler('a', BUDGET * 3));
+    assert_int_equal(answer.media.len, BUDGET * 3);
 }
 
 TEST(shows_only_some_headers)
@@ -147,13 +150,16 @@ TEST(shows_only_some_headers)
 
     reset();
     tool.response_headers = (sz_names){declared, SZ_COUNT_OF(declared)};
-    assert_result(302,
-                  "Location: /b\r\nlink: <1>\r\nLink: <2>\r\nETag: \"e\"\r\n"
-                  "x-total: 9\r\nSet-Cookie: s=1\r\nWWW-Authenticate: Basic\r\n"
-                  "Server: x\r\n",
-                  "",
-                  "{`status`:302,`location`:`/b`,`headers`:{`Link`:`<1>,<2>`,"
-                  "`ETag`:`\\`e\\``,`X-Total`:`9`}}");
+    assert_result(
+        302,
+        "Location: /b\r\nlink: <1>\r\nLink: <2>\r\nETag: \"e\"\r\n"
+        "x-total: 9\r\nSet-Cookie: s=1\r\nWWW-Authenticate: Basic\r\n"
+        "Server: x\r\nX-WP-TotalPages: 2\r\nX-Next-Page:\r\nX-Account: 1\r\n"
+        "X-RateLimit-Limit: 9\r\nX-Total-Time: 1\r\nx-ms-continuation: c\r\n",
+        "",
+        "{`status`:302,`location`:`/b`,`headers`:{`Link`:`<1>,<2>`,"
+        "`ETag`:`\\`e\\``,`X-Total`:`9`,`X-WP-TotalPages`:`2`,`x-ms-"
+        "continuation`:`c`}}");
 }
 
 TEST(names_each_status)
@@ -172,6 +178,7 @@ TEST(names_each_status)
                  {"`backend_error`", "false", {500, 501, 599}}};
 
     reset();
+    tool.idempotent = 1;
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
         for (const int *status = cases[i].statuses; *status; status++) {
             result_of(*status, "", "");
@@ -180,10 +187,11 @@ TEST(names_each_status)
             assert_member("status", apr_itoa(pool, *status));
         }
     }
-    assert_result(403, "Content-Type: text/html\r\n", "Forbidden",
-                  "{`error`:`forbidden`,`message`:`The caller is authenticated "
-                  "but not permitted to perform this operation (403).`,"
-                  "`status`:403,`retryable`:false}");
+    assert_result(
+        403, "Content-Type: text/html\r\n", "Forbidden",
+        "{`error`:`forbidden`,`message`:`The server refused this call (403). "
+        "The caller lacks permission, or a value is not accepted.`,"
+        "`status`:403,`retryable`:false}");
 
     sz_response *response = response_of(401, "", sz_str_of(""));
     response->refused_after_login = true;
@@ -280,7 +288,11 @@ TEST(finds_leaks)
                                         "token eyJhbGciOiJub25lIn0.e30.",
                                         "key aB3dE6gH9jK2mN5pQ8sT1vW4yZ7aB3dE6",
                                         "unknown key opaque-opaque",
-                                        "session cookie-value"};
+                                        "session cookie-value",
+                                        "no q7/z here",
+                                        "at ?s=plain%2Fsession",
+                                        "who is named-by-scheme?",
+                                        "frogs is wrong"};
     static const char *const harmless[] = {
         "Order 7 was not found at /orders/7.",
         "See https://example.org/home/docs/errors.html#a for help",
@@ -293,18 +305,28 @@ TEST(finds_leaks)
         "No route for /Users/7 or /app/installations",
         "Expected application/json at 10:30",
         "The address fe80::1 is in use",
+        "No bullfrogs for bob",
         "Цена должна быть больше нуля"};
+    const sz_security_scheme scheme = {"key", "apiKey", "header", "x_customer"};
     apr_table_t *headers = new_caller();
 
     apr_table_set(headers, "X-Api-Key", "opaque-opaque");
-    apr_table_set(headers, "Cookie", "a=1; s=cookie-value");
+    apr_table_set(headers, "Cookie", "a=1; s=cookie-value; sid=\"q7%2Fz\"");
+    apr_table_set(headers, "X-Session", "plain/session");
+    apr_table_set(headers, "X-Customer", "named-by-scheme");
+    apr_table_set(headers, "Authorization", "Basic Ym9iOmZyb2dz");
+    reset();
+    tool.api = &(sz_api_info){.schemes = &scheme, .scheme_count = 1};
+    request.caller_headers = headers;
+
+    const apr_array_header_t *secrets = sz_leak_secrets_of(&request, pool);
     for (apr_size_t i = 0; i < SZ_COUNT_OF(leaks); i++) {
-        if (!sz_leak_is_in(sz_str_of(leaks[i]), headers)) {
+        if (!sz_leak_is_in(sz_str_of(leaks[i]), secrets)) {
             fail_msg("passed: %s", leaks[i]);
         }
     }
     for (apr_size_t i = 0; i < SZ_COUNT_OF(harmless); i++) {
-        if (sz_leak_is_in(sz_str_of(harmless[i]), headers)) {
+        if (sz_leak_is_in(sz_str_of(harmless[i]), secrets)) {
             fail_msg("withheld: %s", harmless[i]);
         }
     }
@@ -340,7 +362,7 @@ TEST(reads_field_errors)
         /* Django REST */
         {"{`message`:[`m`],`items`:[{},{`name`:[`n`]}],`non_field_errors`:[`o`]"
          "}",
-         "[{`name`:`message`,`message`:`m`},{`name`:`items.1.name`,`message`:`"
+         "[{`message`:`m`},{`name`:`items.1.name`,`message`:`"
          "n`},{`message`:`o`}]"},
         {"{`mail_address`:`m`,`id`:[`n`]}",
          "[{`name`:`email`,`message`:`m`},{`name`:`id`,`message`:`n`}]"},
@@ -396,6 +418,7 @@ TEST(refuses_what_is_over_the_budget)
     assert_member("payload", "{`bytes`:4097,`limit`:4096}");
     assert_member("status", "");
     assert_answer_has("already been applied");
+    assert_member("fields", "");
 
     tool.read_only = 1;
     result_of(200, JSON "Content-Length: 2147483648\r\n", "");
@@ -442,9 +465,19 @@ TEST(stores_what_is_over_the_budget)
     assert_answer_has("`outline`:[{`path`:``,`kind`:`text`,`count`:4096}]");
     assert_int_equal(kept.body.len, 3 * BUDGET);
 
-    result_of(200, "Content-Type: application/pdf\r\n", filler('a', BUDGET));
-    assert_member("error", "`response_too_large`");
+    result_of(200, JSON,
+              CAT("{`n`:2,`rows`:[", repeat("{`id`:@,`o`:{}},", 400), "0]}"));
+    assert_answer_has(
+        "`count`:401,`fields`:[`id`,`o`]}],`first`:{`id`:0,`o`:{}}}");
+    result_of(200, TEXT, CAT("id,name\r\n", filler('a', BUDGET)));
+    assert_answer_has("`first`:`id,name`");
+
+    result_of(200, "Content-Type: application/pdf\r\n", filler('a', 300));
+    assert_answer_has("`outline`:[{`path`:``,`kind`:`bytes`,`count`:300}]");
+    assert_true(kept.is_binary);
     limits.baton = NULL;
+    result_of(200, "Content-Type: application/pdf\r\n", filler('a', 300));
+    assert_member("bodyEncoding", "`base64`");
     result_of(200, JSON, body);
     assert_member("error", "`response_too_large`");
 }
@@ -465,6 +498,193 @@ TEST(outlines_the_largest_parts_within_the_budget)
     assert_answer_has("{`path`:`/last`,`kind`:`array`,`count`:3}");
 }
 
+TEST(marks_text_that_was_changed)
+{
+    reset();
+    result_of(200, TEXT, "caf\xE9");
+    assert_member("lossy", "true");
+    result_of(200, "Content-Type: text/plain; charset=Shift_JIS\r\n", "\x96");
+    assert_member("lossy", "true");
+    result_of(200, JSON, "[`\xE9`]");
+    assert_member("body", "[`\xEF\xBF\xBD`]");
+    assert_member("lossy", "true");
+    result_of(200, TEXT, "\xEF\xBF\xBD");
+    assert_member("lossy", "");
+}
+
+TEST(reads_json_that_has_no_label)
+{
+    reset();
+    assert_result(200, "", "{`a`:1}\n", "{`status`:200,`body`:{`a`:1}}");
+    assert_result(200, "", "{a", "{`status`:200,`body`:`{a`}");
+}
+
+TEST(keeps_a_file_name)
+{
+    static const char *const cases[][2] = {
+        {"attachment; filename=a.pdf", "`a.pdf`"},
+        {"attachment; x=\"y;z\"; FileName=\"a;\\\"b\"", "`a;\\`b`"},
+        {"inline; filename*=utf-8'en'%C3%A9+.txt; filename=e.txt", "`é+.txt`"},
+        {"attachment; filename=\"../../.profile\"", "`.profile`"},
+        {"attachment; filename*=UTF-8''a%0Ab", ""},
+        {"inline", ""}};
+
+    reset();
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        result_of(200, CAT("Content-Disposition: ", cases[i][0], "\r\n"), "x");
+        assert_member("fileName", cases[i][1]);
+    }
+}
+
+TEST(shows_the_start_of_an_open_stream)
+{
+    sz_capture *capture = sz_capture_make("GET", BUDGET, pool);
+
+    reset();
+    sz_capture_feed(capture, sz_str_of("HTTP/1.1 200 OK\r\n" TEXT "\r\n"));
+    assert_null(sz_capture_so_far(capture, pool));
+    sz_capture_feed(capture, sz_str_of("one\n\xE2\x82"));
+    answer_to(sz_capture_so_far(capture, pool));
+    assert_member("body", "`one\\n`");
+    assert_member("partial", "true");
+    assert_member("lossy", "");
+}
+
+TEST(does_not_retry_a_write_that_may_have_happened)
+{
+    reset();
+    for (int status = 502; status <= 504; status++) {
+        result_of(status, "", "");
+        assert_member("retryable", "false");
+        assert_answer_has("may have taken effect");
+    }
+    result_of(503, "Retry-After: 1\r\n", "");
+    assert_member("retryable", "true");
+    result_of(429, "", "");
+    assert_member("retryable", "true");
+
+    answer_to(&(sz_response){.state = SZ_RESPONSE_BUSY});
+    assert_member("error", "`busy`");
+    assert_member("retryable", "true");
+    answer_to(&(sz_response){.state = SZ_RESPONSE_NO_ROOM, .status = 201});
+    assert_member("retryable", "false");
+}
+
+TEST(tells_a_redirected_write_from_a_done_one)
+{
+    sz_response *response;
+
+    reset();
+    result_of(308, "Location: /b\r\n", "");
+    assert_member("error", "`redirected`");
+    assert_member("location", "`/b`");
+    assert_member("status", "308");
+    answer_to(response = response_of(302, "", sz_str_of("")));
+    assert_member("error", "");
+    response->is_from_httpd = true;
+    answer_to(response);
+    assert_member("error", "`redirected`");
+    tool.method = "GET";
+    answer_to(response);
+    assert_member("error", "");
+}
+
+TEST(keeps_the_reason_of_any_shape)
+{
+    static const char *const cases[][3] = {
+        {"{`error`:{`code`:`A`,`message`:{`lang`:`en`,`value`:`Shut`}}}",
+         "message", "`Shut`"},
+        {"{`a`:{`b`:{`status`:`no`,`message`:`Shut`},`c`:[]}}", "message",
+         "`Shut`"},
+        {"{`fault`:{`actor`:`x`,`why`:`It is shut`}}", "message",
+         "`It is shut`"},
+        {"[{`errorCode`:`E`,`message`:`Shut`}]", "fields",
+         "[{`message`:`Shut`}]"},
+        {"{`message`:`Bad`,`details`:[{`fieldViolations`:[{`field`:`state`,`"
+         "description`:`Shut`}]}]}",
+         "fields", "[{`name`:`state`,`message`:`Shut`}]"},
+        {"{`error`:{`id`:null,`errors`:{`mail_address`:[`Shut`]}}}", "fields",
+         "[{`name`:`email`,`message`:`Shut`}]"},
+        {"{`message`:`Need %1`,`with`:{`n`:`sku`,`max`:3},`status`:400}",
+         "details", "{`with.n`:`sku`,`with.max`:`3`}"},
+        {"{`message`:`Shut`,`errors`:[{`code`:`E1`}]}", "details",
+         "{`message`:`Shut`}"},
+        {"{`id`:`bad_id`,`message`:`Shut`}", "error", "`bad_request`"},
+        /* No secret, echo or insides come along. */
+        {"{`message`:`Shut`,`db`:{`password`:`x`},`tenant`:`acme`,`input`:{`a`:"
+         "`b`},`trace`:[`f`],`hint`:`see /etc/x`}",
+         "details", ""}};
+
+    reset();
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
+        result_of(400, JSON, cases[i][0]);
+        assert_member(cases[i][1], cases[i][2]);
+    }
+}
+
+TEST(takes_graphql_errors_without_data_for_an_error)
+{
+    const char *refusal =
+        "{`errors`:[{`message`:`No such field`}],`data`:null}";
+
+    reset();
+    result_of(200, JSON, refusal);
+    assert_member("error", "");
+    tool.is_graphql = 1;
+    select_given = json_of("[`data.a`]");
+    result_of(200, JSON, refusal);
+    assert_member("error", "`bad_request`");
+    assert_member("message", "`No such field`");
+    assert_result(200, JSON, "{`data`:{`a`:1,`b`:2},`errors`:[1]}",
+                  "{`status`:200,`body`:{`data`:{`a`:1},`errors`:[1]}}");
+}
+
+TEST(selects_before_the_budget)
+{
+    reset();
+    select_given = json_of("[`id`,`by.name`,`by.nme`,`ttle`]");
+    assert_result(200, JSON,
+                  CAT("[{`id`:1.0,`by`:{`name`:`a`,`n`:1},`title`:`",
+                      filler('t', BUDGET), "`}]"),
+                  "{`status`:200,`body`:[{`id`:1.0,`by`:{`name`:`a`}}],"
+                  "`unmatched`:[`by.nme`,`ttle`],"
+                  "`available`:[`by.name`,`by.n`,`id`,`by`,`title`]}");
+    assert_result(200, JSON, "[]", "{`status`:200,`body`:[]}");
+    result_of(200, JSON, "[1,2]");
+    assert_answer_has("not applied");
+    result_of(200, TEXT, "hello");
+    assert_answer_has("not applied");
+}
+
+TEST(redacts_or_withholds)
+{
+    static const char *const paths[] = {"by.ssn"};
+    static const char *const unreadable[] = {"{`by`:{`ssn`:`zzz`}", "ssn=zzz",
+                                             "`{\\`ssn\\`:\\`zzz\\`}`"};
+    apr_array_header_t *rules = apr_array_make(pool, 1, sizeof(sz_redaction));
+
+    reset();
+    APR_ARRAY_PUSH(rules, sz_redaction) =
+        (sz_redaction){"here", "*", {paths, 1}};
+    limits.redactions = rules;
+    assert_result(200, TEXT, "[{`by`:[{`ssn`:1,`s\\u0073n`:2,`n`:3}],`ssn`:4}]",
+                  "{`status`:200,`body`:[{`by`:[{`n`:3}],`ssn`:4}]}");
+    result_of(409, JSON, "{`message`:`Taken`,`old`:{`by`:{`ssn`:`zzz`}}}");
+    assert_member("message", "`Taken`");
+    assert_answer_lacks("zzz");
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(unreadable); i++) {
+        result_of(200, JSON, unreadable[i]);
+        assert_member("withheld", "true");
+        assert_answer_lacks("zzz");
+        result_of(400, JSON, unreadable[i]);
+        assert_answer_lacks("zzz");
+    }
+    select_given = json_of("[`by.ssn`]");
+    result_of(200, JSON, "{`by`:{`ssn`:`zzz`,`n`:1}}");
+    assert_member("body", "{`by`:{}}");
+    assert_member("available", "[`by.n`]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -482,6 +702,16 @@ int main(void)
         cmocka_unit_test(refuses_what_is_over_the_budget),
         cmocka_unit_test(stores_what_is_over_the_budget),
         cmocka_unit_test(outlines_the_largest_parts_within_the_budget),
+        cmocka_unit_test(marks_text_that_was_changed),
+        cmocka_unit_test(reads_json_that_has_no_label),
+        cmocka_unit_test(keeps_a_file_name),
+        cmocka_unit_test(shows_the_start_of_an_open_stream),
+        cmocka_unit_test(does_not_retry_a_write_that_may_have_happened),
+        cmocka_unit_test(tells_a_redirected_write_from_a_done_one),
+        cmocka_unit_test(keeps_the_reason_of_any_shape),
+        cmocka_unit_test(takes_graphql_errors_without_data_for_an_error),
+        cmocka_unit_test(selects_before_the_budget),
+        cmocka_unit_test(redacts_or_withholds),
     };
 
     return cmocka_run_group_tests(tests, open_pool, close_pool);

@@ -91,6 +91,9 @@ TEST(refuses_a_wrong_selection)
                                         "{`path`:`/items/-`}",
                                         "{`path`:`/items/0/a`}",
                                         "{`path`:`/e/0`}",
+                                        "{`path`:`/items/00`}",
+                                        "{`path`:`/items`,`select`:[`a`]}",
+                                        "{`select`:[`n`,`items.a`]}",
                                         "{`offset`:-1}",
                                         "{`limit`:0}",
                                         "{`path`:`/n`,`select`:[`a`]}"};
@@ -113,12 +116,68 @@ TEST(never_cuts_an_item)
     assert_refused("{`offset`:1,`select`:[`a`]}", SZ_OK);
 }
 
+TEST(seeks_a_selected_name_in_all_items)
+{
+    store_json(CAT("[", repeat("{`id`:@},", 300), "{`by`:{`n`:1,`m`:2}}]"));
+    assert_page("{`offset`:299,`select`:[`by.n`]}",
+                "{`path`:``,`kind`:`array`,`total`:301,`offset`:299,"
+                "`value`:[{},{`by`:{`n`:1}}]}");
+    assert_refused("{`limit`:1,`select`:[`by.n`]}", SZ_OK);
+    assert_refused("{`limit`:1,`select`:[`id`,`by.x`]}", SZ_INVALID_SELECTION);
+    assert_answer_has("`unmatched`:[`by.x`],`available`:[`by.n`,`by.m`]");
+}
+
+TEST(pages_bytes_in_base64)
+{
+    stored = (sz_stored){.is_binary = true, .body = {"\0\xFF\1\2", 4}};
+    assert_page("{`offset`:1,`limit`:2}",
+                "{`path`:``,`kind`:`bytes`,`total`:4,`offset`:1,`nextOffset`:3,"
+                "`value`:`/wE=`}");
+    assert_page("{`offset`:9}",
+                "{`path`:``,`kind`:`bytes`,`total`:4,`offset`:9,`value`:``}");
+}
+
+static bool recall(void *kept, sz_str name, sz_bookmark *mark)
+{
+    (void)name;
+    *mark = *(sz_bookmark *)kept;
+    return mark->total > 0;
+}
+
+static void remember(void *kept, sz_str name, const sz_bookmark *mark)
+{
+    (void)name;
+    *(sz_bookmark *)kept = *mark;
+}
+
+static void keep_bookmarks(void)
+{
+    stored.recall = recall;
+    stored.remember = remember;
+    stored.baton = apr_pcalloc(pool, sizeof(sz_bookmark));
+}
+
+TEST(reads_only_its_page_after_the_first)
+{
+    store_json("[1,2,3,4,5,6]");
+    keep_bookmarks();
+    read_part("{`limit`:2}");
+    /* Whoever walked the rest again would count other items. */
+    stored.body = sz_str_of("[111,3,4,555]");
+    assert_page("{`offset`:2,`limit`:2}",
+                "{`path`:``,`kind`:`array`,`total`:6,`offset`:2,`nextOffset`:4,"
+                "`value`:[3,4]}");
+}
+
 /* All pages' values, one after another. */
 static sz_str read_all(const char *path)
 {
     sz_buf *all = sz_buf_make(pool, 0);
     sz_json offset = json_of("0");
 
+    if (random_below(2)) {
+        keep_bookmarks();
+    }
     while (offset.type) {
         sz_json page = read_part(apr_psprintf(
             pool, "{`path`:`%s`,`offset`:%s,`limit`:%d}", path,
@@ -177,6 +236,9 @@ int main(void)
         cmocka_unit_test(finds_where_a_nested_container_ends),
         cmocka_unit_test(refuses_a_wrong_selection),
         cmocka_unit_test(never_cuts_an_item),
+        cmocka_unit_test(seeks_a_selected_name_in_all_items),
+        cmocka_unit_test(pages_bytes_in_base64),
+        cmocka_unit_test(reads_only_its_page_after_the_first),
         cmocka_unit_test(pages_add_up_to_the_whole),
     };
 
