@@ -87,17 +87,53 @@ my %verifiers = (
         "AuthType oauth20\nRequire claim scope:read"],
     oauth2 => ['', "AuthType oauth2\nOAuth2TokenVerify plain $KEY\nRequire oauth2_claim scope:read"],
 );
+my $INVALID = qr/\A401 Bearer (?!.*Bearer |.*insufficient)(?=.*error="invalid_token").*\Q$POINTER\E\z/;
+my $TOO_LITTLE = qr/\A403 Bearer (?=.*error="insufficient_scope").*\Q$POINTER\E\z/;
+
+sub token (%claims) {
+    return bearer($KEY, sub => 'alice', iss => 'https://id.example', aud => 'https://h.example/mcp',
+        scope => 'read', %claims);
+}
+
 for my $module (sort keys %verifiers) {
     my ($global, $rules) = @{ $verifiers{$module} };
-    my $httpd = site("$global\n" . protected("$rules\nAuthzSendForbiddenOnFailure On"), $module);
-    like challenge($httpd), qr/\A401 Bearer (?:realm="[^"]*", )?\Q$POINTER\E\z/,
-        "$module: no token, no error";
-    like challenge($httpd, bearer('x' x 32, sub => 'alice')),
-        qr/\A401 Bearer (?!.*Bearer )(?=.*error="invalid_token").*\Q$POINTER\E\z/, 'a bad token';
-    like challenge($httpd, bearer($KEY, sub => 'alice', scope => 'other')),
-        qr/\A403 Bearer (?=.*error="insufficient_scope").*\Q$POINTER\E\z/, 'too little scope';
-    is challenge($httpd, bearer($KEY, sub => 'alice', scope => 'read')), 200, 'a good token';
+    for my $setting (qw(On Off)) {
+        my $httpd = site("$global\n" . protected("$rules\nAuthzSendForbiddenOnFailure $setting"), $module);
+        like challenge($httpd), qr/\A401 Bearer (?:realm="[^"]*", )?\Q$POINTER\E\z/,
+            "$module, AuthzSendForbiddenOnFailure $setting: no token, no error";
+        like challenge($httpd, bearer('x' x 32, sub => 'alice')), $INVALID, 'a bad token';
+        like challenge($httpd, token(scope => 'other')), $TOO_LITTLE, 'too little scope';
+        like challenge($httpd, token(aud => 'https://h.example/mcp2')), $INVALID,
+            'another audience, though no rule asks';
+        like challenge($httpd, token(aud => ['a', 'b'], scope => 'other')), $INVALID, '... with too little scope';
+        like challenge($httpd, token(iss => 'https://other.example', scope => 'other')), $INVALID,
+            'a refused token of another issuer';
+        is challenge($httpd, token()), 200, 'a good token';
+        is challenge($httpd, token(aud => ['a', 'https://h.example/mcp/'])), 200, '... with several audiences';
+    }
 }
+
+subtest 'audiences' => sub {
+    my $httpd = site($verifiers{auth_openidc}[0] . "\n" . protected(<<~'CONF'), 'auth_openidc');
+        SezzleeResource https://h.example/mcp https://id.example audience=api://shop
+        AuthType oauth20
+        Require claim aud:api://shop
+        CONF
+    is challenge($httpd, token(aud => 'api://shop')), 200, 'audience= names another of its own';
+    like challenge($httpd, token(aud => undef, scope => 'read orders:write')), $INVALID,
+        'a token that is refused for having none';
+};
+
+subtest 'an opaque token' => sub {
+    my $issuer = Sezzlee::Backend->start('*' => sub ($request, $) {
+        my ($audience) = $request->{body} =~ /token=(\w+)/;
+        return [200, {}, { active => \1, sub => 'alice', aud => ['x', "https://$audience.example/mcp"] }];
+    });
+    my $httpd = site(protected('AuthType oauth2' . "\nOAuth2TokenVerify introspect " . $issuer->url('/')
+        . "\nRequire valid-user"), 'oauth2');
+    is challenge($httpd, Authorization => 'Bearer h'), 200, 'for this resource';
+    like challenge($httpd, Authorization => 'Bearer other'), $INVALID, 'for another';
+};
 
 subtest 'other refusals' => sub {
     my $httpd = site("ErrorDocument 401 /index.html\n<Location /private>\n$BASIC</Location>\n"
@@ -115,6 +151,7 @@ for my $case (
     ['SezzleeResource https://h.example/mcp#a https://id.example', qr/query or fragment/],
     ['SezzleeResource https://h.example/a"b https://id.example', qr/is not an http/],
     ['SezzleeResource https://h.example/mcp id.example', qr/issuer 'id.example'/],
+    ['SezzleeResource https://h.example/mcp audience=a', qr/needs an issuer/],
     ['SezzleeScopes "read write"', qr/'read write' is not a scope/],
     ['SezzleeScopes offline_access', qr/offline_access is not/],
 ) {

@@ -4,8 +4,8 @@
 #include "http_protocol.h"
 #include "http_request.h"
 
-#include "dispatch/caller.h"
 #include "endpoint/oauth.h"
+#include "gateway/token.h"
 
 #define CHALLENGE_HEADER "WWW-Authenticate"
 
@@ -14,17 +14,6 @@ typedef struct {
     apr_table_t *bearer;        /* its parameters, with their quotes */
     apr_array_header_t *others; /* challenges of other schemes */
 } challenges;
-
-/* What follows "Bearer"; NULL for another scheme. */
-static const char *after_bearer(const char *value)
-{
-    apr_size_t len = strlen("Bearer");
-
-    return value && !ap_cstr_casecmpn(value, "Bearer", len)
-                   && (!value[len] || value[len] == ' ')
-               ? value + len
-               : NULL;
-}
 
 /* Up to the next comma outside quotes. */
 static apr_size_t parameter_len(const char *text)
@@ -45,7 +34,7 @@ static apr_size_t parameter_len(const char *text)
 static int read_challenge(void *baton, const char *name, const char *value)
 {
     challenges *found = baton;
-    const char *at = after_bearer(value);
+    const char *at = sz_after_bearer(value);
 
     (void)name;
     if (!at) {
@@ -81,16 +70,21 @@ static const char *metadata_url(const char *resource, apr_pool_t *pool)
                         (int)(path - resource), resource, path);
 }
 
-/* The error names what is wrong with a token (RFC 6750, section 3.1). */
-static void set_error(challenges *found, request_rec *refused, bool has_token)
+/* The error names what is wrong with a token (RFC 6750, section 3.1), and
+ * follows from the status. Another module's stays if it agrees. */
+static void set_error(challenges *found, int status, bool has_token)
 {
-    if (!has_token) {
+    const char *given = apr_table_get(found->bearer, "error");
+    bool lacks_scope = status == HTTP_FORBIDDEN;
+    bool blames_scope = given && ap_strstr_c(given, "insufficient_scope");
+
+    if (!has_token || blames_scope != lacks_scope) {
         apr_table_unset(found->bearer, "error");
         apr_table_unset(found->bearer, "error_description");
     }
-    else {
+    if (has_token) {
         offer(found, "error",
-              refused->user ? "insufficient_scope" : "invalid_token");
+              lacks_scope ? "insufficient_scope" : "invalid_token");
     }
 }
 
@@ -121,11 +115,7 @@ static void write_challenges(apr_table_t *headers, const challenges *found)
 static void merge(request_rec *r, request_rec *refused,
                   const sz_endpoint *endpoint)
 {
-    const sz_caller *caller = sz_caller_of(refused);
-    bool has_token =
-        after_bearer(apr_table_get(
-            caller ? caller->headers : refused->headers_in, "Authorization"))
-        != NULL;
+    bool has_token = sz_token_of(refused) != NULL;
 
     /* Asking for more scope mends no other 403. */
     if (r->status == HTTP_FORBIDDEN
@@ -137,7 +127,7 @@ static void merge(request_rec *r, request_rec *refused,
                         apr_array_make(r->pool, 1, sizeof(const char *))};
     apr_table_do(read_challenge, &found, r->err_headers_out, CHALLENGE_HEADER,
                  NULL);
-    set_error(&found, refused, has_token);
+    set_error(&found, r->status, has_token);
     offer(&found, "resource_metadata",
           metadata_url(endpoint->resource, r->pool));
     if (endpoint->scopes->nelts) {

@@ -2,7 +2,9 @@
 
 #include "http_protocol.h"
 
+#include "base/list.h"
 #include "base/pooled_json.h"
+#include "endpoint/audience.h"
 #include "httpd/log.h"
 #include "endpoint/origin.h"
 #include "httpd/setting.h"
@@ -204,6 +206,7 @@ void sz_oauth_register_hooks(void)
 {
     ap_hook_check_config(check_endpoints, NULL, NULL, APR_HOOK_MIDDLE);
     ap_hook_quick_handler(handle, NULL, NULL, APR_HOOK_REALLY_FIRST);
+    sz_audience_register_hooks();
 }
 
 static const char *set_resource(sz_endpoint *endpoint, cmd_parms *cmd,
@@ -211,8 +214,17 @@ static const char *set_resource(sz_endpoint *endpoint, cmd_parms *cmd,
 {
     endpoint->resource = words[0];
     apr_array_clear(endpoint->issuers);
-    sz_setting_push_words(endpoint->issuers, words + 1);
-    return check_settings(endpoint, cmd->pool);
+    endpoint->audiences = NULL;
+    sz_list_add(&endpoint->audiences, endpoint->resource, cmd->pool);
+    for (words++; *words; words++) {
+        const char *audience =
+            sz_setting_value_after("audience=", *words, cmd->pool);
+
+        sz_list_add(audience ? &endpoint->audiences : &endpoint->issuers,
+                    audience ? audience : *words, cmd->pool);
+    }
+    return endpoint->issuers->nelts ? check_settings(endpoint, cmd->pool)
+                                    : "it needs an issuer after the URL";
 }
 
 static const char *add_scopes(sz_endpoint *endpoint, cmd_parms *cmd,
