@@ -1,0 +1,32 @@
+/* An agent's arguments as people are shown them, in the audit log or in a
+ * question. One thread at a time. */
+#ifndef SZ_SHOWN_H
+#define SZ_SHOWN_H
+
+#include "base/buf.h"
+#include "openapi/tool.h"
+
+typedef struct {
+    /* Whose arguments they are, or may be meant to be. */
+    const sz_tool *tools;
+    apr_size_t tool_count;
+
+    /* Besides the content of files, leave out passwords, very long strings
+     * and members with these names. */
+    bool hides_secrets;
+    sz_names globs;
+} sz_showing;
+
+/* Append one argument's value, as JSON on one line. With an absent `name`,
+ * `value` is the object of all arguments. */
+void sz_shown_put(sz_buf *out, sz_json name, sz_json value,
+                  const sz_showing *showing);
+
+/* Append what stands for a value that is left out: the size of its JSON. */
+void sz_shown_put_size(sz_buf *out, apr_size_t bytes);
+
+/* `text` with a JSON escape for each character that is invisible, turns the
+ * direction of text or could start a line. Line feeds stay. */
+sz_str sz_shown_plainly(sz_str text, apr_pool_t *pool);
+
+#endif

@@ -1,0 +1,165 @@
+#include "gateway/strip.h"
+
+#include "base/ascii.h"
+#include "base/buf.h"
+#include "base/header_role.h"
+
+#define SHORTEST_SECRET 8
+
+typedef struct {
+    request_rec *r;
+    const apr_table_t *sent;
+    sz_names scheme_headers;
+    sz_str token;           /* of the caller's Authorization */
+    const char *connection; /* names what a proxy would drop */
+    apr_table_t *kept;
+} stripping;
+
+sz_str sz_secret_part(const char *value)
+{
+    sz_str longest = {"", 0};
+
+    while (*(value += strspn(value, " ;=,\""))) {
+        sz_str word = {value, strcspn(value, " ;=,\"")};
+
+        if (word.len >= SHORTEST_SECRET && word.len > longest.len) {
+            longest = word;
+        }
+        value += word.len;
+    }
+    return longest;
+}
+
+static bool holds_token(const stripping *strip, const char *value)
+{
+    return strip->token.len
+           && memmem(value, strlen(value), strip->token.ptr, strip->token.len);
+}
+
+static bool is_same_text(const char *text, const char *other)
+{
+    return text && !strcmp(text, other);
+}
+
+static bool is_callers(const stripping *strip, const char *name,
+                       const char *value)
+{
+    if (holds_token(strip, value)
+        || ap_find_token(strip->r->pool, strip->connection, name)) {
+        return true;
+    }
+
+    sz_header_role role = sz_header_role_of(name, strip->scheme_headers);
+    if (role == SZ_ROLE_PLAIN) {
+        return false;
+    }
+    /* Whatever its prefix, a claim is passed as a variable of that name too. */
+    if (sz_header_is_vouched(name)
+        || is_same_text(apr_table_get(strip->r->subprocess_env, name), value)) {
+        return true;
+    }
+    /* The others are arguments, or the operator's RequestHeader. */
+    return role >= SZ_ROLE_IDENTITY
+           && (apr_table_get(strip->sent, name)
+               || !ap_cstr_casecmp(name, "Authorization"));
+}
+
+static bool has_cookie(const char *cookies, sz_str wanted)
+{
+    for (sz_str rest = sz_str_of(cookies ? cookies : ""); rest.len;) {
+        sz_str cookie = sz_str_cut(&rest, ';');
+
+        if (sz_str_equals(sz_str_trim(sz_str_cut(&cookie, '=')), wanted)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The cookies that the caller did not send are arguments. */
+static void keep_own_cookies(const stripping *strip, const char *cookies)
+{
+    const char *sent = apr_table_get(strip->sent, "Cookie");
+    sz_buf *own = sz_buf_make(strip->r->pool, 0);
+
+    for (sz_str rest = sz_str_of(cookies); rest.len;) {
+        sz_str cookie = sz_str_trim(sz_str_cut(&rest, ';'));
+        sz_str value = cookie;
+
+        if (!has_cookie(sent, sz_str_trim(sz_str_cut(&value, '=')))) {
+            sz_buf_puts(own, own->len ? "; " : "");
+            sz_buf_add(own, cookie);
+        }
+    }
+    if (own->len) {
+        apr_table_add(strip->kept, "Cookie", sz_buf_cstr(own));
+    }
+}
+
+static int sift_header(void *baton, const char *name, const char *value)
+{
+    const stripping *strip = baton;
+
+    if (!ap_cstr_casecmp(name, "Cookie")) {
+        keep_own_cookies(strip, value);
+    }
+    else if (ap_cstr_casecmp(name, "Connection") != 0
+             && !is_callers(strip, name, value)) {
+        apr_table_addn(strip->kept, name, value);
+    }
+    return 1;
+}
+
+/* Rewrite rules copy headers to HTTP_*, and each internal redirect adds a
+ * REDIRECT_. Claims stay, as REMOTE_USER does, since logs use them. */
+static bool is_callers_variable(const stripping *strip, const char *name,
+                                const char *value)
+{
+    while (!strncmp(name, "REDIRECT_", strlen("REDIRECT_"))) {
+        name += strlen("REDIRECT_");
+    }
+    if (!strncmp(name, "HTTP_", strlen("HTTP_"))
+        && sz_header_role_of(name + strlen("HTTP_"), strip->scheme_headers)
+               >= SZ_ROLE_IDENTITY) {
+        return true;
+    }
+    /* OIDC_access_token, OIDC_refresh_token and OIDC_id_token. */
+    return holds_token(strip, value)
+           || (sz_ascii_starts(sz_str_of(name), "OIDC_")
+               && sz_ascii_ends(sz_str_of(name), "_token"));
+}
+
+static int sift_variable(void *baton, const char *name, const char *value)
+{
+    const stripping *strip = baton;
+
+    if (!value || !is_callers_variable(strip, name, value)) {
+        apr_table_addn(strip->kept, name, value);
+    }
+    return 1;
+}
+
+static apr_table_t *sift(stripping *strip, const apr_table_t *table,
+                         apr_table_do_callback_fn_t *keep_entry)
+{
+    strip->kept =
+        apr_table_make(strip->r->pool, apr_table_elts(table)->nelts + 1);
+    apr_table_do(keep_entry, strip, table, NULL);
+    return strip->kept;
+}
+
+void sz_strip_caller(request_rec *r, const apr_table_t *sent,
+                     sz_names scheme_headers)
+{
+    const char *authorization = apr_table_get(sent, "Authorization");
+    stripping strip = {
+        .r = r,
+        .sent = sent,
+        .scheme_headers = scheme_headers,
+        .token = sz_secret_part(authorization ? authorization : ""),
+        .connection = apr_table_get(r->headers_in, "Connection"),
+    };
+
+    r->headers_in = sift(&strip, r->headers_in, sift_header);
+    r->subprocess_env = sift(&strip, r->subprocess_env, sift_variable);
+}
