@@ -68,9 +68,7 @@ const char *sz_percent_decode(const char *text, apr_pool_t *pool)
     return decoded ? decoded : text;
 }
 
-/* The byte at *at, decoded as often as it can be, since each proxy on the way
- * may decode once: under NoDecode, mod_proxy passes %252F on as %2F. */
-static int take_decoded(sz_str text, apr_size_t *at)
+int sz_percent_take_decoded(sz_str text, apr_size_t *at)
 {
     int byte = (unsigned char)text.ptr[*at];
 
@@ -81,13 +79,23 @@ static int take_decoded(sz_str text, apr_size_t *at)
     return byte;
 }
 
+bool sz_percent_has_decoded(sz_str text, char byte)
+{
+    for (apr_size_t at = 0; at < text.len; at++) {
+        if (sz_percent_take_decoded(text, &at) == (unsigned char)byte) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool sz_percent_has_dot_segment(sz_str text)
 {
     apr_size_t len = 0;
     apr_size_t dots = 0;
 
     for (apr_size_t i = 0; i <= text.len; i++) {
-        int byte = i < text.len ? take_decoded(text, &i) : '/';
+        int byte = i < text.len ? sz_percent_take_decoded(text, &i) : '/';
 
         if (byte != '/' && byte != '\\' && byte != ';') {
             len++;

@@ -2,34 +2,11 @@
 
 #include "apr_hash.h"
 
-#include "base/json_write.h"
-#include "base/utf8.h"
-#include "compose/types.h"
-
-#define LISTED_NAMES_BYTES 1500
-
-static void refuse_unknown(sz_composer *composer, sz_str name)
-{
-    sz_arguments arguments = composer->tool->arguments;
-    sz_buf *names = sz_buf_make(composer->pool, 256);
-
-    for (apr_size_t i = 0; i < arguments.count; i++) {
-        if (arguments.items[i].source != SZ_FROM_AGENT) {
-            continue;
-        }
-        if (names->len > LISTED_NAMES_BYTES) {
-            sz_buf_puts(names, " and more, which load_tool lists");
-            break;
-        }
-        sz_buf_puts(names, names->len ? ", " : "");
-        sz_buf_puts(names, sz_utf8_excerpt(composer->pool,
-                                           sz_str_of(arguments.items[i].name)));
-    }
-    sz_refuse(composer, SZ_UNKNOWN_ARGUMENT,
-              "'%s' has no argument '%s'. Leave it out. Accepted: %s.",
-              composer->tool->name, sz_utf8_excerpt(composer->pool, name),
-              names->len ? sz_buf_cstr(names) : "no arguments");
-}
+#include "base/ascii.h"
+#include "compose/check.h"
+#include "compose/members.h"
+#include "compose/supply.h"
+#include "compose/unknown.h"
 
 /* Only the tool's own names go in, so no caller can lengthen a chain. */
 static apr_hash_t *index_names(sz_arguments arguments, apr_pool_t *pool)
@@ -39,8 +16,13 @@ static apr_hash_t *index_names(sz_arguments arguments, apr_pool_t *pool)
     for (apr_size_t i = 0; i < arguments.count; i++) {
         const sz_argument *argument = &arguments.items[i];
 
-        if (argument->source == SZ_FROM_AGENT) {
-            apr_hash_set(index, argument->name, APR_HASH_KEY_STRING, argument);
+        if (argument->source != SZ_FROM_AGENT) {
+            continue;
+        }
+        apr_hash_set(index, argument->name, APR_HASH_KEY_STRING, argument);
+        if (argument->former_name) {
+            apr_hash_set(index, argument->former_name, APR_HASH_KEY_STRING,
+                         argument);
         }
     }
     /* A renamed field must not come back under its old name as an extra. */
@@ -83,6 +65,14 @@ static void add_value(sz_binding *binding, sz_composer *composer,
     }
 }
 
+static bool is_called(const sz_argument *argument, sz_str name)
+{
+    return argument->source == SZ_FROM_AGENT
+           && (sz_str_is(name, argument->name)
+               || (argument->former_name
+                   && sz_str_is(name, argument->former_name)));
+}
+
 /* Returns the first name that is not accepted, else one with a NULL `ptr`. */
 static sz_str match_members(sz_binding *binding, sz_composer *composer,
                             bool is_open, bool is_json)
@@ -100,7 +90,7 @@ static sz_str match_members(sz_binding *binding, sz_composer *composer,
         const sz_argument *argument =
             apr_hash_get(index, name.ptr, (apr_ssize_t)name.len);
 
-        if (argument && sz_str_is(name, argument->name)) {
+        if (argument && is_called(argument, name)) {
             add_value(binding, composer, argument, value);
         }
         else if (argument || !is_open
@@ -115,49 +105,115 @@ static sz_str match_members(sz_binding *binding, sz_composer *composer,
     return (sz_str){0};
 }
 
-/* A fill is text. It becomes a number or a boolean where the schema asks for
- * one, but never a structure that a user name could spell. */
-static sz_json read_fill(sz_composer *composer, const sz_argument *argument)
+static void replace_value(sz_binding *binding, apr_size_t index, sz_json value)
 {
-    const sz_caller *caller = composer->caller;
-    const char *text =
-        caller->fill ? caller->fill(caller->baton, argument->fill) : NULL;
+    sz_json *slot = &binding->values[index];
 
-    if (!text || !*text || !sz_utf8_is_valid(sz_str_of(text))) {
-        sz_refuse_value(composer, argument, SZ_INTERNAL_ERROR, "");
-        return (sz_json){0};
+    if (binding->arguments.items[index].place == SZ_IN_BODY_FIELD
+        && (value.text.ptr != slot->text.ptr
+            || value.text.len != slot->text.len)) {
+        binding->is_verbatim = false;
     }
-    bool is_list = (argument->types & ~SZ_JSON_NULL) == SZ_JSON_ARRAY;
-    unsigned types = is_list ? argument->item_types : argument->types;
-    sz_buf *json = sz_buf_make(composer->pool, 64);
-
-    sz_buf_puts(json, is_list ? "[" : "");
-    if (!(types & SZ_JSON_STRING)
-        && (types & sz_type_spelled_by(sz_str_of(text), composer->pool))) {
-        sz_buf_puts(json, text);
-    }
-    else {
-        sz_json_write_string(json, sz_str_of(text));
-    }
-    sz_buf_puts(json, is_list ? "]" : "");
-    return sz_json_trusted(sz_buf_str(json));
+    *slot = value;
 }
 
-static void supply_values(sz_binding *binding, sz_composer *composer)
+static void apply_rules(sz_binding *binding, sz_composer *composer)
 {
     for (apr_size_t i = 0; i < binding->arguments.count; i++) {
         const sz_argument *argument = &binding->arguments.items[i];
 
-        if (argument->source == SZ_FROM_CONSTANT) {
-            binding->values[i] = argument->constant;
+        if (argument->source != SZ_FROM_AGENT) {
+            replace_value(binding, i, sz_supply_value(composer, argument));
         }
-        else if (argument->source == SZ_FROM_FILL) {
-            binding->values[i] = read_fill(composer, argument);
+        else if (argument->place == SZ_IN_BODY_FIELD
+                 && argument->fields.count) {
+            replace_value(
+                binding, i,
+                sz_members_apply(composer, argument, binding->values[i]));
         }
-        else {
+    }
+}
+
+/* Required arguments. */
+
+static bool has_cookie(const char *header, const char *name)
+{
+    for (sz_str rest = sz_str_of(header); rest.len;) {
+        sz_str pair = sz_str_trim(sz_str_cut(&rest, ';'));
+
+        if (sz_str_is(sz_str_cut(&pair, '='), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_sent_by_caller(const sz_composer *composer,
+                              const sz_argument *argument)
+{
+    const apr_table_t *headers = composer->caller->headers;
+    const char *cookies = argument->place == SZ_IN_COOKIE
+                              ? apr_table_get(headers, "Cookie")
+                              : NULL;
+
+    return argument->place == SZ_IN_HEADER
+               ? apr_table_get(headers, argument->wire_name) != NULL
+               : cookies && has_cookie(cookies, argument->wire_name);
+}
+
+static bool has_supplied_member(const sz_argument *argument)
+{
+    for (apr_size_t i = 0; i < argument->fields.count; i++) {
+        const sz_argument *field = &argument->fields.items[i];
+
+        if (sz_is_supplied(field) || has_supplied_member(field)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What a required argument that is not given stands for; else absent. */
+static sz_json stand_in_for(sz_composer *composer, const sz_argument *argument)
+{
+    if ((argument->types & SZ_JSON_OBJECT) && has_supplied_member(argument)) {
+        return sz_check_value(composer, argument,
+                              sz_json_trusted(sz_str_of("{}")));
+    }
+    return sz_check_implied(composer, argument);
+}
+
+static void require_values(sz_binding *binding, sz_composer *composer)
+{
+    bool has_body = sz_binding_has_fields(binding);
+    bool is_partial = sz_is_merge_patch(composer->tool->body_media_type);
+    sz_buf *missing = NULL;
+
+    for (apr_size_t i = 0; i < binding->arguments.count; i++) {
+        const sz_argument *argument = &binding->arguments.items[i];
+
+        if (binding->values[i].type || argument->source != SZ_FROM_AGENT
+            || !(argument->required || (argument->needed_in_body && has_body))
+            || (argument->place == SZ_IN_BODY_FIELD && is_partial)
+            || is_sent_by_caller(composer, argument)) {
             continue;
         }
-        binding->is_verbatim &= argument->place != SZ_IN_BODY_FIELD;
+        replace_value(binding, i, stand_in_for(composer, argument));
+        if (binding->values[i].type) {
+            continue;
+        }
+        if (argument->place == SZ_IN_PATH) {
+            sz_refuse_value(composer, argument, SZ_MISSING_PATH_PARAMETER,
+                            "is part of the path. Give it a value.");
+        }
+        missing = missing ? missing : sz_buf_make(composer->pool, 64);
+        sz_buf_puts(missing, missing->len ? ", " : "");
+        sz_buf_puts(missing, argument->name);
+    }
+    if (missing) {
+        sz_refuse(composer, SZ_MISSING_ARGUMENT,
+                  "'%s' was not called, since it also requires: %s.",
+                  composer->tool->name, sz_buf_cstr(missing));
     }
 }
 
@@ -184,19 +240,17 @@ void sz_bind_arguments(sz_binding *binding, sz_composer *composer,
     sz_str unknown = match_members(binding, composer, tool->body_open,
                                    tool->body_kind == SZ_BODY_JSON);
     if (unknown.ptr) {
-        refuse_unknown(composer, unknown);
+        sz_refuse_unknown(composer, unknown);
     }
     for (apr_size_t i = 0; i < tool->arguments.count; i++) {
-        sz_json given = binding->values[i];
-
-        if (given.type) {
-            binding->values[i] =
-                sz_type_check(composer, &tool->arguments.items[i], given);
-            binding->is_verbatim &=
-                binding->values[i].text.len == given.text.len;
+        if (binding->values[i].type && composer->outcome == SZ_OK) {
+            replace_value(binding, i,
+                          sz_check_value(composer, &tool->arguments.items[i],
+                                         binding->values[i]));
         }
     }
-    supply_values(binding, composer);
+    require_values(binding, composer);
+    apply_rules(binding, composer);
 }
 
 void sz_bind_fields(sz_binding *binding, sz_composer *composer,
@@ -212,7 +266,18 @@ void sz_bind_fields(sz_binding *binding, sz_composer *composer,
     if (unknown.ptr) {
         sz_refuse_member(composer, body, unknown);
     }
-    supply_values(binding, composer);
+    apply_rules(binding, composer);
+}
+
+bool sz_binding_has_fields(const sz_binding *binding)
+{
+    for (apr_size_t i = 0; i < binding->arguments.count; i++) {
+        if (binding->arguments.items[i].place == SZ_IN_BODY_FIELD
+            && binding->values[i].type) {
+            return true;
+        }
+    }
+    return binding->extra_run_count > 0;
 }
 
 sz_json_iter sz_binding_extras(const sz_binding *binding, apr_size_t run)

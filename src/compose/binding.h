@@ -17,14 +17,16 @@ typedef struct {
     bool is_verbatim; /* `object` is exactly the body's fields */
 } sz_binding;
 
-/* Match a call's arguments, and check their names and types. */
+/* Match a call's arguments, and check their names and values. */
 void sz_bind_arguments(sz_binding *binding, sz_composer *composer,
                        sz_json arguments);
 
 /* Match the members of a whole `body`, which is an object or absent. Their
- * types are left to the backend. */
+ * values have been checked with it. */
 void sz_bind_fields(sz_binding *binding, sz_composer *composer,
                     const sz_argument *body, sz_json object);
+
+bool sz_binding_has_fields(const sz_binding *binding);
 
 /* Walks the members of one of `extra_runs`. */
 sz_json_iter sz_binding_extras(const sz_binding *binding, apr_size_t run);

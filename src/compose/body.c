@@ -9,24 +9,6 @@
 #include "compose/form.h"
 #include "compose/multipart.h"
 
-/* A form repeats a name for each value beneath it, so small arguments could
- * make a huge one. Encoding alone at most triples them. */
-static apr_size_t form_limit(sz_json given)
-{
-    return 4 * given.text.len + ((apr_size_t)16 << 20);
-}
-
-static bool has_fields(const sz_binding *binding)
-{
-    for (apr_size_t i = 0; i < binding->arguments.count; i++) {
-        if (binding->arguments.items[i].place == SZ_IN_BODY_FIELD
-            && binding->values[i].type) {
-            return true;
-        }
-    }
-    return binding->extra_run_count > 0;
-}
-
 static void write_json_fields(sz_buf *out, const sz_binding *binding)
 {
     sz_buf_putc(out, '{');
@@ -65,7 +47,7 @@ static sz_body write_fields(sz_composer *composer, const sz_binding *binding)
         return body;
     }
     sz_buf *out = sz_buf_make(composer->pool, binding->object.text.len + 512);
-    apr_size_t limit = form_limit(binding->object);
+    apr_size_t limit = sz_body_limit(binding->object);
 
     if (tool->body_kind == SZ_BODY_MULTIPART) {
         body.boundary = sz_multipart_write(composer, binding, out, limit);
@@ -163,7 +145,7 @@ static sz_body write_value(sz_composer *composer, const sz_argument *argument,
     }
     if (tool->body_kind == SZ_BODY_FORM) {
         sz_form form = sz_form_open(composer, sz_buf_make(composer->pool, 256),
-                                    form_limit(value));
+                                    sz_body_limit(value));
 
         sz_form_write_whole(&form, argument, value);
         return (sz_body){.content_type = tool->body_media_type,
@@ -188,8 +170,9 @@ static sz_body write_whole(sz_composer *composer, const sz_argument *argument,
                           : (sz_body){0};
     }
     sz_bind_fields(&fields, composer, argument, value);
-    return value.type || has_fields(&fields) ? write_fields(composer, &fields)
-                                             : (sz_body){0};
+    return value.type || sz_binding_has_fields(&fields)
+               ? write_fields(composer, &fields)
+               : (sz_body){0};
 }
 
 sz_body sz_body_write(sz_composer *composer, const sz_binding *binding)
@@ -205,7 +188,7 @@ sz_body sz_body_write(sz_composer *composer, const sz_binding *binding)
                                binding->values[i]);
         }
     }
-    return tool->body_required || has_fields(binding)
+    return tool->body_required || sz_binding_has_fields(binding)
                ? write_fields(composer, binding)
                : (sz_body){0};
 }

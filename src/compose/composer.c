@@ -3,9 +3,9 @@
 #include "apr_lib.h"
 
 #include "base/ascii.h"
+#include "base/percent.h"
 #include "base/utf8.h"
 #include "compose/alias.h"
-#include "base/percent.h"
 
 void sz_refuse(sz_composer *composer, sz_outcome outcome, const char *format,
                ...)
@@ -38,6 +38,15 @@ void sz_refuse_value(sz_composer *composer, const sz_argument *argument,
     }
 }
 
+void sz_refuse_shape(sz_composer *composer, const sz_argument *argument,
+                     const char *problem)
+{
+    sz_refuse_value(composer, argument,
+                    argument->place == SZ_IN_PATH ? SZ_INVALID_PATH_TYPE
+                                                  : SZ_INVALID_TYPE,
+                    problem);
+}
+
 void sz_refuse_member(sz_composer *composer, const sz_argument *argument,
                       sz_str name)
 {
@@ -47,12 +56,23 @@ void sz_refuse_member(sz_composer *composer, const sz_argument *argument,
                                  sz_utf8_excerpt(composer->pool, name)));
 }
 
+bool sz_composer_is_within(sz_composer *composer, const sz_argument *argument,
+                           apr_size_t len, apr_size_t max_len)
+{
+    if (len > max_len) {
+        sz_refuse_shape(composer, argument,
+                        "makes the request too long. Send less in one call.");
+    }
+    return composer->outcome == SZ_OK;
+}
+
 static void close_name(apr_array_header_t *skeletons, sz_str name)
 {
     APR_ARRAY_PUSH(skeletons, sz_str) =
         sz_alias_skeleton(name, sz_buf_make(skeletons->pool, name.len));
 }
 
+/* Deeper members are closed at their own level, by sz_members_apply(). */
 static void close_arguments(sz_composer *composer, sz_arguments arguments)
 {
     for (apr_size_t i = 0; i < arguments.count; i++) {
@@ -61,7 +81,9 @@ static void close_arguments(sz_composer *composer, sz_arguments arguments)
         if (argument->is_credential && argument->source == SZ_FROM_NOWHERE) {
             close_name(composer->credentials, sz_str_of(argument->wire_name));
         }
-        else if (argument->source != SZ_FROM_AGENT) {
+        else if (argument->source != SZ_FROM_AGENT
+                 || (argument->place == SZ_IN_BODY_FIELD
+                     && argument->fields.count)) {
             close_name(composer->closed, sz_str_of(argument->wire_name));
             close_name(composer->closed, sz_str_of(argument->name));
         }
@@ -77,7 +99,9 @@ static void close_arguments(sz_composer *composer, sz_arguments arguments)
                            sz_json_string(composer->pool, key));
             }
         }
-        close_arguments(composer, argument->fields);
+        if (argument->place == SZ_IN_BODY) {
+            close_arguments(composer, argument->fields);
+        }
     }
 }
 
@@ -135,8 +159,32 @@ bool sz_composer_closes(sz_composer *composer, sz_str name, bool is_in_json)
 void sz_composer_check_member(sz_composer *composer,
                               const sz_argument *argument, sz_str name)
 {
+    bool has_own_rules =
+        argument->place == SZ_IN_BODY_FIELD && argument->fields.count;
+
     if (argument->source == SZ_FROM_AGENT && composer->outcome == SZ_OK
-        && sz_composer_closes(composer, name, false)) {
+        && !has_own_rules && sz_composer_closes(composer, name, false)) {
         sz_refuse_member(composer, argument, name);
+    }
+}
+
+void sz_composer_check_copy(sz_composer *composer, const sz_argument *argument,
+                            sz_str text)
+{
+    apr_size_t start = 0;
+
+    for (apr_size_t at = 0; at <= text.len; at++) {
+        if (at < text.len && text.ptr[at] != '&' && text.ptr[at] != '?') {
+            continue;
+        }
+        sz_str pair = {text.ptr + start, at - start};
+
+        /* The first is a value, unless it has a name of its own. */
+        if (start || sz_str_has(pair, '=')) {
+            sz_composer_check_member(
+                composer, argument,
+                sz_percent_decode_form(sz_str_cut(&pair, '='), composer->pool));
+        }
+        start = at + 1;
     }
 }

@@ -27,6 +27,22 @@ void sz_refuse(sz_composer *composer, sz_outcome outcome, const char *format,
 void sz_refuse_value(sz_composer *composer, const sz_argument *argument,
                      sz_outcome outcome, const char *problem);
 
+/* The same, for a value that cannot be written in its place. */
+void sz_refuse_shape(sz_composer *composer, const sz_argument *argument,
+                     const char *problem);
+
+/* Whether all is well so far, which includes that `len` is in bounds. */
+bool sz_composer_is_within(sz_composer *composer, const sz_argument *argument,
+                           apr_size_t len, apr_size_t max_len);
+
+/* A form repeats a name for each value beneath it, and a fill is repeated for
+ * each item, so small arguments could make a huge body. Encoding alone at most
+ * triples them. */
+static inline apr_size_t sz_body_limit(sz_json given)
+{
+    return 4 * given.text.len + ((apr_size_t)16 << 20);
+}
+
 /* `argument` has a member that it may not have. */
 void sz_refuse_member(sz_composer *composer, const sz_argument *argument,
                       sz_str name);
@@ -44,5 +60,10 @@ bool sz_composer_closes_any(sz_composer *composer);
 /* Refuse a closed name that came from within `argument`. */
 void sz_composer_check_member(sz_composer *composer,
                               const sz_argument *argument, sz_str name);
+
+/* A rewrite rule with no B flag copies decoded text into the query. Refuse text
+ * that would bring a closed name there. */
+void sz_composer_check_copy(sz_composer *composer, const sz_argument *argument,
+                            sz_str text);
 
 #endif

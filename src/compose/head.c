@@ -68,6 +68,7 @@ static void put_header_text(sz_wire *wire, sz_str text)
                         "is sent as a header and cannot hold a line break or "
                         "other control character. Remove it.");
     }
+    sz_composer_check_copy(wire->composer, wire->argument, text);
     sz_buf_add(wire->out, text);
 }
 
@@ -120,6 +121,7 @@ static void open_cookie(sz_wire *wire, sz_str name)
 
 static void put_cookie_text(sz_wire *wire, sz_str text)
 {
+    sz_composer_check_copy(wire->composer, wire->argument, text);
     if (wire->argument->style == SZ_STYLE_COOKIE) {
         if (!sz_ascii_is_made_of(text, COOKIE_PUNCTUATION "%")) {
             refuse_cookie(wire);

@@ -8,7 +8,6 @@
 #include "compose/file.h"
 #include "compose/form.h"
 #include "base/percent.h"
-#include "compose/types.h"
 
 #define BOUNDARY_BYTES 16
 
@@ -148,8 +147,7 @@ static void write_field(sz_wire *wire, const sz_argument *field, sz_json value)
         sz_json_iter items = sz_json_children(value);
 
         while (sz_wire_is_sound(wire) && sz_json_next(&items, NULL, &value)) {
-            write_value(wire, sz_type_narrow(value, field->item_types),
-                        media_type);
+            write_value(wire, value, media_type);
         }
     }
     else {

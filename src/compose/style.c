@@ -3,16 +3,6 @@
 #include "base/ascii.h"
 #include "base/json_compact.h"
 #include "base/media.h"
-#include "compose/types.h"
-
-static void refuse_shape(sz_composer *composer, const sz_argument *argument,
-                         const char *problem)
-{
-    sz_refuse_value(composer, argument,
-                    argument->place == SZ_IN_PATH ? SZ_INVALID_PATH_TYPE
-                                                  : SZ_INVALID_TYPE,
-                    problem);
-}
 
 sz_str sz_style_scalar(sz_composer *composer, const sz_argument *argument,
                        sz_json value)
@@ -26,9 +16,9 @@ sz_str sz_style_scalar(sz_composer *composer, const sz_argument *argument,
                         "out.");
     }
     else if (value.type & SZ_JSON_CONTAINER) {
-        refuse_shape(composer, argument,
-                     "has an array or object where only a string, number or "
-                     "boolean can be sent.");
+        sz_refuse_shape(composer, argument,
+                        "has an array or object where only a string, number or "
+                        "boolean can be sent.");
     }
     return value.text;
 }
@@ -42,17 +32,13 @@ bool sz_style_is_unset(const sz_argument *argument, sz_json value)
 
 bool sz_wire_is_sound(sz_wire *wire)
 {
-    if (wire->out->len > wire->max_len) {
-        refuse_shape(wire->composer, wire->argument,
-                     "makes the request too long. Send less in one call.");
-    }
-    return wire->composer->outcome == SZ_OK;
+    return sz_composer_is_within(wire->composer, wire->argument, wire->out->len,
+                                 wire->max_len);
 }
 
 static sz_str item_text(sz_wire *wire, sz_json item)
 {
-    return sz_style_scalar(wire->composer, wire->argument,
-                           sz_type_narrow(item, wire->argument->item_types));
+    return sz_style_scalar(wire->composer, wire->argument, item);
 }
 
 /* A space, pipe or tab is encoded like one inside an item, so no backend could
@@ -77,11 +63,12 @@ static void put_item(sz_wire *wire, sz_json item, char delimiter)
     sz_str text = item_text(wire, item);
 
     if (is_encoded(delimiter) && sz_str_has(text, delimiter)) {
-        refuse_shape(wire->composer, wire->argument,
-                     apr_psprintf(wire->composer->pool,
-                                  "has an item with '%c', which separates its "
-                                  "items. Remove it or split the item.",
-                                  delimiter));
+        sz_refuse_shape(
+            wire->composer, wire->argument,
+            apr_psprintf(wire->composer->pool,
+                         "has an item with '%c', which separates its "
+                         "items. Remove it or split the item.",
+                         delimiter));
     }
     wire->put(wire, text);
 }
@@ -126,13 +113,16 @@ static void write_nested(sz_wire *wire, sz_buf *name, sz_json value, int depth)
         wire->put(wire, item_text(wire, value));
     }
     else if (depth == SZ_STYLE_MAX_DEPTH) {
-        refuse_shape(composer, wire->argument,
-                     "has more than " APR_STRINGIFY(
-                         SZ_STYLE_MAX_DEPTH) " levels. Flatten it.");
+        sz_refuse_shape(composer, wire->argument,
+                        "has more than " APR_STRINGIFY(
+                            SZ_STYLE_MAX_DEPTH) " levels. Flatten it.");
     }
     for (apr_size_t index = 0;
          sz_wire_is_sound(wire) && sz_json_next(&children, &key, &child);
          index++) {
+        if (key.type && child.type == SZ_JSON_NULL) {
+            continue;
+        }
         sz_buf_putc(name, '[');
         if (key.type) {
             sz_buf_add(name, sz_json_string(composer->pool, key));
@@ -197,7 +187,9 @@ static void write_exploded(sz_wire *wire, sz_str name, sz_json value)
     while (sz_wire_is_sound(wire) && sz_json_next(&members, &key, &member)) {
         name = sz_json_string(wire->composer->pool, key);
         sz_composer_check_member(wire->composer, wire->argument, name);
-        write_named(wire, name, member, false);
+        if (member.type != SZ_JSON_NULL) {
+            write_named(wire, name, member, false);
+        }
     }
 }
 

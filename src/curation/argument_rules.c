@@ -2,7 +2,6 @@
 
 #include "base/utf8.h"
 #include "curation/selection.h"
-#include "openapi/extension.h"
 
 /* "body.tenant" is a member of a whole body, declared or not. */
 #define MEMBER_PREFIX "body."
@@ -264,10 +263,10 @@ static void check_names(const sz_operation *operation,
 
 void sz_curate(sz_curator *curator, sz_operation *operation)
 {
-    sz_nodes entries = sz_node_items(sz_extension_get(operation, "arguments"));
+    const apr_array_header_t *records = operation->argument_records;
 
-    for (apr_size_t i = 0; i < entries.count && !curator->loader->error; i++) {
-        apply_extension(operation, &entries.items[i]);
+    for (int i = 0; i < records->nelts && !curator->loader->error; i++) {
+        apply_extension(operation, APR_ARRAY_IDX(records, i, sz_node *));
     }
     for (int i = 0; i < curator->count && !operation->fault; i++) {
         const sz_argument_rule *rule = &curator->rules[i];

@@ -4,6 +4,7 @@
 #ifndef SZ_ARGUMENT_H
 #define SZ_ARGUMENT_H
 
+#include "base/ascii.h"
 #include "base/json.h"
 
 typedef enum {
@@ -56,6 +57,9 @@ typedef struct {
 
 struct sz_argument {
     const char *name; /* as the agent knows it */
+    /* Where `name` was changed so that clients take it: the one that it had,
+     * which works too. Else NULL. */
+    const char *former_name;
     const char *wire_name;
     sz_place place;
     sz_style style;
@@ -65,13 +69,16 @@ struct sz_argument {
      * SZ_JSON_INTEGER. */
     unsigned types;
     unsigned item_types; /* of an array's items */
+    /* As the agent sees it; NULL for a member, or when `types` says all. */
+    const struct sz_schema *schema;
 
     unsigned required : 1;
     unsigned needed_in_body : 1; /* once any of the optional body is given */
     unsigned explode : 1;
     unsigned allow_reserved : 1;
     unsigned is_file : 1;       /* a file, or an array of files */
-    unsigned is_credential : 1; /* the slot of a security scheme */
+    unsigned is_credential : 1; /* a scheme's slot, or it says who calls */
+    unsigned takes_patch : 1;   /* a whole body: an array is a JSON Patch */
 
     unsigned allows; /* a mask of sz_allowance */
 
@@ -87,10 +94,25 @@ struct sz_argument {
      * No other is sent. Empty when it has no enum. */
     sz_names choices;
 
-    /* For SZ_IN_BODY with an object: the members that the document or a rule
-     * names. Any that is not SZ_FROM_AGENT is closed to the agent. */
+    /* With SZ_ALLOW_SEGMENTS: its segments, where a star stands for one and two
+     * stars for any number. NULL when the document does not tell. */
+    const char *shape;
+
+    /* The members of its object, or of the objects in its array, that the
+     * document or a rule names. Any that is not SZ_FROM_AGENT is closed to the
+     * agent. A whole body has them, and a field that a rule reaches into. */
     sz_arguments fields;
+
+    /* Of a multipart body that is an array: how its first items are sent, and
+     * lastly how the rest are. */
+    sz_arguments parts;
 };
+
+static inline bool sz_is_supplied(const sz_argument *argument)
+{
+    return argument->source == SZ_FROM_CONSTANT
+           || argument->source == SZ_FROM_FILL;
+}
 
 typedef enum {
     SZ_BODY_NONE,
@@ -98,7 +120,18 @@ typedef enum {
     SZ_BODY_FORM,
     SZ_BODY_MULTIPART,
     SZ_BODY_TEXT,
-    SZ_BODY_RAW
+    SZ_BODY_RAW,
+    SZ_BODY_SEQUENCE /* an array, as lines of JSON or as unnamed parts */
 } sz_body_kind;
+
+#define SZ_JSON_PATCH "application/json-patch+json"
+
+/* Kubernetes' strategic kind too. `media_type` may be NULL. */
+static inline bool sz_is_merge_patch(const char *media_type)
+{
+    return media_type
+           && sz_ascii_contains(sz_str_of(media_type),
+                                sz_str_of("merge-patch"));
+}
 
 #endif

@@ -95,6 +95,7 @@ static sz_edge edge_of(const sz_operation *operation, sz_input *input)
         edge.schema->stated_types = edge.schema->types = SZ_JSON_OBJECT;
         input->argument.types = SZ_JSON_OBJECT;
     }
+    input->argument.schema = edge.schema;
     edge.name = sz_operation_keep(operation, input->argument.name);
     edge.is_required = input->argument.required;
     return edge;

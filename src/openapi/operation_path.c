@@ -145,62 +145,194 @@ static const char *base_of(sz_operation *operation, apr_pool_t *pool)
 
 /* Path templates. */
 
-/* Gateways write {name+} or {+name} for a value that may hold slashes. */
-static sz_str without_greed(sz_str name)
+/* A variable as the document writes it. */
+typedef struct {
+    sz_str name;
+    sz_str shape;   /* of gRPC's {name=shape} */
+    sz_str pattern; /* of {name:pattern} */
+    bool is_greedy; /* {name+}, {+name}, {name*} or {*name} */
+} spelling;
+
+/* The operation's own declaration of a path parameter, else its path's. */
+static sz_node *declaration_of(const sz_operation *operation, sz_str name)
 {
-    if (name.len > 1 && (*name.ptr == '+' || name.ptr[name.len - 1] == '+')) {
-        return (sz_str){name.ptr + (*name.ptr == '+'), name.len - 1};
+    sz_document *document = operation->api->document;
+    sz_node *const lists[] = {sz_node_get(operation->node, "parameters"),
+                              sz_operation_shared(operation, "parameters")};
+    const char *fault = NULL;
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(lists); i++) {
+        sz_nodes items =
+            sz_node_items(sz_document_follow(document, lists[i], &fault));
+
+        sz_document_spend(document, items.count);
+        for (apr_size_t j = items.count; j-- && !document->loader->error;) {
+            sz_node *node =
+                sz_document_follow(document, &items.items[j], &fault);
+
+            if (sz_ascii_is(sz_node_str(sz_node_get(node, "in")), "path")
+                && sz_str_equals(sz_node_str(sz_node_get(node, "name")),
+                                 name)) {
+                return node;
+            }
+        }
     }
-    return name;
+    return NULL;
 }
 
-bool sz_path_is_greedy(const sz_operation *operation, const char *variable)
+static bool is_greed(char byte)
+{
+    return byte == '+' || byte == '*';
+}
+
+static spelling read_spelling(const sz_operation *operation, sz_str variable)
+{
+    spelling read = {.pattern = variable, .shape = variable};
+
+    /* People copy {id:int} or {id:[0-9]+} from a router, and declare "id". */
+    read.name = sz_str_cut(&read.pattern, ':');
+    if (read.pattern.len && declaration_of(operation, read.name)) {
+        return (spelling){.name = read.name, .pattern = read.pattern};
+    }
+    read.name = sz_str_cut(&read.shape, '=');
+    if (read.name.len && read.shape.len) {
+        return (spelling){.name = read.name, .shape = read.shape};
+    }
+    sz_str name = variable;
+
+    while (name.len > 1 && is_greed(*name.ptr)) {
+        name = sz_str_after(name, 1);
+    }
+    name.len -= name.len > 1 && is_greed(name.ptr[name.len - 1]);
+    return (spelling){.name = name, .is_greedy = name.len < variable.len};
+}
+
+static spelling spelling_of(const sz_operation *operation, sz_str name)
 {
     const char *rest = sz_str_dup(operation->pool, operation->path_item->key);
-    sz_str name;
+    sz_str variable;
 
     sz_document_spend(operation->api->document,
                       operation->path_item->key.len / 4);
-    while (sz_path_next_variable(&rest, &name)) {
-        if (sz_str_is(without_greed(name), variable)) {
-            return !sz_str_is(name, variable);
+    while (!operation->loader->error
+           && sz_path_next_variable(&rest, &variable)) {
+        spelling read = read_spelling(operation, variable);
+
+        if (sz_str_equals(read.name, name)) {
+            return read;
         }
     }
-    return false;
+    return (spelling){.name = name};
 }
 
-static bool declares(sz_operation *operation, sz_node *list, sz_str name)
+/* Whether a pattern has `byte` among what it matches, not what it rules out. */
+static bool invites(sz_str pattern, char byte)
 {
-    sz_nodes items = sz_node_items(sz_operation_follow(operation, list));
+    bool is_ruled_out = false;
 
-    sz_document_spend(operation->api->document, items.count);
-    for (apr_size_t i = 0; i < items.count; i++) {
-        sz_node *parameter = sz_operation_follow(operation, &items.items[i]);
-
-        if (sz_str_is(sz_node_str(sz_node_get(parameter, "in")), "path")
-            && sz_str_equals(sz_node_str(sz_node_get(parameter, "name")),
-                             name)) {
+    if (sz_ascii_contains(pattern, sz_str_of("(?!"))) {
+        return false;
+    }
+    for (; pattern.len; pattern = sz_str_after(pattern, 1)) {
+        if (*pattern.ptr == '\\' && pattern.len > 1) {
+            pattern = sz_str_after(pattern, 1);
+        }
+        else if (*pattern.ptr == ']' || sz_ascii_starts(pattern, "[^")) {
+            is_ruled_out = *pattern.ptr == '[';
+        }
+        if (*pattern.ptr == byte && !is_ruled_out) {
             return true;
         }
     }
     return false;
 }
 
-/* People copy {id:int} or {id:[0-9]+} from their router, and declare "id". */
-static sz_str name_in(sz_operation *operation, sz_str variable)
+/* The shape from which a gRPC gateway would have made this pattern; else
+ * empty. */
+static sz_str shape_of(sz_str pattern, apr_pool_t *pool)
 {
-    sz_str pattern = variable;
-    sz_str name = sz_str_cut(&pattern, ':');
+    static const char *const wildcards[][2] = {
+        {"[^/]+", "*"}, {"[^/]*", "*"}, {"[^\\/]+", "*"}, {".+", "**"},
+        {".*", "**"},   {"\\/", "/"},   {"^", ""},        {"$", ""}};
+    sz_buf *shape = sz_buf_make(pool, pattern.len);
 
-    return pattern.len && !operation->api->document->loader->error
-                   && (declares(operation,
-                                sz_node_get(operation->node, "parameters"),
-                                name)
-                       || declares(operation,
-                                   sz_operation_shared(operation, "parameters"),
-                                   name))
-               ? name
-               : without_greed(variable);
+    while (pattern.len) {
+        apr_size_t i = 0;
+
+        while (i < SZ_COUNT_OF(wildcards)
+               && !sz_ascii_starts(pattern, wildcards[i][0])) {
+            i++;
+        }
+        if (i < SZ_COUNT_OF(wildcards)) {
+            sz_buf_puts(shape, wildcards[i][1]);
+            pattern = sz_str_after(pattern, strlen(wildcards[i][0]));
+        }
+        else if (sz_ascii_is_made_of((sz_str){pattern.ptr, 1}, "/-_")) {
+            sz_buf_putc(shape, *pattern.ptr);
+            pattern = sz_str_after(pattern, 1);
+        }
+        else {
+            return (sz_str){0};
+        }
+    }
+    return sz_buf_str(shape);
+}
+
+/* Whether each segment is a word, or wholly a wildcard. */
+static bool is_shape(sz_str shape)
+{
+    for (sz_str rest = shape; rest.len;) {
+        sz_str segment = sz_str_cut(&rest, '/');
+
+        if (!sz_str_is(segment, "*") && !sz_str_is(segment, "**")
+            && !(segment.len && sz_ascii_is_made_of(segment, "-_."))) {
+            return false;
+        }
+    }
+    return sz_str_has(shape, '/') && sz_str_has(shape, '*')
+           && !sz_ascii_ends(shape, "/");
+}
+
+static sz_str pattern_of(const sz_operation *operation, sz_node *parameter)
+{
+    const char *fault = NULL;
+    sz_node *schema = sz_document_follow(
+        operation->api->document, sz_node_get(parameter, "schema"), &fault);
+
+    return sz_node_str(sz_node_get(schema ? schema : parameter, "pattern"));
+}
+
+sz_path_variable sz_path_variable_of(const sz_operation *operation, sz_str name)
+{
+    sz_node *parameter = declaration_of(operation, name);
+    spelling read = spelling_of(operation, name);
+    sz_str pattern =
+        read.pattern.len ? read.pattern : pattern_of(operation, parameter);
+    sz_str shape =
+        read.shape.len ? read.shape : shape_of(pattern, operation->pool);
+    bool allows_reserved =
+        sz_node_flag(sz_node_get(parameter, "allowReserved"), false);
+    sz_path_variable variable = {
+        .is_verbatim =
+            allows_reserved
+            || sz_node_flag(sz_node_get(parameter, "x-ms-skip-url-encoding"),
+                            false)};
+
+    sz_document_spend(operation->api->document, pattern.len / 4);
+    /* {name:path} is Starlette's. */
+    if (read.is_greedy || variable.is_verbatim || sz_str_has(shape, '/')
+        || sz_str_is(shape, "**") || sz_str_is(read.pattern, "path")
+        || invites(pattern, '/')
+        || sz_node_flag(sz_node_get(parameter, "x-multi-segment"), false)) {
+        variable.allows |= SZ_ALLOW_SEGMENTS;
+    }
+    if (allows_reserved || invites(pattern, ';')) {
+        variable.allows |= SZ_ALLOW_SEMICOLON;
+    }
+    if (is_shape(shape)) {
+        variable.shape = sz_texts_add(operation->loader->texts, shape)->bytes;
+    }
+    return variable;
 }
 
 static void write_template(sz_operation *operation, sz_buf *out,
@@ -215,14 +347,17 @@ static void write_template(sz_operation *operation, sz_buf *out,
         if (!*rest) {
             return;
         }
-        len = 1 + strcspn(rest + 1, "{}/");
+        /* A slash can only be in a shape or a pattern. */
+        len = 1 + strcspn(rest + 1, "{}/=:");
+        len += rest[len] == '/' ? 0 : strcspn(rest + len, "{}");
         if (*rest != '{' || rest[len] != '}' || len == 1) {
             sz_operation_fail(operation, "its path has a brace that does not "
                                          "enclose a name");
             return;
         }
         sz_buf_putc(out, '{');
-        sz_buf_add(out, name_in(operation, (sz_str){rest + 1, len - 1}));
+        sz_buf_add(out,
+                   read_spelling(operation, (sz_str){rest + 1, len - 1}).name);
         sz_buf_putc(out, '}');
         rest += len + 1;
     }

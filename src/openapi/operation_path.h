@@ -19,7 +19,15 @@ const char *sz_path_encode(const char *text, apr_pool_t *pool);
 /* The name in the next {braces} of a checked path; 0 when there is none. */
 bool sz_path_next_variable(const char **path, sz_str *name);
 
-/* Whether the path says that the value of `variable` may hold slashes. */
-bool sz_path_is_greedy(const sz_operation *operation, const char *variable);
+/* What the document lets the value of a variable be. */
+typedef struct {
+    unsigned allows;   /* a mask of sz_allowance */
+    const char *shape; /* as in sz_argument */
+    bool is_verbatim;  /* reserved characters are not encoded */
+} sz_path_variable;
+
+/* The operation need only be listed. */
+sz_path_variable sz_path_variable_of(const sz_operation *operation,
+                                     sz_str name);
 
 #endif

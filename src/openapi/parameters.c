@@ -255,6 +255,68 @@ static sz_input undeclared_input(sz_operation *operation, const declaration *of)
     return input;
 }
 
+static void read_choices(sz_operation *operation, sz_input *input)
+{
+    const sz_schema *schema = input->edge.schema;
+    sz_json_iter values =
+        sz_json_children(sz_schema_constraint(schema, "enum"));
+    apr_array_header_t *texts =
+        apr_array_make(operation->pool, 0, sizeof(const char *));
+    sz_json value = sz_schema_constraint(schema, "const");
+
+    for (bool has_value = value.type || sz_json_next(&values, NULL, &value);
+         has_value; has_value = sz_json_next(&values, NULL, &value)) {
+        sz_str text = value.type == SZ_JSON_STRING
+                          ? sz_json_string(operation->pool, value)
+                          : value.text;
+
+        if (value.type & SZ_JSON_CONTAINER) {
+            return;
+        }
+        if (value.type != SZ_JSON_NULL) {
+            APR_ARRAY_PUSH(texts, const char *) =
+                sz_texts_add(operation->loader->texts, text)->bytes;
+        }
+    }
+    if (!schema->has_open_enum) {
+        input->argument.choices =
+            sz_texts_keep_list(operation->loader->texts, texts);
+    }
+}
+
+/* A document that lists a value allows what it holds. */
+static unsigned allowances_of(sz_names choices, unsigned allows)
+{
+    for (apr_size_t i = 0; i < choices.count; i++) {
+        if (strchr(choices.items[i], '/') && !(allows & SZ_ALLOW_SEGMENTS)) {
+            allows |= SZ_ALLOW_ENCODED_SLASH;
+        }
+        allows |= strchr(choices.items[i], ';') ? SZ_ALLOW_SEMICOLON : 0;
+        allows |= *choices.items[i] ? 0 : SZ_ALLOW_EMPTY;
+    }
+    return allows;
+}
+
+static void read_path_rules(sz_operation *operation, sz_input *input)
+{
+    sz_argument *argument = &input->argument;
+    sz_path_variable variable =
+        sz_path_variable_of(operation, sz_str_of(argument->wire_name));
+
+    read_choices(operation, input);
+    argument->allows = allowances_of(argument->choices, variable.allows);
+    argument->allow_reserved = variable.is_verbatim;
+    argument->shape = variable.shape;
+    if (variable.shape && !argument->sample) {
+        char *sample = apr_pstrdup(operation->pool, variable.shape);
+
+        for (char *star; (star = strchr(sample, '*'));) {
+            *star = '1';
+        }
+        argument->sample = sz_texts_keep(operation->loader->texts, sample);
+    }
+}
+
 static void add_input(sz_operation *operation, const declaration *of)
 {
     if (of->place != SZ_IN_PATH
@@ -272,10 +334,9 @@ static void add_input(sz_operation *operation, const declaration *of)
                          ? sz_parameter_input(operation, of->node, of->place)
                          : undeclared_input(operation, of);
 
-    input.argument.allow_reserved |=
-        of->place == SZ_IN_PATH
-        && (sz_path_is_greedy(operation, of->name)
-            || sz_node_flag(sz_node_get(of->node, "x-multi-segment"), 0));
+    if (of->place == SZ_IN_PATH) {
+        read_path_rules(operation, &input);
+    }
     APR_ARRAY_PUSH(operation->inputs, sz_input) = input;
 }
 

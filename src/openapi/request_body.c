@@ -453,8 +453,8 @@ void sz_request_body_read(sz_operation *operation,
     body of = {.operation = operation,
                .fields = apr_array_make(operation->pool, 8, sizeof(sz_input)),
                .positions = apr_hash_make(operation->pool)};
-    sz_node *request_body = sz_operation_follow(
-        operation, sz_node_get(operation->node, "requestBody"));
+    sz_node *request_body =
+        sz_operation_follow(operation, operation->request_body);
 
     if (operation->fault) {
         return;

@@ -1,0 +1,619 @@
+#include "compose/check.h"
+
+#include <stdlib.h>
+
+#include "base/json_put.h"
+#include "base/media.h"
+#include "base/utf8.h"
+#include "compose/allowed.h"
+#include "document/node.h"
+
+#define SPELLED (SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
+
+/* Alternatives within alternatives can take time without end. Past these
+ * limits, the rest of a value is left to the backend. */
+#define MOST_NESTED_CHECKS 300
+#define READS_OF_EACH_BYTE 8
+#define FREE_BYTES ((apr_int64_t)8 << 20)
+#define BYTES_PER_CHECK 4
+
+#define MEMO_SLOTS 128
+#define MOST_QUOTINGS 3
+
+/* Where a value is within its argument. NULL is the argument itself. */
+typedef struct place {
+    const struct place *outer;
+    sz_str name; /* of a member; an item's has a NULL `ptr` */
+    apr_size_t index;
+} place;
+
+typedef struct {
+    const sz_schema *schema;
+    sz_allowed allowed;
+} memo_slot;
+
+typedef struct {
+    sz_composer *composer;
+    const sz_argument *argument;
+    bool as_text;        /* the backend gets text, where 7 and "7" are one */
+    bool is_merge_patch; /* null removes a member, and any may be left out */
+    int trials;          /* while there is one, a misfit is not reported */
+    int depth;
+    apr_int64_t budget; /* bytes that may still be read */
+    apr_size_t passed;  /* counts the values that fitted */
+    memo_slot *memo;    /* made on entering a container */
+} checker;
+
+static bool check(checker *state, const sz_schema *schema, sz_json *value,
+                  const place *at);
+
+/* Refusals. Each returns false. */
+
+static void write_place(sz_buf *out, const checker *state, const place *at)
+{
+    if (!at) {
+        sz_buf_puts(out, state->argument->name);
+        return;
+    }
+    write_place(out, state, at->outer);
+    if (at->name.ptr) {
+        sz_buf_putc(out, '.');
+        sz_buf_puts(out, sz_utf8_excerpt(out->pool, at->name));
+    }
+    else {
+        sz_buf_putc(out, '[');
+        sz_buf_put_number(out, at->index);
+        sz_buf_putc(out, ']');
+    }
+}
+
+static sz_buf *open_message(const checker *state, const place *at)
+{
+    sz_buf *message = sz_buf_make(state->composer->pool, 128);
+
+    sz_buf_puts(message, "Argument '");
+    write_place(message, state, at);
+    sz_buf_puts(message, "' ");
+    return message;
+}
+
+/* `is_of_type` tells that only its enum is against the value. */
+static bool refuse_misfit(checker *state, const sz_schema *schema,
+                          sz_json value, const place *at, bool is_of_type)
+{
+    const sz_argument *argument = state->argument;
+    sz_outcome outcome = SZ_INVALID_VALUE;
+
+    if (state->trials) {
+        return false;
+    }
+    if (!at && !is_of_type) {
+        outcome = argument->place == SZ_IN_PATH ? SZ_INVALID_PATH_TYPE
+                                                : SZ_INVALID_TYPE;
+    }
+    sz_buf *message = open_message(state, at);
+
+    sz_buf_puts(message, "must be ");
+    sz_allowed_describe(message, schema, at ? SZ_JSON_ANY : argument->types);
+    sz_refuse(state->composer, outcome,
+              "%s, not %s. Correct it and call again.", sz_buf_cstr(message),
+              is_of_type ? "this value" : sz_json_type_name(value.type));
+    return false;
+}
+
+static bool refuse_absence(checker *state, const place *at)
+{
+    if (!state->trials) {
+        sz_refuse(state->composer, SZ_MISSING_ARGUMENT,
+                  "%sis required. Give it and call again.",
+                  sz_buf_cstr(open_message(state, at)));
+    }
+    return false;
+}
+
+/* Scalars. */
+
+static bool is_same_text(sz_json a, sz_json b)
+{
+    return a.text.ptr == b.text.ptr && a.text.len == b.text.len;
+}
+
+/* Some clients write a value as a string of JSON, and some do so twice. */
+static sz_json unquoted(checker *state, sz_json value, unsigned types)
+{
+    apr_pool_t *pool = state->composer->pool;
+    sz_json inner = value;
+
+    for (int i = 0; i < MOST_QUOTINGS && inner.type == SZ_JSON_STRING; i++) {
+        state->budget -= (apr_int64_t)inner.text.len;
+        inner = sz_json_parse(pool, sz_json_string(pool, inner), NULL);
+    }
+    return sz_json_whole(inner).type & types || inner.type & types ? inner
+                                                                   : value;
+}
+
+/* As 1e3 is. */
+static bool is_integer_with_exponent(const checker *state, sz_json number)
+{
+    const double most_exact = 9007199254740992.0;
+    double value = strtod(sz_str_dup(state->composer->pool, number.text), NULL);
+
+    return value > most_exact || value < -most_exact
+           || value == (double)(apr_int64_t)value;
+}
+
+/* Whether `value` has one of `types`, or can be mended to have. */
+static bool take_type(checker *state, unsigned types, sz_json *value)
+{
+    if (value->type & types) {
+        return true;
+    }
+    *value = unquoted(state, *value, types);
+    if (value->type == SZ_JSON_NUMBER && !(types & SZ_JSON_NUMBER)
+        && (types & SZ_JSON_INTEGER)) {
+        *value = sz_json_whole(*value);
+    }
+    if (value->type & types) {
+        return true;
+    }
+    if (state->as_text) {
+        return (value->type & SPELLED) && (types & SZ_JSON_STRING);
+    }
+    return value->type == SZ_JSON_NUMBER && (types & SZ_JSON_INTEGER)
+           && is_integer_with_exponent(state, *value);
+}
+
+static sz_allowed allowed_by(checker *state, const sz_schema *schema)
+{
+    if (!state->memo) {
+        return sz_allowed_of(schema);
+    }
+    memo_slot *slot =
+        &state->memo[(apr_uintptr_t)schema / sizeof(*schema) % MEMO_SLOTS];
+
+    if (slot->schema != schema) {
+        *slot = (memo_slot){schema, sz_allowed_of(schema)};
+    }
+    return slot->allowed;
+}
+
+static bool try_check(checker *state, const sz_schema *schema, sz_json *value)
+{
+    const place within = {0};
+
+    state->trials++;
+    bool fits = check(state, schema, value, &within);
+    state->trials--;
+    return fits;
+}
+
+/* Whether this is what a client puts where the model gave nothing. */
+static bool is_blank(checker *state, const sz_schema *schema, sz_json value)
+{
+    bool is_empty = value.type == SZ_JSON_STRING && value.text.len == 2;
+
+    if (value.type == SZ_JSON_NULL) {
+        return state->as_text
+               || (!state->is_merge_patch && !try_check(state, schema, &value));
+    }
+    if (is_empty && !sz_allowed_takes_empty(schema)) {
+        return true;
+    }
+    return (is_empty || sz_str_is(value.text, "\"null\""))
+           && (!try_check(state, schema, &value)
+               || (state->as_text && value.type == SZ_JSON_NULL));
+}
+
+static sz_json implied_by(checker *state, const sz_schema *schema)
+{
+    sz_json value = sz_allowed_implied(schema);
+
+    return value.type && try_check(state, schema, &value) ? value
+                                                          : (sz_json){0};
+}
+
+/* Containers. */
+
+/* A container's text, which is copied only once a child of it changes. */
+typedef struct {
+    sz_json original;
+    const char *kept_end; /* of the children before the first change */
+    sz_buf *out;
+} rewrite;
+
+static sz_buf *start_changes(rewrite *copy, apr_pool_t *pool)
+{
+    sz_str text = copy->original.text;
+
+    if (!copy->out) {
+        copy->out = sz_buf_make(pool, text.len);
+        sz_buf_add(copy->out,
+                   (sz_str){text.ptr, (apr_size_t)(copy->kept_end - text.ptr)});
+    }
+    return copy->out;
+}
+
+/* `key` is absent for an item, and `now` for a member that goes. */
+static void keep_child(checker *state, rewrite *copy, sz_json key, sz_json was,
+                       sz_json now)
+{
+    if (!copy->out && is_same_text(was, now)) {
+        copy->kept_end = was.text.ptr + was.text.len;
+        return;
+    }
+    sz_buf *out = start_changes(copy, state->composer->pool);
+
+    if (key.type && now.type) {
+        sz_put_raw(out, NULL, key.text);
+        sz_buf_putc(out, ':');
+    }
+    sz_put_raw(out, NULL, now.text);
+}
+
+static sz_json finish(checker *state, const rewrite *copy)
+{
+    sz_str text = copy->original.text;
+
+    if (!copy->out) {
+        return copy->original;
+    }
+    sz_buf_putc(copy->out, text.ptr[text.len - 1]);
+    state->budget -= (apr_int64_t)text.len;
+    return sz_json_trusted(sz_buf_str(copy->out));
+}
+
+static const sz_schema *schema_under(const sz_schema *schema,
+                                     sz_keyword keyword)
+{
+    sz_edges edges = sz_schema_edges(schema, keyword);
+
+    return edges.count ? edges.items->schema : NULL;
+}
+
+static int name_against_edge(const void *name, const void *edge)
+{
+    return sz_key_compare(*(const sz_str *)name,
+                          sz_text_str(((const sz_edge *)edge)->name));
+}
+
+/* Properties are sorted by name. */
+static const sz_edge *property_named(sz_edges properties, sz_str name)
+{
+    return properties.count ? bsearch(&name, properties.items, properties.count,
+                                      sizeof(sz_edge), name_against_edge)
+                            : NULL;
+}
+
+/* In a trial, a value that is filled in would make every alternative fit. */
+static bool complete_members(checker *state, const sz_schema *schema,
+                             rewrite *copy, const place *at)
+{
+    sz_edges properties = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
+    sz_edges required = sz_schema_edges(schema, SZ_KEY_REQUIRED);
+
+    for (apr_size_t i = 0; i < required.count; i++) {
+        const sz_text *name = required.items[i].name;
+        const sz_edge *property = property_named(properties, sz_text_str(name));
+
+        state->budget -= (apr_int64_t)copy->original.text.len;
+        if (state->budget < 0
+            || sz_json_member(copy->original, name->bytes).type) {
+            continue;
+        }
+        sz_json value = property && !state->trials
+                            ? implied_by(state, property->schema)
+                            : (sz_json){0};
+
+        if (!value.type) {
+            return refuse_absence(state, &(place){at, sz_text_str(name), 0});
+        }
+        sz_put_name(start_changes(copy, state->composer->pool),
+                    sz_text_str(name));
+        sz_put_raw(copy->out, NULL, value.text);
+    }
+    return true;
+}
+
+/* Leaves `value` absent when the member goes. */
+static bool check_member(checker *state, const sz_edge *property,
+                         sz_json *value, const place *at)
+{
+    if (value->type == SZ_JSON_NULL && state->is_merge_patch) {
+        return true;
+    }
+    if (!property->is_required && is_blank(state, property->schema, *value)) {
+        *value = (sz_json){0};
+        return true;
+    }
+    return check(state, property->schema, value, at);
+}
+
+static bool check_members(checker *state, const sz_schema *schema,
+                          sz_json *object, const place *at)
+{
+    sz_edges properties = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
+    sz_edges others = sz_schema_edges(schema, SZ_KEY_ADDITIONAL_PROPERTIES);
+    bool checks_others =
+        others.count && !schema_under(schema, SZ_KEY_PATTERN_PROPERTIES);
+    rewrite copy = {*object, object->text.ptr + 1, NULL};
+    sz_json_iter members = sz_json_children(*object);
+    apr_size_t required_count = 0;
+    sz_json key;
+    sz_json was;
+
+    while (sz_json_next(&members, &key, &was)) {
+        place here = {at, sz_json_string(state->composer->pool, key), 0};
+        const sz_edge *property = property_named(properties, here.name);
+        sz_json now = was;
+
+        state->budget -= (apr_int64_t)(key.text.len + was.text.len);
+        required_count += property && property->is_required;
+        property = !property && checks_others ? others.items : property;
+        if (property && !check_member(state, property, &now, &here)) {
+            return false;
+        }
+        keep_child(state, &copy, key, was, now);
+    }
+    if (required_count < sz_schema_edges(schema, SZ_KEY_REQUIRED).count
+        && !state->is_merge_patch
+        && !complete_members(state, schema, &copy, at)) {
+        return false;
+    }
+    *object = finish(state, &copy);
+    return true;
+}
+
+static bool admits_all(const sz_schema *schema)
+{
+    return !schema->stated_types && !schema->constraints && !schema->edge_count;
+}
+
+static bool check_items(checker *state, const sz_schema *schema, sz_json *array,
+                        const place *at)
+{
+    sz_edges prefix = sz_schema_edges(schema, SZ_KEY_PREFIX_ITEMS);
+    const sz_schema *rest = schema_under(schema, SZ_KEY_ITEMS);
+    rewrite copy = {*array, array->text.ptr + 1, NULL};
+    sz_json_iter items = sz_json_children(*array);
+    sz_json was;
+
+    if (!prefix.count && (!rest || admits_all(rest))) {
+        return true;
+    }
+    for (place here = {.outer = at}; sz_json_next(&items, NULL, &was);
+         here.index++) {
+        const sz_schema *wanted =
+            here.index < prefix.count ? prefix.items[here.index].schema : rest;
+        sz_json now = was;
+
+        state->budget -= (apr_int64_t)was.text.len;
+        if (wanted && !check(state, wanted, &now, &here)) {
+            return false;
+        }
+        keep_child(state, &copy, (sz_json){0}, was, now);
+    }
+    *array = finish(state, &copy);
+    return true;
+}
+
+/* Alternatives. */
+
+/* Whether an object has a member that only this branch would have so. */
+static bool bears_tag_of(checker *state, const sz_schema *branch, sz_json value)
+{
+    sz_edges properties = sz_schema_edges(branch, SZ_KEY_PROPERTIES);
+    sz_json_iter members = sz_json_children(value);
+    sz_json key;
+    sz_json member;
+
+    while (sz_json_next(&members, &key, &member)) {
+        const sz_edge *property = property_named(
+            properties, sz_json_string(state->composer->pool, key));
+
+        if (property
+            && sz_str_equals(sz_allowed_implied(property->schema).text,
+                             member.text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* No branch fits as it is, so the nearest is checked in earnest: it may only
+ * lack a member that can be filled in. */
+static bool check_nearest(checker *state, const sz_schema *schema,
+                          const sz_schema *furthest, sz_json *value,
+                          const place *at)
+{
+    sz_edges branches = sz_schema_alternatives(schema);
+
+    if (!(value->type & SZ_JSON_CONTAINER) || !furthest) {
+        return refuse_misfit(state, schema, *value, at,
+                             (value->type & schema->types) != 0);
+    }
+    for (apr_size_t i = 0; i < branches.count; i++) {
+        if (bears_tag_of(state, branches.items[i].schema, *value)) {
+            return check(state, branches.items[i].schema, value, at);
+        }
+    }
+    sz_json completed = *value;
+    if (!check(state, furthest, &completed, at)) {
+        return false;
+    }
+    /* Nothing says that it is this branch, so the backend decides. */
+    return true;
+}
+
+/* Any branch will do, for oneOf too. One that takes the value as it is comes
+ * before one that would mend it. */
+static bool check_alternatives(checker *state, const sz_schema *schema,
+                               sz_json *value, const place *at)
+{
+    sz_edges branches = sz_schema_alternatives(schema);
+    const sz_schema *furthest = NULL;
+    apr_size_t most_passed = 0;
+    sz_json mended = {0};
+
+    for (apr_size_t i = 0; i < branches.count; i++) {
+        const sz_schema *branch = branches.items[i].schema;
+        apr_size_t before = state->passed;
+        sz_json tried = *value;
+
+        if (try_check(state, branch, &tried)) {
+            if (is_same_text(tried, *value)) {
+                return true;
+            }
+            mended = mended.type ? mended : tried;
+        }
+        else if ((branch->types & value->type)
+                 && (!furthest || state->passed - before > most_passed)) {
+            furthest = branch;
+            most_passed = state->passed - before;
+        }
+    }
+    if (mended.type) {
+        *value = mended;
+    }
+    return !branches.count || mended.type
+           || (!state->trials
+               && check_nearest(state, schema, furthest, value, at));
+}
+
+static bool check_choices(checker *state, const sz_schema *schema,
+                          sz_json *value, const place *at)
+{
+    sz_edges further = sz_schema_edges(schema, SZ_KEY_ALL_OF);
+    bool fits = check_alternatives(state, schema, value, at);
+
+    for (apr_size_t i = 0; fits && i < further.count; i++) {
+        fits = check(state, further.items[i].schema, value, at);
+    }
+    return fits;
+}
+
+/* The whole. */
+
+static bool check_within(checker *state, const sz_schema *schema,
+                         sz_json *value, const place *at)
+{
+    bool has_choices =
+        schema->edges[schema->edge_count - 1].keyword >= SZ_KEY_ONE_OF;
+
+    if (!state->memo && (value->type & SZ_JSON_CONTAINER)) {
+        state->memo =
+            apr_pcalloc(state->composer->pool, MEMO_SLOTS * sizeof(memo_slot));
+    }
+    if ((value->type == SZ_JSON_OBJECT
+         && !check_members(state, schema, value, at))
+        || (value->type == SZ_JSON_ARRAY
+            && !check_items(state, schema, value, at))) {
+        return false;
+    }
+    return !has_choices || check_choices(state, schema, value, at);
+}
+
+/* All but its type. */
+static bool check_content(checker *state, const sz_schema *schema,
+                          sz_json *value, const place *at)
+{
+    bool fits = true;
+
+    if (value->type == SZ_JSON_NULL && (schema->stated_types & SZ_JSON_NULL)) {
+        return true;
+    }
+    if (schema->constraints
+        && !sz_allowed_has(allowed_by(state, schema), *value, state->as_text,
+                           state->composer->pool)) {
+        return refuse_misfit(state, schema, *value, at, true);
+    }
+    if (schema->edge_count && state->depth < MOST_NESTED_CHECKS) {
+        state->depth++;
+        fits = check_within(state, schema, value, at);
+        state->depth--;
+    }
+    state->passed += fits;
+    return fits;
+}
+
+static bool check(checker *state, const sz_schema *schema, sz_json *value,
+                  const place *at)
+{
+    state->budget -= BYTES_PER_CHECK;
+    if (state->budget < 0) {
+        return true;
+    }
+    /* A type that is only implied, as by `properties`, rules nothing out. */
+    if (!take_type(state, schema->types, value) && schema->stated_types) {
+        return refuse_misfit(state, schema, *value, at, false);
+    }
+    return check_content(state, schema, value, at);
+}
+
+static bool travels_as_text(const sz_tool *tool, const sz_argument *argument)
+{
+    if (argument->place >= SZ_IN_BODY_FIELD
+        && (tool->body_kind == SZ_BODY_JSON
+            || tool->body_kind == SZ_BODY_SEQUENCE)) {
+        return false;
+    }
+    return argument->style != SZ_STYLE_CONTENT
+           || sz_media_read(argument->media_type).kind != SZ_MEDIA_JSON;
+}
+
+static checker checker_for(sz_composer *composer, const sz_argument *argument,
+                           apr_size_t len)
+{
+    const sz_tool *tool = composer->tool;
+
+    return (checker){
+        .composer = composer,
+        .argument = argument,
+        .as_text = travels_as_text(tool, argument),
+        .is_merge_patch = argument->place >= SZ_IN_BODY_FIELD
+                          && sz_is_merge_patch(tool->body_media_type),
+        .budget = FREE_BYTES + READS_OF_EACH_BYTE * (apr_int64_t)len};
+}
+
+sz_json sz_check_implied(sz_composer *composer, const sz_argument *argument)
+{
+    checker state = checker_for(composer, argument, 0);
+
+    return argument->schema ? implied_by(&state, argument->schema)
+                            : (sz_json){0};
+}
+
+sz_json sz_check_value(sz_composer *composer, const sz_argument *argument,
+                       sz_json value)
+{
+    checker state = checker_for(composer, argument, value.text.len);
+    unsigned types = argument->types ? argument->types : SZ_JSON_ANY;
+    const sz_schema of_types = {.types = (unsigned char)types,
+                                .stated_types = (unsigned char)types};
+    const sz_schema *schema = argument->schema ? argument->schema : &of_types;
+    bool is_field = argument->place == SZ_IN_BODY_FIELD;
+
+    if (is_blank(&state, schema, value)
+        && (!argument->required || sz_check_implied(composer, argument).type)) {
+        return (sz_json){0};
+    }
+    /* The writers know what to make of these, and say so when they cannot. */
+    if (value.type == SZ_JSON_NULL
+        && (state.as_text || (state.is_merge_patch && is_field))) {
+        return value;
+    }
+    /* A whole JSON text of no stated type is not meant to be one string. */
+    if (argument->is_file
+        || (types == SZ_JSON_ANY && !state.as_text && !is_field)) {
+        value = unquoted(&state, value, SZ_JSON_CONTAINER);
+    }
+    if (argument->is_file && state.as_text) {
+        return value;
+    }
+    if (!take_type(&state, types, &value)) {
+        refuse_misfit(&state, schema, value, NULL, false);
+    }
+    else {
+        check_content(&state, schema, &value, NULL);
+    }
+    return value;
+}

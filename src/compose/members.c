@@ -1,0 +1,171 @@
+#include "compose/members.h"
+
+#include "base/json_put.h"
+#include "compose/alias.h"
+#include "compose/supply.h"
+
+/* A holder or one of its fields, with what every item needs of it. */
+typedef struct rule {
+    const sz_argument *field;
+    sz_str name;
+    sz_json supplied;
+    sz_str skeleton; /* of its wire name; empty when the agent may use that */
+    struct rule *members;
+    bool closes;   /* one of its members has a skeleton */
+    bool supplies; /* one of them is supplied, at any depth */
+} rule;
+
+typedef struct {
+    sz_composer *composer;
+    const sz_argument *argument; /* the outermost holder */
+    sz_buf *out;
+    apr_size_t max_len;
+    sz_buf *scratch;
+} rewriter;
+
+static void make_rule(rule *made, sz_composer *composer,
+                      const sz_argument *field)
+{
+    apr_pool_t *pool = composer->pool;
+
+    *made =
+        (rule){.field = field,
+               .name = sz_str_of(field->name),
+               .supplied = sz_supply_value(composer, field),
+               .members = apr_palloc(pool, field->fields.count * sizeof(rule))};
+    if (field->source != SZ_FROM_AGENT || field->fields.count
+        || strcmp(field->name, field->wire_name) != 0) {
+        made->skeleton = sz_alias_skeleton(sz_str_of(field->wire_name),
+                                           sz_buf_make(pool, made->name.len));
+    }
+    for (apr_size_t i = 0; i < field->fields.count; i++) {
+        rule *member = &made->members[i];
+
+        make_rule(member, composer, &field->fields.items[i]);
+        made->closes |= member->skeleton.len > 0;
+        made->supplies |= member->supplied.type || member->supplies;
+    }
+}
+
+static const rule *member_named(const rule *holder, sz_str name)
+{
+    for (apr_size_t i = 0; i < holder->field->fields.count; i++) {
+        if (sz_str_equals(holder->members[i].name, name)) {
+            return &holder->members[i];
+        }
+    }
+    return NULL;
+}
+
+/* Whether a backend could take an undeclared name for one that has a rule. */
+static bool is_closed(rewriter *to, const rule *holder, sz_str name)
+{
+    sz_str skeleton = sz_alias_skeleton(name, to->scratch);
+
+    for (apr_size_t i = 0; i < holder->field->fields.count; i++) {
+        if (holder->members[i].skeleton.len
+            && sz_alias_overlaps(skeleton, holder->members[i].skeleton)) {
+            return true;
+        }
+    }
+    return holder->field->place == SZ_IN_BODY
+           && sz_composer_closes(to->composer, name, true);
+}
+
+static void write_value(rewriter *to, const rule *holder, sz_json value);
+
+static void write_member(rewriter *to, const rule *member, sz_json value)
+{
+    sz_put_name(to->out, sz_str_of(member->field->wire_name));
+    if (member->field->fields.count) {
+        write_value(to, member, value);
+    }
+    else {
+        sz_put_raw(to->out, NULL, value.text);
+    }
+}
+
+/* An object that is left out is still made, or its fill could be evaded. */
+static bool is_made_when_absent(const rule *holder)
+{
+    return holder->supplies && (holder->field->types & SZ_JSON_OBJECT);
+}
+
+static void write_object(rewriter *to, const rule *holder, sz_json object)
+{
+    sz_json_iter members = sz_json_children(object);
+    sz_json key;
+    sz_json value;
+
+    sz_put_object(to->out, NULL);
+    while (to->composer->outcome == SZ_OK
+           && sz_json_next(&members, &key, &value)) {
+        sz_str name = sz_json_string(to->composer->pool, key);
+        const rule *member = member_named(holder, name);
+
+        if (member && member->field->source == SZ_FROM_AGENT) {
+            write_member(to, member, value);
+        }
+        else if (member || is_closed(to, holder, name)) {
+            sz_refuse_member(to->composer, to->argument, name);
+        }
+        else {
+            sz_put_raw(to->out, NULL, key.text);
+            sz_buf_putc(to->out, ':');
+            sz_put_raw(to->out, NULL, value.text);
+        }
+    }
+    for (apr_size_t i = 0; i < holder->field->fields.count; i++) {
+        const rule *member = &holder->members[i];
+
+        if (member->supplied.type
+            || (is_made_when_absent(member)
+                && !sz_json_member(object, member->field->name).type)) {
+            write_member(to, member, member->supplied);
+        }
+    }
+    sz_end_object(to->out);
+}
+
+static void write_value(rewriter *to, const rule *holder, sz_json value)
+{
+    bool is_nothing = !(value.type & ~SZ_JSON_NULL);
+
+    if (value.type == SZ_JSON_ARRAY) {
+        sz_json_iter items = sz_json_children(value);
+
+        sz_put_array(to->out, NULL);
+        while (sz_composer_is_within(to->composer, to->argument, to->out->len,
+                                     to->max_len)
+               && sz_json_next(&items, NULL, &value)) {
+            write_value(to, holder, value);
+        }
+        sz_end_array(to->out);
+    }
+    else if (value.type == SZ_JSON_OBJECT
+             || (is_nothing && is_made_when_absent(holder))) {
+        write_object(to, holder, value);
+    }
+    else if (is_nothing || !holder->closes) {
+        sz_put_raw(to->out, NULL, value.text);
+    }
+    else {
+        sz_refuse_value(to->composer, to->argument, SZ_INVALID_TYPE,
+                        "has a string, number or boolean where an object is "
+                        "due. Give the object.");
+    }
+}
+
+sz_json sz_members_apply(sz_composer *composer, const sz_argument *holder,
+                         sz_json value)
+{
+    rewriter to = {composer, holder,
+                   sz_buf_make(composer->pool, value.text.len + 64),
+                   sz_body_limit(value), sz_buf_make(composer->pool, 64)};
+    rule outermost;
+
+    make_rule(&outermost, composer, holder);
+    write_value(&to, &outermost, value);
+    return composer->outcome == SZ_OK ? sz_json_trusted(sz_buf_str(to.out))
+                                      : (sz_json){0};
+}

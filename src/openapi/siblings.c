@@ -1,0 +1,334 @@
+#include "openapi/siblings.h"
+
+#include <stdlib.h>
+
+#include "apr_lib.h"
+#include <utf8proc.h>
+
+#include "base/ascii.h"
+#include "base/percent.h"
+#include "openapi/operation_path.h"
+
+/* A route is a method and a path as routers compare them, with these bytes for
+ * variables. They sort before any text. */
+#define ONE_SEGMENT '\1'
+#define ANY_SEGMENTS '\2'
+#define ORDINARY '\3' /* in place of a control character */
+
+struct sz_siblings {
+    sz_names routes; /* of the whole catalog: sorted, and each once */
+    const char *own;
+};
+
+/* Routes. */
+
+static void fold_beyond_ascii(sz_buf *out, sz_str text)
+{
+    while (text.len) {
+        utf8proc_int32_t code;
+        utf8proc_ssize_t len =
+            utf8proc_iterate((const utf8proc_uint8_t *)text.ptr,
+                             (utf8proc_ssize_t)text.len, &code);
+        char *to = sz_buf_reserve(out, sizeof(code));
+
+        code = len > 0 ? utf8proc_tolower(utf8proc_toupper(code)) : ORDINARY;
+        out->len +=
+            (apr_size_t)utf8proc_encode_char(code, (utf8proc_uint8_t *)to);
+        text = sz_str_after(text, len > 0 ? (apr_size_t)len : 1);
+    }
+}
+
+/* Decoded, in lower case, and with no doubled or trailing slash. The control
+ * characters that `path` has unencoded are marks, and stay. */
+static sz_str route_of(const char *method, sz_str path, bool drops_parameters,
+                       apr_pool_t *pool)
+{
+    sz_buf *route = sz_buf_make(pool, strlen(method) + path.len + 1);
+    bool is_ascii = true;
+    bool is_in_parameter = false;
+    bool owes_slash = true;
+
+    sz_buf_puts(route, method);
+    for (apr_size_t at = 0; at < path.len; at++) {
+        bool is_mark = apr_iscntrl(path.ptr[at]);
+        int byte = sz_percent_take_decoded(path, &at);
+
+        is_in_parameter |= drops_parameters && byte == ';';
+        if (byte == '/' || byte == '\\') {
+            owes_slash = true;
+            is_in_parameter = false;
+        }
+        else if (!is_in_parameter || is_mark) {
+            sz_buf_puts(route, owes_slash ? "/" : "");
+            owes_slash = false;
+            is_ascii &= apr_isascii(byte);
+            sz_buf_putc(
+                route,
+                (char)(byte < ' ' && !is_mark ? ORDINARY : apr_tolower(byte)));
+        }
+    }
+    if (is_ascii) {
+        return sz_buf_str(route);
+    }
+    sz_buf *folded = sz_buf_make(pool, route->len);
+    fold_beyond_ascii(folded, sz_buf_str(route));
+    return sz_buf_str(folded);
+}
+
+static void write_shape(sz_buf *out, const char *shape)
+{
+    for (; *shape; shape++) {
+        if (*shape != '*') {
+            sz_buf_putc(out, *shape);
+        }
+        else {
+            sz_buf_putc(out, shape[1] == '*' ? ANY_SEGMENTS : ONE_SEGMENT);
+            shape += shape[1] == '*';
+        }
+    }
+}
+
+static const char *keep_route(sz_operation *operation)
+{
+    sz_buf *path = sz_buf_make(operation->pool, 128);
+
+    for (sz_str rest = sz_str_of(operation->tool.path); rest.len;) {
+        sz_buf_add(path, sz_str_cut(&rest, '{'));
+        if (rest.len) {
+            sz_path_variable variable =
+                sz_path_variable_of(operation, sz_str_cut(&rest, '}'));
+            bool spans = variable.allows & SZ_ALLOW_SEGMENTS;
+
+            write_shape(path, variable.shape ? variable.shape
+                              : spans        ? "**"
+                                             : "*");
+        }
+    }
+    return sz_texts_add(operation->loader->texts,
+                        route_of(operation->tool.method, sz_buf_str(path),
+                                 false, operation->pool))
+        ->bytes;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static sz_names sorted_set(const char *const *routes, apr_size_t count,
+                           apr_pool_t *pool)
+{
+    const char **set = apr_pmemdup(pool, routes, count * sizeof(*set));
+    apr_size_t distinct = 0;
+
+    qsort(set, count, sizeof(*set), by_text);
+    for (apr_size_t i = 0; i < count; i++) {
+        if (!distinct || set[i] != set[distinct - 1]) {
+            set[distinct++] = set[i];
+        }
+    }
+    return (sz_names){set, distinct};
+}
+
+void sz_siblings_find(sz_loader *loader, const apr_array_header_t *operations)
+{
+    apr_size_t count = (apr_size_t)operations->nelts;
+    apr_pool_t *pool;
+
+    if (loader->error || count < 2) {
+        return;
+    }
+    const char **own = apr_palloc(loader->scratch_pool, count * sizeof(*own));
+
+    apr_pool_create(&pool, loader->scratch_pool);
+    for (apr_size_t i = 0; i < count; i++) {
+        sz_operation *operation = APR_ARRAY_IDX(operations, i, sz_operation *);
+
+        operation->pool = pool;
+        own[i] = keep_route(operation);
+        apr_pool_clear(pool);
+    }
+    struct sz_siblings siblings = {sorted_set(own, count, loader->pool), NULL};
+
+    for (apr_size_t i = 0; i < count; i++) {
+        sz_tool *tool = &APR_ARRAY_IDX(operations, i, sz_operation *)->tool;
+
+        if (strchr(tool->path, '{')) {
+            siblings.own = own[i];
+            tool->siblings =
+                apr_pmemdup(loader->pool, &siblings, sizeof(siblings));
+        }
+    }
+}
+
+/* Matching. Sorted routes are a tree of prefixes, which is walked along all of
+ * its matching branches at once. */
+
+/* The routes from `first` up to `end` share their first `depth` bytes. */
+typedef struct {
+    const char *const *first;
+    const char *const *end;
+    apr_size_t depth;
+    bool takes_slashes; /* the last of those is a variable that does */
+} branch;
+
+/* Its first route whose next byte is `byte` or above. */
+static const char *const *first_from(branch within, unsigned byte)
+{
+    while (within.first < within.end) {
+        const char *const *middle =
+            within.first + (within.end - within.first) / 2;
+
+        if ((unsigned char)(*middle)[within.depth] < byte) {
+            within.first = middle + 1;
+        }
+        else {
+            within.end = middle;
+        }
+    }
+    return within.first;
+}
+
+static void add_branch(apr_array_header_t *branches, branch added)
+{
+    for (int i = 0; i < branches->nelts; i++) {
+        branch *known = &APR_ARRAY_IDX(branches, i, branch);
+
+        if (known->first == added.first && known->depth == added.depth) {
+            known->takes_slashes |= added.takes_slashes;
+            return;
+        }
+    }
+    APR_ARRAY_PUSH(branches, branch) = added;
+}
+
+static void descend(apr_array_header_t *next, branch from, unsigned char byte,
+                    bool takes_slashes)
+{
+    unsigned char least = (unsigned char)from.first[0][from.depth];
+    unsigned char most = (unsigned char)from.end[-1][from.depth];
+
+    if (byte < least || byte > most) {
+        return;
+    }
+    branch to = {byte == least ? from.first : first_from(from, byte),
+                 byte == most ? from.end : first_from(from, byte + 1U),
+                 from.depth + 1, takes_slashes};
+
+    if (to.first < to.end) {
+        add_branch(next, to);
+    }
+}
+
+static char last_byte(const branch *of)
+{
+    return of->depth ? (*of->first)[of->depth - 1] : '\0';
+}
+
+static void advance(apr_array_header_t *next, branch from, char byte,
+                    bool starts_value)
+{
+    bool is_in_variable =
+        last_byte(&from) == ONE_SEGMENT || last_byte(&from) == ANY_SEGMENTS;
+
+    if (byte == SZ_SIBLINGS_VALUE_END) {
+        from.takes_slashes = last_byte(&from) == ANY_SEGMENTS;
+        add_branch(next, from);
+        return;
+    }
+    if (is_in_variable && (byte != '/' || from.takes_slashes)) {
+        add_branch(next, from);
+    }
+    if (byte != '/') {
+        descend(next, from, ONE_SEGMENT, starts_value);
+    }
+    descend(next, from, ANY_SEGMENTS, true);
+    descend(next, from, (unsigned char)byte, byte == ANY_SEGMENTS);
+}
+
+/* The branches in which `route` ends. */
+static apr_array_header_t *follow(sz_names routes, sz_str route,
+                                  apr_pool_t *pool)
+{
+    apr_array_header_t *branches = apr_array_make(pool, 4, sizeof(branch));
+    apr_array_header_t *next = apr_array_make(pool, 4, sizeof(branch));
+
+    add_branch(branches,
+               (branch){routes.items, routes.items + routes.count, 0, false});
+    for (apr_size_t at = 0; at < route.len && branches->nelts; at++) {
+        apr_array_header_t *last = branches;
+
+        if (route.ptr[at] == SZ_SIBLINGS_VALUE_START) {
+            continue;
+        }
+        for (int i = 0; i < last->nelts; i++) {
+            advance(next, APR_ARRAY_IDX(last, i, branch), route.ptr[at],
+                    at && route.ptr[at - 1] == SZ_SIBLINGS_VALUE_START);
+        }
+        branches = next;
+        next = last;
+        apr_array_clear(next);
+    }
+    return branches;
+}
+
+/* The route that ends with this branch, or NULL. */
+static const char *route_at(const apr_array_header_t *branches, int index)
+{
+    const branch *reached = &APR_ARRAY_IDX(branches, index, branch);
+
+    return (*reached->first)[reached->depth] ? NULL : *reached->first;
+}
+
+/* Whether `wider` matches all that `route` does. */
+static bool covers(const char *wider, const char *route, apr_pool_t *pool)
+{
+    const apr_array_header_t *branches =
+        follow((sz_names){&wider, 1}, sz_str_of(route), pool);
+
+    for (int i = 0; i < branches->nelts; i++) {
+        if (route_at(branches, i)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_claimed(const struct sz_siblings *siblings, sz_str route,
+                       apr_pool_t *pool)
+{
+    const apr_array_header_t *branches = follow(siblings->routes, route, pool);
+
+    for (int i = 0; i < branches->nelts; i++) {
+        const char *other = route_at(branches, i);
+
+        if (other && other != siblings->own
+            && !covers(other, siblings->own, pool)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sz_siblings_claim(const sz_tool *tool, sz_str path, bool has_semicolon,
+                       apr_pool_t *pool)
+{
+    /* Rails and older Spring take these off the path. */
+    static const char *const formats[] = {".json", ".xml"};
+    const struct sz_siblings *siblings = tool->siblings;
+    sz_str route = route_of(tool->method, path, false, pool);
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(formats); i++) {
+        sz_str bare = {route.ptr, route.len - strlen(formats[i])};
+
+        if (sz_ascii_ends(route, formats[i])
+            && !sz_ascii_ends(sz_str_of(siblings->own), formats[i])
+            && is_claimed(siblings, bare, pool)) {
+            return true;
+        }
+    }
+    return is_claimed(siblings, route, pool)
+           || (has_semicolon
+               && is_claimed(siblings, route_of(tool->method, path, true, pool),
+                             pool));
+}
