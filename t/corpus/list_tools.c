@@ -1,10 +1,11 @@
 /* Prints the catalog of an OpenAPI document as lines of JSON, with no server:
  *
- *     list_tools FILE [BUDGET]
+ *     list_tools FILE [BUDGET [calls]]
  *
- * First {error} or {warnings}, then {method, path, card, definition, listed}
- * for each tool. With BUDGET "time", it prints what loading and describing cost
- * instead. */
+ * First {error} or {warnings}, then {method, path, origin, arguments, card,
+ * definition, listed} for each tool. With "calls" it then reads lines of {name,
+ * arguments}, and prints {call, refusal?} for each; nothing is sent. With
+ * BUDGET "time", it prints what loading and describing cost instead. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -13,6 +14,7 @@
 
 #include "base/json_put.h"
 #include "catalog/catalog.h"
+#include "compose/compose.h"
 #include "describe/describe.h"
 
 #define DEFAULT_BUDGET 262144
@@ -66,6 +68,33 @@ static apr_size_t put_form(sz_buf *out, const char *key, describer *describe,
     return len;
 }
 
+static void put_arguments(sz_buf *out, const char *key, sz_arguments arguments)
+{
+    static const char *const places[] = {[SZ_IN_PATH] = "path",
+                                         [SZ_IN_QUERY] = "query",
+                                         [SZ_IN_QUERYSTRING] = "querystring",
+                                         [SZ_IN_HEADER] = "header",
+                                         [SZ_IN_COOKIE] = "cookie",
+                                         [SZ_IN_BODY_FIELD] = "field",
+                                         [SZ_IN_BODY] = "body"};
+
+    sz_put_array(out, key);
+    for (apr_size_t i = 0; i < arguments.count; i++) {
+        const sz_argument *argument = &arguments.items[i];
+
+        if (argument->source == SZ_FROM_AGENT) {
+            sz_put_object(out, NULL);
+            sz_put_text(out, "name", argument->name);
+            sz_put_text(out, "wire", argument->wire_name);
+            sz_put_text(out, "place", places[argument->place]);
+            sz_put_bool(out, "file", argument->is_file);
+            put_arguments(out, "fields", argument->fields);
+            sz_end_object(out);
+        }
+    }
+    sz_end_array(out);
+}
+
 static void print_tool(const sz_tool *tool, apr_size_t budget, apr_pool_t *pool)
 {
     sz_buf *out = sz_buf_make(pool, 0);
@@ -73,6 +102,9 @@ static void print_tool(const sz_tool *tool, apr_size_t budget, apr_pool_t *pool)
     sz_put_object(out, NULL);
     sz_put_text(out, "method", tool->method);
     sz_put_text(out, "path", tool->path);
+    sz_put_text(out, "origin", tool->origin);
+    sz_put_text(out, "bodyType", tool->body_media_type);
+    put_arguments(out, "arguments", tool->arguments);
     sz_put_object(out, "card");
     sz_put_card(out, tool, pool);
     sz_end_object(out);
@@ -84,6 +116,43 @@ static void print_tool(const sz_tool *tool, apr_size_t budget, apr_pool_t *pool)
     sz_put_number(out, NULL, listed);
     sz_end_array(out);
     print_object(out);
+}
+
+static void print_call(const sz_catalog *catalog, sz_str line, apr_pool_t *pool)
+{
+    sz_json call = sz_json_parse(pool, line, NULL);
+    const sz_tool *tool = sz_catalog_find(
+        catalog, sz_json_string(pool, sz_json_member(call, "name")));
+    const sz_caller caller = {.headers = apr_table_make(pool, 0)};
+    sz_answer answer = {.json = sz_buf_make(pool, 0)};
+    sz_buf *out = sz_buf_make(pool, 0);
+    sz_request request;
+
+    if (tool) {
+        sz_compose(&request, tool, sz_json_member(call, "arguments"), &caller,
+                   &answer, pool);
+    }
+    else {
+        sz_answer_fail(&answer, SZ_UNKNOWN_TOOL, "There is no such tool.");
+    }
+    sz_put_object(out, NULL);
+    sz_put_raw(out, "call", call.text);
+    if (answer.outcome != SZ_OK) {
+        sz_put_raw(out, "refusal", sz_buf_str(answer.json));
+    }
+    print_object(out);
+}
+
+static void print_calls(const sz_catalog *catalog, apr_pool_t *scratch_pool)
+{
+    char *line = NULL;
+    size_t size = 0;
+
+    while (getline(&line, &size, stdin) > 0) {
+        print_call(catalog, sz_str_of(line), scratch_pool);
+        apr_pool_clear(scratch_pool);
+    }
+    free(line);
 }
 
 static double cpu_microseconds(void)
@@ -141,7 +210,8 @@ static void print_describe_times(const sz_catalog *catalog, apr_pool_t *pool)
            times[catalog->count / 2], times[catalog->count * 99 / 100]);
 }
 
-static bool run(const char *file, const char *budget, apr_pool_t *pool)
+static int run(const char *file, const char *budget, bool takes_calls,
+               apr_pool_t *pool)
 {
     double memory = megabytes("RssAnon:");
     double start = cpu_microseconds();
@@ -155,7 +225,7 @@ static bool run(const char *file, const char *budget, apr_pool_t *pool)
         sz_put_object(out, NULL);
         sz_put_text(out, "error", error);
         print_object(out);
-        return true;
+        return EXIT_FAILURE;
     }
     if (strcmp(budget, "time") == 0) {
         printf("{\"tools\":%zu,\"load_ms\":%.0f,\"kept_mb\":%.1f,"
@@ -163,7 +233,7 @@ static bool run(const char *file, const char *budget, apr_pool_t *pool)
                catalog->count, (cpu_microseconds() - start) / 1000,
                megabytes("RssAnon:") - memory, megabytes("VmHWM:"));
         print_describe_times(catalog, pool);
-        return false;
+        return EXIT_SUCCESS;
     }
     print_warnings(catalog->warnings, pool);
     apr_pool_create(&scratch_pool, pool);
@@ -172,7 +242,10 @@ static bool run(const char *file, const char *budget, apr_pool_t *pool)
                    scratch_pool);
         apr_pool_clear(scratch_pool);
     }
-    return false;
+    if (takes_calls) {
+        print_calls(catalog, scratch_pool);
+    }
+    return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
@@ -180,11 +253,12 @@ int main(int argc, char **argv)
     apr_pool_t *pool;
 
     if (argc < 2 || apr_initialize() || apr_pool_create(&pool, NULL)) {
-        (void)fputs("usage: list_tools FILE [BUDGET | time]\n", stderr);
+        (void)fputs("usage: list_tools FILE [BUDGET [calls] | time]\n", stderr);
         return 2;
     }
-    bool status =
-        run(argv[1], argc > 2 ? argv[2] : APR_STRINGIFY(DEFAULT_BUDGET), pool);
+    int status =
+        run(argv[1], argc > 2 ? argv[2] : APR_STRINGIFY(DEFAULT_BUDGET),
+            argc > 3, pool);
     apr_terminate();
     return status;
 }
