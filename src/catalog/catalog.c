@@ -8,6 +8,7 @@
 #include "openapi/names.h"
 #include "openapi/openapi.h"
 #include "openapi/operation_path.h"
+#include "openapi/siblings.h"
 #include "openapi/variants.h"
 #include "curation/selection.h"
 #include "catalog/inline_tool.h"
@@ -194,6 +195,10 @@ static const sz_catalog *build(sz_loader *loader, const sz_catalog_plan *plan)
     apr_array_header_t *listed =
         apr_array_make(loader->scratch_pool, 64, sizeof(sz_operation *));
     const apr_array_header_t *apis = list_operations(loader, plan, listed);
+
+    /* Before variants, which share their base's path. */
+    sz_siblings_find(loader, listed);
+
     const apr_array_header_t *candidates = sz_variants_expand(listed);
     apr_array_header_t *offered = not_excluded(candidates);
 

@@ -73,7 +73,6 @@ sz_api *sz_openapi_open(sz_document *document, const char *base_path,
     }
     *api = (sz_api){.document = document,
                     .info = read_info(document, declared),
-                    .is_template = declared.is_template,
                     .converter = sz_converter_of(document),
                     .base_path = base_path,
                     .credential_slots = sz_credential_slots_read(document),
@@ -110,7 +109,7 @@ static void list_operation(const sz_operation *model, sz_node *node,
 
     sz_document_spend(model->api->document, 16);
     operation->tool.origin =
-        sz_texts_keep(model->loader->texts, model->api->is_template
+        sz_texts_keep(model->loader->texts, model->api->info->is_template
                                                 ? model->api->document->origin
                                                 : sz_node_location(node));
     operation->tool.method = sz_texts_keep(model->loader->texts, method_name);
@@ -126,14 +125,13 @@ static void list_operation(const sz_operation *model, sz_node *node,
 
     check_method(operation);
     sz_path_read(operation);
-    operation->tool.own_path = operation->own_path;
     operation->tool.written_path =
         sz_texts_add(model->loader->texts, model->path_item->key)->bytes;
     sz_names_choose(operation, name ? sz_node_text(name) : NULL);
     operation->tool.tags = sz_operation_names(
         operation, tags ? tags : sz_node_get(operation->node, "tags"));
     /* A fault in a document matters only if the operation is selected. */
-    if (operation->fault && model->api->is_template) {
+    if (operation->fault && model->api->info->is_template) {
         sz_operation_report(operation);
     }
     APR_ARRAY_PUSH(operations, sz_operation *) = operation;

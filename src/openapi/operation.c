@@ -127,7 +127,7 @@ sz_input sz_input_make(const sz_operation *operation, const char *wire_name,
 
 void sz_operation_report(const sz_operation *operation)
 {
-    if (operation->api->is_template) {
+    if (operation->api->info->is_template) {
         sz_loader_stop(operation->loader, "%s: %s", operation->tool.origin,
                        operation->fault);
     }

@@ -15,7 +15,6 @@ typedef struct {
     const char *base_path; /* NULL takes the document's own */
     const struct sz_slots *credential_slots;
     bool is_swagger;
-    bool is_template; /* from SezzleeTool, where every fault stops start-up */
 } sz_api;
 
 /* An argument and its schema. */

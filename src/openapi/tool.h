@@ -72,8 +72,6 @@ typedef struct {
     sz_arguments arguments; /* in declaration order */
     sz_body_kind body_kind;
     const char *body_media_type; /* never a wildcard */
-    /* A second media type, taken when the value asks for it; or NULL. */
-    const struct sz_body_choice *other_body;
     unsigned body_required : 1;
     /* The body's fields are arguments and its schema invites others, so an
      * unknown argument is one more field. */

@@ -1,5 +1,7 @@
 #include "schema/flatten.h"
 
+#include <stdlib.h>
+
 #include "base/ascii.h"
 
 /* Past this the object just stays open for their properties. */
@@ -112,6 +114,12 @@ static sz_edge property_of(sz_loader *loader, const addition *added,
     return edge;
 }
 
+static int by_name(const void *a, const void *b)
+{
+    return sz_key_compare(sz_text_str(((const sz_edge *)a)->name),
+                          sz_text_str(((const sz_edge *)b)->name));
+}
+
 sz_schema *sz_flatten_subtypes(sz_document *document, const sz_schema *base,
                                apr_pool_t *scratch_pool)
 {
@@ -144,6 +152,7 @@ sz_schema *sz_flatten_subtypes(sz_document *document, const sz_schema *base,
         APR_ARRAY_PUSH(edges, sz_edge) =
             property_of(loader, APR_ARRAY_IDX(added, i, addition *), base->tag);
     }
+    qsort(edges->elts, (apr_size_t)edges->nelts, sizeof(sz_edge), by_name);
     for (apr_size_t i = own.count; i < base->edge_count; i++) {
         if (base->edges[i].keyword != SZ_KEY_ANY_OF) {
             APR_ARRAY_PUSH(edges, sz_edge) = base->edges[i];

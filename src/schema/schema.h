@@ -25,7 +25,7 @@ struct sz_schema {
     /* A JSON object of the keywords that hold no schema, less `type` and
      * `description`; or NULL. */
     const sz_text *constraints;
-    const sz_edge *edges; /* grouped by keyword */
+    const sz_edge *edges; /* by keyword; a document's properties by name */
     const sz_text *name;  /* what to call it in $defs */
     const sz_text
         *tag; /* when its anyOf has its subtypes: what tells them apart */

@@ -41,7 +41,7 @@ class Sampler {
   // With its references followed, and its allOf and its first alternative merged in.
   merged(schema, depth = 0) {
     if (!isObject(schema) || depth > 2 * DEEPEST) {
-      return {};
+      return { properties: {}, required: [] };
     }
     const branch = (schema.oneOf ?? schema.anyOf)?.find((choice) => choice.type !== "null");
     const parts = [schema.$ref && follow(this.root, schema), ...(schema.allOf ?? []), branch]
@@ -55,9 +55,12 @@ class Sampler {
   }
 
   objectFor({ properties, required }, depth) {
-    const members = [...new Set([...Object.keys(properties), ...required])]
-      .filter((name) => !this.merged(properties[name]).readOnly)
-      .map((name) => [name, this.valueFor(properties[name], required.includes(name), depth + 1)]);
+    const names = [...new Set([...Object.keys(properties), ...required])].filter(
+      (name) => !this.merged(properties[name]).readOnly,
+    );
+    // An empty object would try nothing, and has no form in a path.
+    const needed = required.length || depth ? required : names.slice(0, 1);
+    const members = names.map((name) => [name, this.valueFor(properties[name], needed.includes(name), depth + 1)]);
     return Object.fromEntries(members.filter(([, value]) => value !== undefined));
   }
 
