@@ -11,10 +11,13 @@ bool sz_meta_is_in_search_mode(const sz_service *service,
 }
 
 /* Clients send null or "" for what was not given, and values as strings. */
-static sz_json unwrap(sz_json value, sz_json_type type, apr_pool_t *pool)
+static sz_json unwrap(sz_json value, const sz_meta_parameter *wanted,
+                      apr_pool_t *pool)
 {
-    value = sz_json_unquote(pool, value, type | SZ_JSON_NUMBER | SZ_JSON_NULL);
-    if (value.type == SZ_JSON_NULL || sz_json_string_is(value, "")) {
+    value = sz_json_unquote(pool, value,
+                            wanted->type | SZ_JSON_NUMBER | SZ_JSON_NULL);
+    if (value.type == SZ_JSON_NULL
+        || (!wanted->is_required && sz_json_string_is(value, ""))) {
         return (sz_json){0};
     }
     return sz_json_whole(value);
@@ -60,7 +63,7 @@ bool sz_meta_read_arguments(sz_meta_call *meta, const sz_meta_tool_spec *spec)
          wanted++) {
         sz_json *slot = &meta->arguments[wanted - spec->parameters];
 
-        *slot = unwrap(*slot, wanted->type, meta->pool);
+        *slot = unwrap(*slot, wanted, meta->pool);
         if (slot->type ? !has_type(*slot, wanted->type) : wanted->is_required) {
             sz_answer_fail(&meta->answer, SZ_INVALID_TYPE,
                            "%s needs '%s' to be a JSON %s.", spec->name,
