@@ -51,6 +51,9 @@ HTTPD_SOURCES := mod_sezzlee.c $(filter-out $(call if_redis,,%/redis.c),$(call s
 CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/%.o)
 HTTPD_OBJECTS := $(HTTPD_SOURCES:%.c=$(OUT)/obj/%.o)
 MODULE := $(OUT)/mod_sezzlee.so
+RUNNER := $(OUT)/sezzlee-script
+RUNNER_LIBRARIES := javascriptcoregtk-4.1 libseccomp
+HAS_ENGINE := $(shell pkg-config --exists $(RUNNER_LIBRARIES) 2>/dev/null && echo yes)
 
 .PHONY: all clean build-packages FORCE
 .DELETE_ON_ERROR:

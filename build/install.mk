@@ -6,7 +6,8 @@ AVAILABLE_DIR = $(wildcard $(call apxs,SYSCONFDIR)/mods-available)
 
 .PHONY: install uninstall deb deb-test
 
-install: $(MODULE)
+install: all
+	$(if $(HAS_ENGINE),install -D $(RUNNER) $(DESTDIR)$(INSTALLED_RUNNER))
 	mkdir -p $(DESTDIR)$(MODULES_DIR)
 	$(APXS) -i -S LIBEXECDIR=$(DESTDIR)$(MODULES_DIR) -n sezzlee $(MODULE)
 	@if [ -n '$(AVAILABLE_DIR)' ]; then \
@@ -18,17 +19,18 @@ install: $(MODULE)
 	fi
 
 uninstall:
-	rm -f $(DESTDIR)$(MODULES_DIR)/mod_sezzlee.so \
+	rm -f $(DESTDIR)$(MODULES_DIR)/mod_sezzlee.so $(DESTDIR)$(INSTALLED_RUNNER) \
 		$(addprefix $(DESTDIR),$(AVAILABLE_DIR:%=%/sezzlee.load))
 
 # Built from a copy, since dpkg-buildpackage cleans the tree and writes above it.
 deb:
-	@$(NEED_PACKAGES) $(BUILD_PACKAGES) build-essential debhelper
+	@$(NEED_PACKAGES) $(BUILD_PACKAGES) $(RUNNER_PACKAGES) build-essential debhelper
 	rm -rf $(OUT)/deb $(OUT)/*.deb && mkdir -p $(OUT)/deb/source
 	cp -R Makefile *.c *.md build conf debian docs src $(OUT)/deb/source
 	cd $(OUT)/deb/source && env -u MAKEFLAGS -u OUT dpkg-buildpackage --build=binary --no-sign
-	mv $(OUT)/deb/libapache2-mod-sezzlee_*.deb $(OUT)
+	mv $(OUT)/deb/libapache2-mod-sezzlee_*.deb \
+		$(OUT)/deb/libapache2-mod-sezzlee-script_*.deb $(OUT)
 
-deb-test: deb $(MODULE) demo-packages
+deb-test: deb $(MODULE) $(RUNNER) demo-packages
 	@$(NEED_PACKAGES) lintian
 	prove -It/lib t/package

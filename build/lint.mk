@@ -9,8 +9,9 @@ LINT_PACKAGES = git clang-format clang-tidy $(UNIT_PACKAGES) libclang-rt-dev \
 lint-packages: build-packages
 	@$(NEED_PACKAGES) $(LINT_PACKAGES)
 
-lint: lint-packages $(OUT)/eslint/installed $(OUT)/eslint/eslint.config.mjs
-	@COMPILE_FLAGS='$(CORE_FLAGS) $(HTTPD_FLAGS)' build/lint $(FILES)
+lint: lint-packages $(OUT)/eslint/installed $(OUT)/eslint/eslint.config.mjs \
+		$(OUT)/obj/prelude.inc
+	@COMPILE_FLAGS='$(CORE_FLAGS) $(HTTPD_FLAGS) $(RUNNER_FLAGS)' build/lint $(FILES)
 
 format: lint-packages
 	git ls-files -co --exclude-standard $(FILES) | grep '\.[ch]$$' | xargs -r clang-format -i

@@ -1,11 +1,8 @@
 # sezzlee-script, the runner of scripts. `make` builds it where its libraries are.
 
 RUNNER_PACKAGES := libjavascriptcoregtk-4.1-dev libseccomp-dev
-RUNNER_LIBRARIES := javascriptcoregtk-4.1 libseccomp
-RUNNER := $(OUT)/sezzlee-script
 RUNNER_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(call sources,runner))
 RUNNER_FLAGS = -I$(OUT)/obj $(call system_includes,$(call once,runner,pkg-config --cflags $(RUNNER_LIBRARIES)))
-HAS_ENGINE := $(shell pkg-config --exists $(RUNNER_LIBRARIES) 2>/dev/null && echo yes)
 
 .PHONY: runner-packages no-runner
 
@@ -20,12 +17,20 @@ runner-packages: | build-packages
 $(OUT)/obj/prelude.inc: src/runner/prelude.js
 	@$(embed)
 
-$(RUNNER_OBJECTS): $(OUT)/obj/prelude.inc | runner-packages
-$(RUNNER_OBJECTS): SIDE_FLAGS = $(RUNNER_FLAGS)
+# The benchmark compares the runner with this.
+BARE_ENGINE := $(OUT)/bench/bare_engine
+ENGINE_OBJECTS := $(RUNNER_OBJECTS) $(OUT)/obj/t/bench/bare_engine.o
+
+$(ENGINE_OBJECTS): $(OUT)/obj/prelude.inc | runner-packages
+$(ENGINE_OBJECTS): SIDE_FLAGS = $(RUNNER_FLAGS)
 
 # A sanitizer's runtime needs more than the sandbox allows.
-$(RUNNER_OBJECTS): LAST_FLAGS = -fno-sanitize=all
+$(ENGINE_OBJECTS): LAST_FLAGS = -fno-sanitize=all
 
 $(RUNNER): $(RUNNER_OBJECTS)
-	$(call show,LD,$@) $(CC) $(CFLAGS) -fno-sanitize=all $(LDFLAGS) $^ \
+$(BARE_ENGINE): $(OUT)/obj/t/bench/bare_engine.o
+$(RUNNER) $(BARE_ENGINE):
+	$(call show,LD,$@) mkdir -p $(@D) && $(CC) $(CFLAGS) -fno-sanitize=all $(LDFLAGS) $^ \
 		$$(pkg-config --libs $(RUNNER_LIBRARIES)) -o $@
+
+bench: $(RUNNER) $(BARE_ENGINE)

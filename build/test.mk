@@ -8,7 +8,7 @@ TEST_PACKAGES = $(SERVER_PACKAGES) $(UNIT_PACKAGES) libapache2-mod-perl2 \
 	libaprutil1-dbd-sqlite3
 # What t/lib needs to run a server.
 SERVER_PACKAGES = apache2-bin perl libcpanel-json-xs-perl
-UNIT_PACKAGES = libcmocka-dev
+UNIT_PACKAGES = libcmocka-dev $(RUNNER_PACKAGES)
 
 UNIT_TESTS := $(patsubst t/unit/%.c,$(OUT)/unit/%,$(wildcard t/unit/*_test.c))
 
@@ -17,7 +17,7 @@ UNIT_TESTS := $(patsubst t/unit/%.c,$(OUT)/unit/%,$(wildcard t/unit/*_test.c))
 test: test-packages unit suite
 
 test-packages:
-	@$(NEED_PACKAGES) $(sort $(BUILD_PACKAGES) $(TEST_PACKAGES) $(RUNNER_PACKAGES))
+	@$(NEED_PACKAGES) $(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))
 
 unit-packages: | build-packages
 	@$(NEED_PACKAGES) $(UNIT_PACKAGES)

@@ -206,6 +206,9 @@ static void fetch_stored(sz_meta_call *step, sz_json request)
     else if (stored->is_json) {
         sz_buf_add(step->answer.json, stored->body);
     }
+    else if (stored->is_binary) {
+        sz_json_write_base64(step->answer.json, stored->body);
+    }
     else {
         sz_json_write_string(step->answer.json, stored->body);
     }

@@ -6,7 +6,7 @@ use Sezzlee::Httpd ();
 use Sezzlee::Util qw(apxs out_dir read_file run run_or_die scratch_dir);
 use Test::More;
 
-sub check_module ($root) {
+sub check_module ($root, $runner) {
     my $module = $root . apxs('LIBEXECDIR') . '/mod_sezzlee.so';
     is_deeply [run_or_die(qw(nm -D --defined-only), $module) =~ /(\S+)$/mg],
         ['sezzlee_module'], 'one exported symbol';
@@ -17,19 +17,23 @@ sub check_module ($root) {
     unlike $elf, qr/GNU_STACK.*RWE|TEXTREL|RUNPATH/, 'nothing that undoes it';
 
     local $ENV{SEZZLEE_MODULE} = $module;
+    local $ENV{SEZZLEE_RUNNER} = $root . $runner;
     local $ENV{SEZZLEE_DEMO_PORT} = free_port();
-    like run_or_die('build/demo'), qr{alice .* 7/8 results}, 'it runs the demo';
+    like run_or_die('build/demo'), qr{alice .* 7/8 results.*"value"}s, 'it runs the demo';
+    ok index(read_file($module), "\0$runner\0") > 0, '... and knows where its runner is';
     return;
 }
 
 subtest 'the package' => sub {
     my ($package) = glob out_dir() . '/libapache2-mod-sezzlee_*.deb';
-    my ($status, $report) = run('lintian', '--fail-on', 'error,warning', $package);
+    my ($runner) = glob out_dir() . '/libapache2-mod-sezzlee-script_*.deb';
+    my ($status, $report) = run('lintian', '--fail-on', 'error,warning', $package, $runner);
     is $status, 0, 'lintian finds nothing' or diag $report;
 
     my $root = scratch_dir();
-    run_or_die(qw(dpkg-deb --extract), $package, "$root");
-    check_module("$root");
+    run_or_die(qw(dpkg-deb --extract), $_, "$root") for $package, $runner;
+    check_module("$root", '/usr/libexec/sezzlee-script');
+    unlike run_or_die(qw(dpkg-deb --field), $package, 'Depends'), qr/javascript/, 'the module needs no engine';
 
     my $available = "$root/etc/apache2/mods-available";
     my $httpd = Sezzlee::Httpd->start(sezzlee => 'none',
@@ -49,9 +53,9 @@ subtest 'the package' => sub {
 subtest 'make install' => sub {
     my $root = scratch_dir();
     run_or_die(qw(make install), "DESTDIR=$root");
-    check_module("$root");
+    check_module("$root", '/usr/local/libexec/sezzlee-script');
     run_or_die(qw(make uninstall), "DESTDIR=$root");
-    unlike run_or_die('find', "$root"), qr/[.](?:so|load)$/m, 'uninstall removes it';
+    unlike run_or_die('find', "$root"), qr/(?:[.]so|[.]load|script)$/m, 'uninstall removes it';
 };
 
 done_testing;

@@ -30,7 +30,9 @@ sub module_file () {
     return $ENV{SEZZLEE_MODULE} // out_dir() . '/mod_sezzlee.so';
 }
 
-sub runner_file () { return out_dir() . '/sezzlee-script' }
+sub runner_file () {
+    return $ENV{SEZZLEE_RUNNER} // out_dir() . '/sezzlee-script';
+}
 
 sub new ($class, %options) {
     my $self = bless { mpm => $ENV{SEZZLEE_MPM} // 'event', sezzlee => 'last',
@@ -334,6 +336,7 @@ A line of F</proc/PID/status>, such as C<VmHWM>, for each of its processes.
     SEZZLEE_PORT_BASE  the first port to try (18500)
     SEZZLEE_OUT        the build directory (out)
     SEZZLEE_MODULE     another mod_sezzlee.so
+    SEZZLEE_RUNNER     another sezzlee-script
     SEZZLEE_MPM        the default MPM
     SEZZLEE_PRELOAD    LD_PRELOAD for httpd alone: a sanitizer's runtime
     SEZZLEE_KEEP       keep the temporary directories
