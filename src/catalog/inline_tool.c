@@ -3,7 +3,7 @@
 #include "apr_lib.h"
 
 #include "base/ascii.h"
-#include "base/json_write.h"
+#include "base/json_put.h"
 #include "base/percent.h"
 #include "base/utf8.h"
 #include "openapi/openapi.h"
@@ -42,12 +42,6 @@ static const char *schema_of(const char *type)
     return NULL;
 }
 
-static void open_item(sz_buf *list, const char *name)
-{
-    sz_buf_puts(list, list->len ? ",{\"name\":" : "{\"name\":");
-    sz_json_write_string(list, sz_str_of(name));
-}
-
 /* `variable` is "name" or "name:type". `key` is NULL in the path. */
 static const char *add_parameter(reader *in, char *variable, const char *key)
 {
@@ -71,11 +65,11 @@ static const char *add_parameter(reader *in, char *variable, const char *key)
     }
     else {
         apr_hash_set(in->names, name, APR_HASH_KEY_STRING, "");
-        open_item(in->parameters, key ? key : name);
-        sz_buf_puts(in->parameters, key ? ",\"in\":\"query\",\"schema\":"
-                                        : ",\"in\":\"path\",\"schema\":");
-        sz_buf_puts(in->parameters, schema);
-        sz_buf_putc(in->parameters, '}');
+        sz_put_object(in->parameters, NULL);
+        sz_put_text(in->parameters, "name", key ? key : name);
+        sz_put_text(in->parameters, "in", key ? "query" : "path");
+        sz_put_raw(in->parameters, "schema", sz_str_of(schema));
+        sz_end_object(in->parameters);
     }
     return name;
 }
@@ -116,10 +110,10 @@ static void read_query_argument(reader *in, char *pair)
 
     if (strcmp(name, key) != 0) {
         apr_hash_set(in->names, key, APR_HASH_KEY_STRING, "");
-        open_item(in->renames, key);
-        sz_buf_puts(in->renames, ",\"as\":");
-        sz_json_write_string(in->renames, sz_str_of(name));
-        sz_buf_putc(in->renames, '}');
+        sz_put_object(in->renames, NULL);
+        sz_put_text(in->renames, "name", key);
+        sz_put_text(in->renames, "as", name);
+        sz_end_object(in->renames);
     }
 }
 
@@ -139,38 +133,54 @@ static void read_query(reader *in, char *rest)
     }
 }
 
-static const char *quote(apr_pool_t *pool, const char *text)
+static void put_list(sz_buf *out, const char *key, const sz_buf *items)
 {
-    sz_buf *json = sz_buf_make(pool, 0);
-
-    sz_json_write_string(json, sz_str_of(text));
-    return sz_buf_cstr(json);
+    sz_put_array(out, key);
+    sz_put_raw(out, NULL, sz_buf_str(items));
+    sz_end_array(out);
 }
 
-static const char *document_of(const reader *in)
+static void put_operation(sz_buf *out, const reader *in, const char *method)
 {
+    static const char *const with_body[] = {"POST", "PUT", "PATCH", "QUERY"};
     static const char body[] =
-        "\"requestBody\":{\"description\":\"The JSON body of the request\","
+        "{\"description\":\"The JSON body of the request\","
         "\"content\":{\"application/json\":{\"schema\":{\"type\":[\"object\","
-        "\"array\"],\"additionalProperties\":true}}}},";
-    apr_pool_t *pool = in->loader->scratch_pool;
-    char *method = apr_pstrdup(pool, in->source->method);
+        "\"array\"],\"additionalProperties\":true}}}}";
+
+    sz_put_object(out, method);
+    sz_put_text(out, "summary", in->source->description);
+    put_list(out, "parameters", in->parameters);
+    if (SZ_ASCII_IS_AMONG(sz_str_of(method), with_body)) {
+        sz_put_raw(out, "requestBody", sz_str_of(body));
+    }
+    sz_put_object(out, "x-sezzlee");
+    sz_put_text(out, "toolName", in->source->name);
+    put_list(out, "arguments", in->renames);
+    sz_end_object(out);
+    sz_end_object(out);
+}
+
+static sz_str document_of(const reader *in)
+{
+    sz_buf *out = sz_buf_make(in->loader->scratch_pool, 0);
+    char *method = apr_pstrdup(out->pool, in->source->method);
 
     for (char *at = method; *at; at++) {
         *at = (char)apr_toupper(*at);
     }
-    bool has_body = !strcmp(method, "POST") || !strcmp(method, "PUT")
-                    || !strcmp(method, "PATCH") || !strcmp(method, "QUERY");
-
-    return apr_psprintf(
-        pool,
-        "{\"openapi\":\"3.2.0\",\"paths\":{%s:{\"additionalOperations\":{%s:{%s"
-        "\"summary\":%s,\"parameters\":[%s],\"x-sezzlee\":{\"toolName\":%s,"
-        "\"arguments\":[%s]}}}}}}",
-        quote(pool, sz_buf_cstr(in->path)), quote(pool, method),
-        has_body ? body : "", quote(pool, in->source->description),
-        sz_buf_cstr(in->parameters), quote(pool, in->source->name),
-        sz_buf_cstr(in->renames));
+    sz_put_object(out, NULL);
+    sz_put_text(out, "openapi", "3.2.0");
+    sz_put_object(out, "paths");
+    sz_put_name(out, sz_buf_str(in->path));
+    sz_put_object(out, NULL);
+    sz_put_object(out, "additionalOperations");
+    put_operation(out, in, method);
+    sz_end_object(out);
+    sz_end_object(out);
+    sz_end_object(out);
+    sz_end_object(out);
+    return sz_buf_str(out);
 }
 
 /* A list, so that a typo is caught. */
@@ -210,6 +220,6 @@ sz_api *sz_inline_tool_open(sz_loader *loader, const sz_tool_source *source)
         return NULL;
     }
     return sz_openapi_open(
-        sz_document_of(loader, source->origin, sz_str_of(document_of(&in))), "",
+        sz_document_of(loader, source->origin, document_of(&in)), "",
         (sz_api_info){.is_template = true});
 }

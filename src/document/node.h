@@ -85,6 +85,7 @@ const char *sz_node_text(const sz_node *node);
 /* A boolean, also in quotes or as YAML 1.1 spells it; else `fallback`. */
 bool sz_node_flag(const sz_node *node, bool fallback);
 
+/* Only for a flag does the fallback make no difference. */
 static inline bool sz_node_is_flag(const sz_node *node)
 {
     return sz_node_flag(node, true) == sz_node_flag(node, false);

@@ -28,7 +28,7 @@ sz_text *sz_texts_add(sz_texts *texts, sz_str bytes)
     text->digest = apr_siphash24(start, bytes.len, sz_digest_public_key.bytes);
     text->len = (apr_uint32_t)bytes.len;
     text->mark = 0;
-    text->is_plain = (char)(sz_json_skip_plain(start, end) == end);
+    text->is_plain = sz_json_skip_plain(start, end) == end;
     memcpy(text->bytes, start, bytes.len);
     text->bytes[bytes.len] = '\0';
     apr_hash_set(texts->known, text->bytes, (apr_ssize_t)bytes.len, text);

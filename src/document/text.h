@@ -12,7 +12,7 @@ typedef struct {
     apr_uint64_t digest;
     apr_uint32_t len;
     apr_uint32_t mark; /* see sz_texts_new_mark() */
-    char is_plain;     /* it stands for itself in a JSON string */
+    bool is_plain;     /* it stands for itself in a JSON string */
     char bytes[];      /* ended by NUL */
 } sz_text;
 

@@ -9,6 +9,7 @@
 
 #include "base/ascii.h"
 #include "base/json.h"
+#include "base/json_put.h"
 #include "base/json_write.h"
 #include "document/yaml_mask.h"
 
@@ -265,8 +266,7 @@ static void add_missing(sz_buf *out, sz_json mapping, apr_hash_t *keys)
 
     while (sz_json_next(&members, &key, &value)) {
         if (!apr_hash_get(keys, key.text.ptr, (apr_ssize_t)key.text.len)) {
-            sz_buf_puts(out, apr_hash_count(keys) ? "," : "");
-            sz_buf_add(out, key.text);
+            sz_put_raw(out, NULL, key.text);
             sz_buf_putc(out, ':');
             sz_buf_add(out, value.text);
             apr_hash_set(keys, key.text.ptr, (apr_ssize_t)key.text.len, "");

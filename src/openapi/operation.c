@@ -54,8 +54,11 @@ sz_names sz_operation_names(const sz_operation *operation, sz_node *list)
     apr_size_t count = 0;
 
     for (apr_size_t i = 0; i < items.count; i++) {
-        names[count] = sz_operation_text(operation, &items.items[i]);
-        count += *names[count] != '\0';
+        const char *name = sz_operation_text(operation, &items.items[i]);
+
+        if (*name) {
+            names[count++] = name;
+        }
     }
     return (sz_names){names, count};
 }

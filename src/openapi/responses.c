@@ -69,10 +69,13 @@ static void read_success(sz_operation *operation, sz_node *response)
     }
     else if (!is_json) {
         /* An error may come in another type. */
-        operation->tool.accept = sz_texts_keep(
-            operation->loader->texts,
-            apr_pstrcat(operation->pool, media.type ? media.type : "*/*",
-                        media.type ? ", */*;q=0.8" : NULL, NULL));
+        const char *accept =
+            media.type
+                ? apr_pstrcat(operation->pool, media.type, ", */*;q=0.8", NULL)
+                : "*/*";
+
+        operation->tool.accept =
+            sz_texts_keep(operation->loader->texts, accept);
     }
     if (!schema) {
         return;
@@ -105,7 +108,9 @@ void sz_responses_read(sz_operation *operation)
             sz_node *response = follow(operation, &responses.items[i]);
 
             add_headers(operation, response, headers, mark);
-            success = !success && class == '2' ? response : success;
+            if (!success && class == '2') {
+                success = response;
+            }
         }
     }
     operation->tool.response_headers =

@@ -2,59 +2,19 @@
 
 #include <stdlib.h>
 
-#include "apr_lib.h"
-
-#include "base/ascii.h"
 #include "base/json_put.h"
 #include "schema/constraints.h"
-#include "schema/discriminator.h"
+#include "schema/converter.h"
 #include "schema/ecma_regex.h"
 #include "schema/example.h"
 #include "schema/flatten.h"
 
 #define SCHEMAS (SZ_JSON_OBJECT | SZ_JSON_BOOLEAN)
-#define LONGEST_NAME 80
-
-/* What some nodes were converted to, by direction and by nullable. */
-typedef struct {
-    sz_schema *schemas[2][2];
-} variants;
-
-typedef struct {
-    sz_schema *schema;
-    sz_node *node;
-    sz_node *const *nodes; /* in place of `node`, when several apply */
-    int count;
-    sz_node *tag;  /* of a subtype: see discriminator.h */
-    sz_node *base; /* of a subtype that is to say only what it adds */
-    bool is_nullable;
-} job;
 
 typedef struct {
     sz_node *node;
     int rank;
 } property;
-
-struct sz_converter {
-    sz_document *document;
-    sz_texts *texts;
-    sz_direction direction;
-    apr_array_header_t *jobs;
-    apr_hash_t *combinations; /* list of nodes -> variants */
-    apr_hash_t *flattened;    /* sz_schema * -> sz_schema */
-    sz_hierarchy *hierarchy;
-    sz_schema *anything;
-    sz_schema *null;
-
-    /* For the job in hand. */
-    sz_parts parts;
-    sz_parts linked_parts;
-    apr_array_header_t *edges;
-    apr_array_header_t *branches;   /* of sz_edge */
-    apr_array_header_t *properties; /* of property */
-    apr_array_header_t *nodes;      /* of sz_node * */
-    sz_buf *staging;
-};
 
 static sz_converter *make_converter(sz_document *document)
 {
@@ -67,7 +27,7 @@ static sz_converter *make_converter(sz_document *document)
     *converter = (sz_converter){
         .document = document,
         .texts = document->loader->texts,
-        .jobs = apr_array_make(pool, 4, sizeof(job)),
+        .jobs = apr_array_make(pool, 4, sizeof(sz_job)),
         .combinations = apr_hash_make(pool),
         .flattened = apr_hash_make(pool),
         .hierarchy = sz_hierarchy_make(document),
@@ -89,176 +49,6 @@ sz_converter *sz_converter_of(sz_document *document)
         document->converter = make_converter(document);
     }
     return document->converter;
-}
-
-/* Edges. */
-
-/* Its key, or the name of its file. */
-static const sz_text *name_for(sz_converter *converter, const sz_node *node)
-{
-    char name[LONGEST_NAME];
-
-    while (node->parent && !node->key.len) {
-        node = node->parent;
-    }
-    const char *file = apr_filepath_name_get(node->tree->path);
-    sz_str key = node->parent ? node->key : (sz_str){file, strcspn(file, ".")};
-    apr_size_t len = key.len < sizeof(name) ? key.len : sizeof(name);
-
-    for (apr_size_t i = 0; i < len; i++) {
-        char byte = key.ptr[i];
-
-        name[i] =
-            (char)(sz_ascii_is_alnum(byte) || byte == '.' || byte == '-' ? byte
-                                                                         : '_');
-    }
-    return sz_texts_add(converter->texts,
-                        len ? (sz_str){name, len} : sz_str_of("_"));
-}
-
-static variants *variants_of(sz_converter *converter, job *task)
-{
-    apr_pool_t *pool = converter->document->loader->scratch_pool;
-
-    /* Only an object's memo holds variants, and the rest are few. */
-    if (task->count == 1 && !task->tag && !task->base
-        && sz_node_is(task->node, SZ_JSON_OBJECT)) {
-        if (!task->node->memo) {
-            task->node->memo = apr_pcalloc(pool, sizeof(variants));
-        }
-        return task->node->memo;
-    }
-    apr_size_t count = (apr_size_t)task->count;
-    apr_size_t size = (count + 2) * sizeof(sz_node *);
-    sz_node **key = apr_palloc(pool, size);
-
-    memcpy(key, count == 1 ? &task->node : task->nodes,
-           count * sizeof(sz_node *));
-    key[count] = task->tag;
-    key[count + 1] = task->base;
-    task->nodes = key;
-
-    variants *known =
-        apr_hash_get(converter->combinations, key, (apr_ssize_t)size);
-    if (!known) {
-        known = apr_pcalloc(pool, sizeof(*known));
-        apr_hash_set(converter->combinations, key, (apr_ssize_t)size, known);
-    }
-    return known;
-}
-
-/* It is empty until its job has run. */
-static sz_schema *schema_for(sz_converter *converter, job task)
-{
-    sz_schema **schema = &variants_of(converter, &task)
-                              ->schemas[converter->direction][task.is_nullable];
-
-    if (!*schema) {
-        *schema = task.schema =
-            apr_pcalloc(converter->texts->pool, sizeof(sz_schema));
-        (*schema)->name = name_for(converter, task.node);
-        APR_ARRAY_PUSH(converter->jobs, job) = task;
-    }
-    return *schema;
-}
-
-static bool says(const sz_parts *parts, sz_keyword keyword)
-{
-    return sz_node_flag(sz_parts_first(parts, keyword, SZ_JSON_ANY), false);
-}
-
-static bool is_nullable(const sz_parts *parts)
-{
-    return says(parts, SZ_KEY_NULLABLE) || says(parts, SZ_KEY_X_NULLABLE);
-}
-
-static bool is_secret(const sz_parts *parts)
-{
-    static const char *const formats[] = {"password", "byte", "binary",
-                                          "base64*"};
-    sz_str format =
-        sz_node_str(sz_parts_first(parts, SZ_KEY_FORMAT, SZ_JSON_STRING));
-
-    return says(parts, SZ_KEY_WRITE_ONLY) || SZ_ASCII_IS_AMONG(format, formats)
-           || sz_parts_first(parts, SZ_KEY_CONTENT_ENCODING, SZ_JSON_STRING);
-}
-
-static sz_node *example_of(const sz_converter *converter, const sz_parts *parts)
-{
-    sz_node *example = NULL;
-
-    for (int i = 0; i < parts->list->nelts && !example
-                    && converter->direction == SZ_FOR_REQUEST;
-         i++) {
-        const sz_part *part = &APR_ARRAY_IDX(parts->list, i, sz_part);
-
-        if (part->values[SZ_KEY_EXAMPLE] || part->values[SZ_KEY_EXAMPLES]) {
-            example = sz_example_find(converter->document, part->node);
-        }
-    }
-    return example;
-}
-
-/* An edge to the schema of `task`, with what `linked_parts` say of this use. */
-static sz_edge edge_to(sz_converter *converter, job task, bool is_ref)
-{
-    const sz_parts *parts = &converter->linked_parts;
-
-    task.is_nullable = is_nullable(parts);
-    return (sz_edge){
-        .schema = schema_for(converter, task),
-        .description = sz_document_text(
-            converter->document,
-            sz_parts_first(parts, SZ_KEY_DESCRIPTION, SZ_JSON_STRING)),
-        .example =
-            sz_example_keep(converter->document, example_of(converter, parts)),
-        .is_ref = is_ref,
-        .is_secret = is_secret(parts)};
-}
-
-/* An edge to what `linked_parts`, gathered from `nodes`, describe. */
-static sz_edge link_gathered(sz_converter *converter, sz_node *const *nodes,
-                             int count)
-{
-    const sz_parts *parts = &converter->linked_parts;
-    job task = {.node = count == 1 ? sz_parts_core(parts, *nodes) : *nodes,
-                .nodes = nodes,
-                .count = count};
-
-    return edge_to(converter, task, parts->follows_ref && task.node != *nodes);
-}
-
-static sz_edge link_to(sz_converter *converter, sz_keyword keyword,
-                       sz_node *const *nodes, int count)
-{
-    sz_parts_gather(&converter->linked_parts, nodes, count);
-    sz_edge edge = link_gathered(converter, nodes, count);
-
-    edge.keyword = (unsigned char)keyword;
-    return edge;
-}
-
-/* With a `base`, the subtype leaves out the parts of that. */
-static void gather_subtype(sz_parts *parts, sz_node *node, sz_node *base)
-{
-    sz_parts_gather(parts, &base, 1);
-    sz_parts_forget(parts);
-    sz_parts_add(parts, node);
-}
-
-static sz_edge link_to_subtype(sz_converter *converter, sz_keyword keyword,
-                               sz_subtype subtype, sz_node *base)
-{
-    job task = {.node = subtype.node ? subtype.node : subtype.tag,
-                .count = 1,
-                .tag = subtype.tag,
-                .base = base};
-
-    gather_subtype(&converter->linked_parts, task.node, base);
-    sz_edge edge = edge_to(converter, task, subtype.node != NULL);
-
-    edge.keyword = (unsigned char)keyword;
-    return edge;
 }
 
 static void add_edge(sz_converter *converter, sz_edge edge)
@@ -318,13 +108,14 @@ static void add_properties(sz_converter *converter, apr_uint32_t left_out)
         }
         sz_node *const *nodes = (sz_node *const *)group->elts;
         sz_parts_gather(&converter->linked_parts, nodes, group->nelts);
-        if (says(&converter->linked_parts,
-                 converter->direction == SZ_FOR_REQUEST ? SZ_KEY_READ_ONLY
-                                                        : SZ_KEY_WRITE_ONLY)) {
+        if (sz_parts_say(&converter->linked_parts,
+                         converter->direction == SZ_FOR_REQUEST
+                             ? SZ_KEY_READ_ONLY
+                             : SZ_KEY_WRITE_ONLY)) {
             name->mark = left_out;
             continue;
         }
-        sz_edge edge = link_gathered(converter, nodes, group->nelts);
+        sz_edge edge = sz_link_gathered(converter, nodes, group->nelts);
         edge.keyword = SZ_KEY_PROPERTIES;
         edge.name = name;
         add_edge(converter, edge);
@@ -377,7 +168,7 @@ static bool add_map(sz_converter *converter, sz_keyword keyword)
             }
             name = sz_buf_str(converter->staging);
         }
-        sz_edge edge = link_to(converter, keyword, &member, 1);
+        sz_edge edge = sz_link_to(converter, keyword, &member, 1);
         edge.name = sz_texts_add(converter->texts, name);
         add_edge(converter, edge);
     }
@@ -392,7 +183,7 @@ static void add_first(sz_converter *converter, sz_keyword keyword,
     sz_node *node = sz_parts_first(&converter->parts, keyword, types);
 
     if (node) {
-        add_edge(converter, link_to(converter, keyword, &node, 1));
+        add_edge(converter, sz_link_to(converter, keyword, &node, 1));
     }
 }
 
@@ -421,7 +212,8 @@ static void add_items(sz_converter *converter, const sz_schema *schema)
     for (apr_size_t i = 0; i < prefix.count; i++) {
         sz_node *item = &prefix.items[i];
 
-        add_edge(converter, link_to(converter, SZ_KEY_PREFIX_ITEMS, &item, 1));
+        add_edge(converter,
+                 sz_link_to(converter, SZ_KEY_PREFIX_ITEMS, &item, 1));
     }
     apr_array_clear(nodes);
     for (int i = 0; i < parts->list->nelts; i++) {
@@ -435,8 +227,8 @@ static void add_items(sz_converter *converter, const sz_schema *schema)
         APR_ARRAY_PUSH(nodes, sz_node *) = schema_of_enum(values);
     }
     if (nodes->nelts) {
-        add_edge(converter, link_to(converter, SZ_KEY_ITEMS,
-                                    (sz_node **)nodes->elts, nodes->nelts));
+        add_edge(converter, sz_link_to(converter, SZ_KEY_ITEMS,
+                                       (sz_node **)nodes->elts, nodes->nelts));
     }
     else if (schema->stated_types & SZ_JSON_ARRAY) {
         /* Some clients refuse an array without items. */
@@ -488,14 +280,15 @@ static bool has_branch_for_null(sz_converter *converter, sz_node *list)
         sz_parts_gather(parts, &branch, 1);
         sz_str type =
             sz_node_str(sz_parts_first(parts, SZ_KEY_TYPE, SZ_JSON_STRING));
-        if (is_nullable(parts) || !type.len || sz_str_is(type, "null")) {
+        if (sz_parts_are_nullable(parts) || !type.len
+            || sz_str_is(type, "null")) {
             return true;
         }
     }
     return false;
 }
 
-static void add_choice(sz_converter *converter, const job *task,
+static void add_choice(sz_converter *converter, const sz_job *task,
                        sz_keyword keyword, sz_node *list, bool is_first)
 {
     apr_array_header_t *edges =
@@ -513,8 +306,8 @@ static void add_choice(sz_converter *converter, const job *task,
             converter->hierarchy, &converter->parts, list, &branches.items[i]);
 
         APR_ARRAY_PUSH(edges, sz_edge) =
-            branch.tag ? link_to_subtype(converter, keyword, branch, NULL)
-                       : link_to(converter, keyword, &branch.node, 1);
+            branch.tag ? sz_link_to_subtype(converter, keyword, branch, NULL)
+                       : sz_link_to(converter, keyword, &branch.node, 1);
     }
     if (task->is_nullable) {
         APR_ARRAY_PUSH(edges, sz_edge) = (sz_edge){
@@ -529,7 +322,7 @@ static void add_choice(sz_converter *converter, const job *task,
 }
 
 /* The first oneOf or anyOf is the schema's own; the rest go under allOf. */
-static void add_choices(sz_converter *converter, const job *task)
+static void add_choices(sz_converter *converter, const sz_job *task)
 {
     bool is_first = true;
 
@@ -545,7 +338,7 @@ static void add_choices(sz_converter *converter, const job *task)
     }
 }
 
-static void add_subtypes(sz_converter *converter, const job *task,
+static void add_subtypes(sz_converter *converter, const sz_job *task,
                          const sz_lineage *lineage)
 {
     if (!lineage->subtypes) {
@@ -553,7 +346,7 @@ static void add_subtypes(sz_converter *converter, const job *task,
     }
     task->schema->tag = sz_texts_add(converter->texts, lineage->property);
     for (int i = 0; i < lineage->subtypes->nelts; i++) {
-        add_edge(converter, link_to_subtype(
+        add_edge(converter, sz_link_to_subtype(
                                 converter, SZ_KEY_ANY_OF,
                                 APR_ARRAY_IDX(lineage->subtypes, i, sz_subtype),
                                 lineage->base));
@@ -572,12 +365,12 @@ static void add_condition(sz_converter *converter)
         sz_node *node = sz_node_find(condition->parent, sz_keywords[key].name);
 
         if (node) {
-            add_edge(converter, link_to(converter, key, &node, 1));
+            add_edge(converter, sz_link_to(converter, key, &node, 1));
         }
     }
 }
 
-static void add_edges(sz_converter *converter, const job *task,
+static void add_edges(sz_converter *converter, const sz_job *task,
                       const sz_lineage *lineage)
 {
     apr_uint32_t left_out = sz_texts_new_mark(converter->texts);
@@ -585,7 +378,7 @@ static void add_edges(sz_converter *converter, const job *task,
     apr_array_clear(converter->edges);
     add_properties(converter, left_out);
     sz_example_share_out(converter->document,
-                         example_of(converter, &converter->parts),
+                         sz_converter_example(converter, &converter->parts),
                          converter->edges);
     add_required(converter, left_out);
     if (add_map(converter, SZ_KEY_PATTERN_PROPERTIES)) {
@@ -626,12 +419,12 @@ static void drop_closedness(const sz_parts *parts)
     }
 }
 
-static sz_lineage gather_for(sz_converter *converter, const job *task)
+static sz_lineage gather_for(sz_converter *converter, const sz_job *task)
 {
     sz_parts *parts = &converter->parts;
 
     if (task->count == 1) {
-        gather_subtype(parts, task->node, task->base);
+        sz_parts_gather_beyond(parts, task->node, task->base);
     }
     else {
         sz_parts_gather(parts, task->nodes, task->count);
@@ -651,7 +444,7 @@ static sz_lineage gather_for(sz_converter *converter, const job *task)
     return lineage;
 }
 
-static void run(sz_converter *converter, const job *task)
+static void run(sz_converter *converter, const sz_job *task)
 {
     sz_schema *schema = task->schema;
     const sz_parts *parts = &converter->parts;
@@ -675,10 +468,10 @@ sz_edge sz_convert(sz_converter *converter, sz_node *node,
 
     converter->direction = direction;
     if (node) {
-        edge = link_to(converter, SZ_KEY_PROPERTIES, &node, 1);
+        edge = sz_link_to(converter, SZ_KEY_PROPERTIES, &node, 1);
     }
     while (converter->jobs->nelts && !converter->document->loader->error) {
-        job task = *(job *)apr_array_pop(converter->jobs);
+        sz_job task = *(sz_job *)apr_array_pop(converter->jobs);
 
         run(converter, &task);
     }

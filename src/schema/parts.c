@@ -64,6 +64,14 @@ void sz_parts_gather(sz_parts *parts, sz_node *const *nodes, int count)
     }
 }
 
+void sz_parts_gather_beyond(sz_parts *parts, sz_node *node, sz_node *base)
+{
+    /* Those of the base keep their marks, and so are passed over. */
+    sz_parts_gather(parts, &base, 1);
+    apr_array_clear(parts->list);
+    gather(parts, node, 0);
+}
+
 void sz_parts_add(sz_parts *parts, sz_node *node)
 {
     gather(parts, node, 0);

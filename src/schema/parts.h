@@ -25,14 +25,11 @@ void sz_parts_init(sz_parts *parts, sz_document *document);
 /* Replace the parts with those of all `nodes`. */
 void sz_parts_gather(sz_parts *parts, sz_node *const *nodes, int count);
 
+/* Replace them with those of `node` that `base`, which may be NULL, lacks. */
+void sz_parts_gather_beyond(sz_parts *parts, sz_node *node, sz_node *base);
+
 /* Add the parts of `node`, as the least specific. */
 void sz_parts_add(sz_parts *parts, sz_node *node);
-
-/* Forget those so far, which sz_parts_add() will then pass over. */
-static inline void sz_parts_forget(sz_parts *parts)
-{
-    apr_array_clear(parts->list);
-}
 
 static inline sz_node *sz_parts_value(const sz_parts *parts, int index,
                                       sz_keyword keyword)
@@ -43,6 +40,17 @@ static inline sz_node *sz_parts_value(const sz_parts *parts, int index,
 /* The most specific value of one of `types`, or NULL. */
 sz_node *sz_parts_first(const sz_parts *parts, sz_keyword keyword,
                         unsigned types);
+
+static inline bool sz_parts_say(const sz_parts *parts, sz_keyword flag)
+{
+    return sz_node_flag(sz_parts_first(parts, flag, SZ_JSON_ANY), false);
+}
+
+static inline bool sz_parts_are_nullable(const sz_parts *parts)
+{
+    return sz_parts_say(parts, SZ_KEY_NULLABLE)
+           || sz_parts_say(parts, SZ_KEY_X_NULLABLE);
+}
 
 /* The one schema that the parts amount to, less what they say of this use of
  * it: what is inside any wrappers around `node`, which they were gathered

@@ -134,9 +134,12 @@ static void narrow_to_alternatives(sz_schema *schema)
     for (apr_size_t i = 0; i < branches.count; i++) {
         const sz_schema *branch = branches.items[i].schema;
 
-        types |= branch->is_settled     ? branch->types
-                 : branch->stated_types ? branch->stated_types
-                                        : SZ_JSON_ANY;
+        if (branch->is_settled) {
+            types |= branch->types;
+        }
+        else {
+            types |= branch->stated_types ? branch->stated_types : SZ_JSON_ANY;
+        }
         is_binary &= branch->is_settled
                      && (branch->is_binary || branch->types == SZ_JSON_NULL);
     }
@@ -237,7 +240,7 @@ static void settle_component(sz_schema **members, apr_size_t count)
         members[i]->is_cyclic = is_cyclic;
         members[i]->reaches_cycle = reaches_cycle;
         members[i]->reaches_secret = reaches_secret;
-        members[i]->is_settled = 1;
+        members[i]->is_settled = true;
     }
 }
 
