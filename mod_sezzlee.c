@@ -11,10 +11,15 @@
 #include "endpoint/claim.h"
 #include "endpoint/oauth.h"
 #include "endpoint/origin.h"
+#include "endpoint/redact_directive.h"
 #include "endpoint/script_directives.h"
 #include "endpoint/script_process.h"
 #include "endpoint/service_directives.h"
 #include "endpoint/startup.h"
+#include "gateway/audit.h"
+#include "gateway/confirm.h"
+#include "gateway/credential.h"
+#include "gateway/gateway.h"
 #include "store/counters.h"
 #include "store/metrics.h"
 #include "store/rate_limit.h"
@@ -28,11 +33,12 @@
 
 /* A directive is defined beside the code that it configures. */
 static const command_rec *const directive_tables[] = {
-    sz_argument_directives, sz_catalog_directives, sz_config_directives,
-    sz_guard_directives,    sz_listing_directives, sz_oauth_directives,
-    sz_origin_directives,   sz_policy_directives,  sz_rate_limit_directives,
-    sz_script_directives,   sz_section_directives, sz_service_directives,
-    sz_store_directives,
+    sz_argument_directives, sz_catalog_directives,    sz_config_directives,
+    sz_guard_directives,    sz_listing_directives,    sz_oauth_directives,
+    sz_origin_directives,   sz_policy_directives,     sz_rate_limit_directives,
+    sz_redact_directives,   sz_script_directives,     sz_section_directives,
+    sz_service_directives,  sz_store_directives,      sz_audit_directives,
+    sz_confirm_directives,  sz_credential_directives,
 };
 
 static command_rec directives[MOST_DIRECTIVES + 1];
@@ -65,6 +71,7 @@ static void register_hooks(apr_pool_t *pool)
     sz_counters_register_hooks();
     sz_script_directives_register_hooks();
     sz_script_process_register_hooks();
+    sz_gateway_register_hooks();
     sz_oauth_register_hooks();
     sz_challenge_register_hooks();
 }

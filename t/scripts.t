@@ -17,6 +17,7 @@ my $backend = Sezzlee::Backend->start(
     '/exact' => [200, $JSON, '{"ids":[18446744073709551615,-9007199254740993,7],"text":"a\\"12345678901234567890"}'],
     '/large' => [200, $JSON, to_json([map { { id => $_, text => 'x' x 100 } } 1 .. 5000])],
     '/huge' => [200, $JSON, to_json(['x' x 9_000_000])],
+    '/image' => [200, { 'Content-Type' => 'image/png' }, 'PNG'],
     '/silent' => sub ($, $socket) { sysread $socket, my $byte, 1; return },
 );
 my @TOOLS = (
@@ -25,7 +26,7 @@ my @TOOLS = (
     'SezzleeTool echo GET /api/echo?n={n:integer}&tenant={tenant} "Echo"',
     'SezzleeTool purge DELETE /api/admin/all "Purge"',
     'SezzleeTool hang POST /api/silent "Hang"',
-    (map { qq{SezzleeTool $_ GET /api/$_ "Read"} } qw(exact large huge)),
+    (map { qq{SezzleeTool $_ GET /api/$_ "Read"} } qw(exact large huge image)),
     'SezzleeArgument echo tenant fill=%{REMOTE_USER}',
 );
 
@@ -111,6 +112,7 @@ subtest 'values' => sub {
         JS
         '{"calls":2,"value":[{"ids":[18446744073709551615,-9007199254740993,7],"text":"a\\"12345678901234567890"},'
         . '"n=18446744073709551615&tenant=alice"]}', 'long integers pass unchanged, and fills apply';
+    is run($agent, 'return (await call("image")).body')->{value}, 'UE5H', 'an image, in base64';
 
     my $handle = run($agent, 'return (await call("large")).body')->{stored}{handle};
     ok $handle, 'a call gets a body over the budget, and such a value is stored';

@@ -1,6 +1,7 @@
 #include "call/call.h"
 
 #include "describe/describe.h"
+#include "result/select.h"
 
 static bool has_changed(const sz_call *call)
 {
@@ -29,9 +30,10 @@ bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
                        call->tool->name);
         return false;
     }
-    if (sz_compose(&call->request, call->tool, call->arguments, invoker->caller,
-                   answer, pool)
-        != SZ_OK) {
+    if (!sz_select_check(call->select, answer)
+        || sz_compose(&call->request, call->tool, call->arguments,
+                      invoker->caller, answer, pool)
+               != SZ_OK) {
         return false;
     }
     if (invoker->admit
@@ -40,8 +42,9 @@ bool sz_call_run(sz_call *call, const sz_invoker *invoker, sz_answer *answer,
     }
 
     /* After a time-out, the call is the other thread's. */
-    const sz_response *response = invoker->send(
-        invoker->baton, &call->request, sz_result_read_cap(&invoker->limits));
+    const sz_response *response =
+        invoker->send(invoker->baton, &call->request,
+                      sz_result_cap(&invoker->limits, call->select));
     return response && take_response(call, invoker, response, answer, pool);
 }
 

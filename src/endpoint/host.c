@@ -2,6 +2,8 @@
 
 #include "visibility/visibility.h"
 #include "dispatch/caller.h"
+#include "gateway/credential.h"
+#include "gateway/gateway.h"
 #include "store/metrics.h"
 #include "store/rate_limit.h"
 #include "store/stored_results.h"
@@ -70,6 +72,22 @@ static void record_call(void *baton, const sz_call_record *record)
     const context *at = baton;
 
     sz_metrics_record(at->endpoint, record);
+    sz_gateway_record(at->r, at->endpoint, record);
+}
+
+static bool admit_call(void *baton, sz_call *call, sz_answer *answer,
+                       apr_pool_t *pool)
+{
+    const context *at = baton;
+
+    return sz_gateway_admit(at->r, at->endpoint, call, answer, pool);
+}
+
+static bool review_call(void *baton, sz_call *call, sz_answer *answer,
+                        apr_pool_t *pool)
+{
+    (void)baton;
+    return sz_credential_review(call, answer, pool);
 }
 
 sz_lister sz_host_lister(request_rec *r, const sz_endpoint *endpoint)
@@ -97,6 +115,9 @@ sz_host sz_host_make(request_rec *r, const sz_endpoint *endpoint,
         .invoker = {.baton = sender,
                     .caller = sz_caller_of(r),
                     .send = sz_sender_send,
+                    .check_baton = lister.baton,
+                    .admit = admit_call,
+                    .review = review_call,
                     .limits = {.budget = endpoint->service.budget,
                                .redactions = endpoint->redactions,
                                .keep = lister.fetch ? keep_result : NULL,

@@ -96,7 +96,6 @@ static bool find_tool(sz_exchange *exchange, sz_str name)
             return true;
         }
     }
-    exchange->meta_tool = SZ_INVOKE_TOOL;
     if (service->lists_directly) {
         exchange->meta.call.arguments = exchange->meta.given;
         exchange->meta.call.tool = sz_service_find(service, name);
@@ -155,12 +154,6 @@ static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
     sz_json name = sz_json_member(message->params, "name");
     sz_json arguments = sz_json_member(message->params, "arguments");
 
-    if (name.type != SZ_JSON_STRING
-        || arguments.type & ~(unsigned)(SZ_JSON_OBJECT | SZ_JSON_NULL)) {
-        write_error(exchange, SZ_RPC_INVALID_PARAMS,
-                    "name must be a string, and arguments an object");
-        return;
-    }
     exchange->name = name;
     exchange->started = apr_time_now();
     exchange->meta = (sz_meta_call){
@@ -173,16 +166,25 @@ static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
         .call = {.params = message->params, .is_modern = message->is_modern},
         .answer = {.json = sz_buf_make(pool, 0)},
     };
-    if (!find_tool(exchange, sz_json_string(pool, name))) {
+    exchange->meta_tool = SZ_INVOKE_TOOL;
+    if (name.type != SZ_JSON_STRING
+        || arguments.type & ~(unsigned)(SZ_JSON_OBJECT | SZ_JSON_NULL)) {
+        write_error(exchange, SZ_RPC_INVALID_PARAMS,
+                    "name must be a string, and arguments an object");
+        exchange->meta.answer.outcome = SZ_INVALID_TYPE;
+        record_call(exchange);
+    }
+    else if (!find_tool(exchange, sz_json_string(pool, name))) {
         write_unknown(exchange, SZ_RPC_INVALID_PARAMS, "Unknown tool: ", name,
                       pool);
         exchange->meta.answer.outcome = SZ_UNKNOWN_TOOL;
         record_call(exchange);
-        return;
     }
-    run_tool(exchange);
-    if (!exchange->has_expired) {
-        finish_call(exchange);
+    else {
+        run_tool(exchange);
+        if (!exchange->has_expired) {
+            finish_call(exchange);
+        }
     }
 }
 

@@ -33,7 +33,7 @@ typedef struct {
 
     /* The request in hand. */
     sz_meta_call step;
-    sz_json name;
+    sz_json request;
     apr_time_t started;
     apr_int64_t line;
 } session;
@@ -139,8 +139,9 @@ static void record_step(session *script)
     const sz_meta_call *step = &script->step;
     sz_call_record record = {.meta_tool = SZ_INVOKE_TOOL,
                              .id = step->id,
-                             .name = script->name,
-                             .arguments = step->call.arguments,
+                             .name =
+                                 sz_json_trusted(sz_str_of("\"run_script\"")),
+                             .arguments = script->request,
                              .call = &step->call,
                              .outcome = step->answer.outcome,
                              .elapsed = apr_time_now() - script->started};
@@ -165,18 +166,18 @@ static void time_out(void *baton)
 static void make_call(session *script, sz_json request)
 {
     sz_meta_call *step = &script->step;
+    sz_json name = sz_json_member(request, "name");
     sz_json arguments = sz_json_member(request, "arguments");
     bool only_reads = step->service->scripts == SZ_SCRIPTS_READONLY;
 
-    script->name = sz_json_member(request, "name");
+    script->request = request;
     script->started = apr_time_now();
-    if (script->name.type != SZ_JSON_STRING
+    if (name.type != SZ_JSON_STRING
         || arguments.type & ~(unsigned)(SZ_JSON_OBJECT | SZ_JSON_NULL)) {
         sz_answer_fail(&step->answer, SZ_INVALID_TYPE,
                        "call() takes a name and an object of arguments.");
     }
-    else if (sz_meta_charge(step)
-             && sz_invoke_choose(step, script->name, only_reads)) {
+    else if (sz_meta_charge(step) && sz_invoke_choose(step, name, only_reads)) {
         step->call.arguments =
             arguments.type == SZ_JSON_OBJECT ? arguments : (sz_json){0};
         sz_invoke(step);
@@ -214,9 +215,30 @@ static void fetch_stored(sz_meta_call *step, sz_json request)
     }
 }
 
+/* A script has no content blocks, so an image is a body like any other. */
+static sz_str text_for_script(const sz_answer *answer, apr_pool_t *pool)
+{
+    sz_str object = sz_buf_str(answer->json);
+
+    if (!answer->media_type) {
+        return object;
+    }
+
+    sz_buf *out = sz_buf_make(pool, 0);
+    sz_put_object(out, NULL);
+    sz_put_raw(out, NULL, (sz_str){object.ptr + 1, object.len - 2});
+    sz_put_text(out, "bodyEncoding", "base64");
+    sz_put_key(out, "body");
+    sz_json_write_base64(out, answer->media);
+    sz_end_object(out);
+    return sz_buf_str(out);
+}
+
 static void reply(session *script, const sz_answer *answer)
 {
-    script->input_bytes += answer->json->len;
+    sz_str text = text_for_script(answer, script->step.pool);
+
+    script->input_bytes += text.len;
     if (script->input_bytes > SZ_SCRIPT_MAX_INPUT_MB << 20) {
         fail(script, TOO_MUCH_INPUT);
         return;
@@ -224,7 +246,7 @@ static void reply(session *script, const sz_answer *answer)
     check_link(script, sz_link_send(script->link,
                                     answer->outcome == SZ_OK ? SZ_FRAME_RETURN
                                                              : SZ_FRAME_THROW,
-                                    sz_buf_str(answer->json)));
+                                    text));
 }
 
 static void serve_request(session *script, const sz_frame *frame,

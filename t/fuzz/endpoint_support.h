@@ -31,8 +31,9 @@ static const sz_stored *fetch(void *baton, sz_str handle, apr_pool_t *pool)
 {
     static const char body[] =
         "{\"rows\":[{\"id\":1},{\"id\":2}],\"s\":\"text\"}";
-    static const sz_stored stored = {
-        "get_order", true, {body, sizeof(body) - 1}};
+    static const sz_stored stored = {.tool_name = "get_order",
+                                     .is_json = true,
+                                     .body = {body, sizeof(body) - 1}};
 
     (void)baton;
     (void)pool;
