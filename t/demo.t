@@ -26,6 +26,7 @@ like $answer{'bob    invoke_tool get_order {"id":1}'}, qr/"forbidden".*"status":
     "bob's call gets the real 403";
 is from_json($answer{'alice  invoke_tool get_order {"id":1}'})->{body}{product}, 'notebook',
     "alice's succeeds";
+like $story, qr/"value":[{]"notebook":\d+,"pencil":\d+[}]/, 'it ends with a script';
 
 my $server = Sezzlee::Daemon->start(command => [$demo, '--serve'], port => $port);
 wait_until(sub { $server->output =~ /Ctrl-C/ });
@@ -39,8 +40,8 @@ is from_json($server->output =~ /^([{]\n.*^[}])/ms)->{mcpServers}{shop}{headers}
 like +(run($demo))[1], qr/Port $port is in use/, 'a second one says why it cannot start';
 
 is_deeply [map { $_->{name} } @{ $alice->invoke(
-    create_order => { product => 'glue', quantity => 101 })->{fields} }],
-    [qw(product quantity)], 'the API validates';
+    create_order => { product => 'ink', quantity => 101 })->{fields} }],
+    ['quantity'], 'the API validates';
 my $id = $alice->invoke(create_order => { product => 'ink', quantity => 2 })->{body}{id};
 $alice->invoke(add_order_note => { id => $id, text => 'Blue, please' });
 is_deeply $alice->with->invoke(get_order => { id => $id })->{body},

@@ -4,23 +4,11 @@
 #include "base/json_put.h"
 #include "base/json_write.h"
 #include "describe/prose.h"
+#include "describe/returns.h"
 #include "openapi/definition.h"
 
 #define PARAMETER_BYTES 400
 #define ENUM_BYTES 64
-
-/* The branch of an "X or null", else the schema itself. */
-static const sz_schema *without_null(const sz_schema *schema)
-{
-    sz_edges branches = sz_schema_alternatives(schema);
-
-    for (apr_size_t i = 0; branches.count == 2 && i < 2; i++) {
-        if (branches.items[i].schema->types == SZ_JSON_NULL) {
-            return branches.items[1 - i].schema;
-        }
-    }
-    return schema;
-}
 
 /* A word needs no quotes, unless it could be taken for another type. */
 static void write_value(sz_buf *out, sz_json value)
@@ -95,7 +83,7 @@ static void write_type(sz_buf *out, const sz_argument *argument,
     else if (items) {
         sz_buf *item = sz_buf_make(out->pool, ENUM_BYTES);
 
-        write_plain_type(item, without_null(items));
+        write_plain_type(item, sz_schema_without_null(items));
 
         bool is_choice = sz_str_has(sz_buf_str(item), '|');
 
@@ -116,7 +104,7 @@ static const sz_schema *schema_of(const sz_tool *tool, const char *name)
     while (strcmp(fields.items->name->bytes, name) != 0) {
         fields.items++;
     }
-    return without_null(fields.items->schema);
+    return sz_schema_without_null(fields.items->schema);
 }
 
 static bool is_needed(const sz_argument *argument)

@@ -56,6 +56,18 @@ sz_shape sz_shape_of(const sz_schema *schema, int limit, apr_pool_t *pool)
     return found.shape;
 }
 
+const sz_schema *sz_schema_without_null(const sz_schema *schema)
+{
+    sz_edges branches = sz_schema_alternatives(schema);
+
+    for (apr_size_t i = 0; branches.count == 2 && i < 2; i++) {
+        if (branches.items[i].schema->types == SZ_JSON_NULL) {
+            return branches.items[1 - i].schema;
+        }
+    }
+    return schema;
+}
+
 /* The outline. */
 
 typedef struct {

@@ -15,6 +15,9 @@ typedef struct {
  * its alternatives. */
 sz_shape sz_shape_of(const sz_schema *schema, int limit, apr_pool_t *pool);
 
+/* The branch of an "X or null", else the schema itself. */
+const sz_schema *sz_schema_without_null(const sz_schema *schema);
+
 /* Append an outline such as "[{id owner{id login} tags[] user=owner}]", the
  * upper levels first, in about `room` bytes; nothing when the schema does not
  * even tell a type. */

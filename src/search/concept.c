@@ -20,21 +20,23 @@ sz_usage sz_usage_of(const sz_view *view, const sz_term *term)
     return found;
 }
 
-/* An inverse document frequency in which a mere mention counts half. */
-static float rarity_of(const sz_view *view, sz_usage usage)
+/* An inverse document frequency. */
+static float rarity_of(const sz_scope *scope, sz_usage usage)
 {
-    float tools = (float)(usage.tools + usage.labels) / 2;
+    float mentions = (float)(usage.tools - usage.labels);
+    float tools = (float)usage.labels
+                  + mentions * sz_scope_blend(scope, sz_weights.mention);
 
     return sz_weights.rarity_floor
-           + logf(((float)sz_view_total(view) + 1) / (tools + 0.5F));
+           + logf(((float)sz_view_total(scope->view) + 1) / (tools + 0.5F));
 }
 
-sz_concept sz_concept_open(const sz_scope *scope, bool is_head)
+sz_concept sz_concept_open(const sz_scope *scope, sz_part_of_query part)
 {
     return (sz_concept){.scope = scope,
                         .first = scope->matches->nelts,
                         .rarity = HUGE_VALF,
-                        .is_head = is_head};
+                        .part = part};
 }
 
 void sz_concept_add(sz_concept *concept, const sz_term *term, float likeness,
@@ -46,7 +48,7 @@ void sz_concept_add(sz_concept *concept, const sz_term *term, float likeness,
     if (!usage.tools) {
         return;
     }
-    float rarity = rarity_of(scope->view, usage);
+    float rarity = rarity_of(scope, usage);
 
     APR_ARRAY_PUSH(scope->matches, sz_match) = (sz_match){
         .term = term,
@@ -54,7 +56,7 @@ void sz_concept_add(sz_concept *concept, const sz_term *term, float likeness,
         .likeness = likeness,
         .gain = rarity,
         .cover = likeness * cover,
-        .is_head = concept->is_head,
+        .part = concept->part,
     };
     if (likeness >= sz_weights.same_word) {
         concept->rarity = fminf(concept->rarity, rarity);
@@ -63,7 +65,7 @@ void sz_concept_add(sz_concept *concept, const sz_term *term, float likeness,
 }
 
 /* No stand-in counts as rarer than the word itself. */
-void sz_concept_close(const sz_concept *concept, float weight)
+void sz_concept_close(const sz_concept *concept, float weight, float cover)
 {
     const apr_array_header_t *matches = concept->scope->matches;
 
@@ -72,6 +74,11 @@ void sz_concept_close(const sz_concept *concept, float weight)
 
         match->gain =
             weight * match->likeness * fminf(match->gain, concept->rarity);
+        match->cover *= cover;
+        if (match->likeness < sz_weights.same_word) {
+            match->gain *=
+                sz_scope_blend(concept->scope, sz_weights.other_word);
+        }
     }
 }
 
@@ -92,16 +99,10 @@ void sz_concept_add_synonyms(sz_concept *concept, const sz_term *term,
     }
 }
 
-static const sz_term *find(const sz_concept *concept, sz_term_kind kind,
-                           const sz_word *word)
-{
-    return sz_terms_find(concept->scope->terms, kind, sz_word_str(word));
-}
-
 static void add_family(sz_concept *concept, const sz_token *token)
 {
     for (const sz_term *term =
-             sz_terms_family(concept->scope->terms, &token->word);
+             sz_terms_family(concept->scope->index->terms, &token->word);
          term; term = term->next_in_family) {
         if (term != token->term) {
             sz_concept_add(concept, term, sz_weights.family, 1);
@@ -114,19 +115,20 @@ static void add_family(sz_concept *concept, const sz_token *token)
 static void add_compound(sz_concept *concept, const sz_token *first)
 {
     sz_word pair = sz_word_join(&first[0].word, &first[1].word);
-    const sz_term *term = find(concept, SZ_TERM_WORD, &pair);
+    const sz_term *term = sz_scope_find(concept->scope, SZ_TERM_WORD, &pair);
     float cover = (first[0].roles | first[1].roles) & SZ_ROLE_STOP ? 1 : 0.5F;
 
     sz_concept_add(concept, term, sz_weights.compound, cover);
     sz_concept_add_synonyms(concept, term, cover);
-    sz_concept_add_synonyms(concept, find(concept, SZ_TERM_PAIR, &pair), cover);
+    sz_concept_add_synonyms(
+        concept, sz_scope_find(concept->scope, SZ_TERM_PAIR, &pair), cover);
 }
 
 static void add_completions(sz_concept *concept, const sz_token *token)
 {
     const sz_scope *scope = concept->scope;
     sz_term_range range =
-        sz_terms_starting(scope->terms, sz_word_str(&token->word));
+        sz_terms_starting(scope->index->terms, sz_word_str(&token->word));
     int limit = scope->matches->nelts + MAX_COMPLETIONS;
 
     for (apr_size_t i = 0; i < range.count && scope->matches->nelts < limit;
@@ -152,7 +154,7 @@ void sz_concept_add_stand_ins(sz_concept *concept, const sz_phrase *phrase,
 {
     const sz_word *word = &token->word;
 
-    sz_concept_add(concept, find(concept, SZ_TERM_PAIR, word),
+    sz_concept_add(concept, sz_scope_find(concept->scope, SZ_TERM_PAIR, word),
                    sz_weights.compound, 1);
     add_family(concept, token);
     if (token > phrase->tokens) {
@@ -167,7 +169,8 @@ void sz_concept_add_stand_ins(sz_concept *concept, const sz_phrase *phrase,
         add_completions(concept, token);
     }
     if ((!concept->in_label && !token->action) || !has_vowel(word)) {
-        sz_concept_add(concept, find(concept, SZ_TERM_INITIALS, word),
+        sz_concept_add(concept,
+                       sz_scope_find(concept->scope, SZ_TERM_INITIALS, word),
                        sz_weights.initials, 1);
     }
 }

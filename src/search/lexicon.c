@@ -61,6 +61,7 @@ const sz_word_class sz_word_classes[] = {
      "scale share ship sign snapshot star sync tag transfer trigger vote "
      "watch"},
     {SZ_ROLE_NOUN_TOO, SZ_ACTION_NONE, "check new post schedule"},
+    {SZ_ROLE_WRITES_TOO, SZ_ACTION_NONE, "check give return tell"},
     {SZ_ROLE_LEADS, SZ_ACTION_NONE,
      "change count display drop end link log look patch place query record "
      "request run schedule set tag"},

@@ -18,6 +18,11 @@ typedef enum {
     SZ_ACTION_COUNT
 } sz_action;
 
+static inline bool sz_action_reads(sz_action action)
+{
+    return action >= SZ_ACTION_GET && action <= SZ_ACTION_SEARCH;
+}
+
 /* Bits. */
 typedef enum {
     SZ_ROLE_STOP = 1 << 0,     /* says nothing of the subject */
@@ -30,10 +35,11 @@ typedef enum {
     SZ_ROLE_ARTICLE =
         1 << 7, /* makes a verb of a first word: "label an issue" */
     SZ_ROLE_NOUN_TOO =
-        1 << 8,              /* no verb in "refund policies" or "new orders" */
-    SZ_ROLE_OPENER = 1 << 9, /* says nothing in "tool to" or "help me" */
-    SZ_ROLE_LEADS = 1 << 10, /* a verb only at the front: not "rule set" */
-    SZ_ROLE_DETAIL = 1 << 11 /* asks to read one thing */
+        1 << 8,               /* no verb in "refund policies" or "new orders" */
+    SZ_ROLE_OPENER = 1 << 9,  /* says nothing in "tool to" or "help me" */
+    SZ_ROLE_LEADS = 1 << 10,  /* a verb only at the front: not "rule set" */
+    SZ_ROLE_DETAIL = 1 << 11, /* asks to read one thing */
+    SZ_ROLE_WRITES_TOO = 1 << 12 /* a reading verb, but not in "give access" */
 } sz_role;
 
 typedef struct {

@@ -42,7 +42,7 @@ static bool acts_as_verb(sz_phrase *phrase, const sz_token *token,
     if (is_followed_by(phrase, token, SZ_ROLE_ARTICLE)) {
         return true;
     }
-    if (!is_query || !(token->roles & SZ_ROLE_NOUN_TOO)) {
+    if (!is_query || !token->action || !(token->roles & SZ_ROLE_NOUN_TOO)) {
         return token->action != SZ_ACTION_NONE;
     }
     for (; next < end_of(phrase) && !(next->roles & SZ_ROLE_LINK); next++) {
@@ -179,4 +179,28 @@ void sz_phrase_parse(sz_phrase *phrase, bool is_query)
         head->is_head = 1;
         phrase->is_plural |= head->is_plural;
     }
+}
+
+static bool starts_a_change(const sz_token *token)
+{
+    return token->action && !sz_action_reads(token->action) && !token->is_plural
+           && (token->word.starts_clause || sz_token_is(token - 1, "and")
+               || sz_token_is(token - 1, "then"));
+}
+
+bool sz_phrase_only_reads(const sz_phrase *phrase)
+{
+    const sz_token *verb = phrase->lead;
+    const sz_token *end = phrase->tokens + phrase->count;
+
+    if (!sz_action_reads(phrase->action) || !verb->is_verb) {
+        return false;
+    }
+    for (const sz_token *next = verb + 1; next < end; next++) {
+        if (starts_a_change(next)) {
+            return false;
+        }
+    }
+    return !(verb->roles & SZ_ROLE_WRITES_TOO)
+           || (verb + 1 < end && sz_token_is(verb + 1, "me"));
 }

@@ -42,4 +42,7 @@ void sz_token_bind(sz_token *token, const sz_term *term);
  * open with "Lists"; in a query that is a noun. */
 void sz_phrase_parse(sz_phrase *phrase, bool is_query);
 
+/* Whether a query asks to read, and no later clause asks for a change. */
+bool sz_phrase_only_reads(const sz_phrase *phrase);
+
 #endif

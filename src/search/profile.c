@@ -5,12 +5,14 @@
 #include "apr_cstr.h"
 #include "apr_lib.h"
 
+#include "base/ascii.h"
 #include "base/percent.h"
+#include "describe/prose.h"
+#include "search/details.h"
 #include "search/phrase.h"
 #include "search/weights.h"
 
 #define MAX_INITIALS 4
-#define MAX_TAG_BYTES 256
 
 /* What the current tool says with one term. */
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
 
 struct sz_profiler {
     sz_terms *terms;
+    apr_pool_t *tool_pool;       /* cleared for each tool */
     apr_array_header_t *tallies; /* a term's slot is its place here, from 1 */
     float lengths[SZ_FIELD_COUNT];
     sz_phrase label;
@@ -32,6 +35,7 @@ sz_profiler *sz_profiler_make(sz_terms *terms, apr_pool_t *pool)
     sz_profiler *profiler = apr_pcalloc(pool, sizeof(*profiler));
 
     profiler->terms = terms;
+    apr_pool_create(&profiler->tool_pool, pool);
     profiler->tallies = apr_array_make(pool, 256, sizeof(tally));
     return profiler;
 }
@@ -65,35 +69,23 @@ static sz_term *add_word(sz_profiler *profiler, const sz_token *token)
                         sz_word_str(&token->word));
 }
 
-static bool is_tag_start(const char *at, const char *end)
-{
-    return end - at > 2 && *at == '<' && (apr_isalpha(at[1]) || at[1] == '/');
-}
-
-/* HTML tags and the addresses of links say nothing about the tool. */
+/* An address says nothing about the tool. */
 static bool read_token(sz_token *token, sz_word_reader *reader)
 {
-    const char *at = reader->at;
-    const char *end = reader->end;
-
-    if (end - at > 3 && !memcmp(at, "://", 3)) {
-        while (at != end && !strchr(" \t\r\n)<", *at)) {
-            at++;
-        }
-    }
-    for (reader->at = at; at < end && apr_isascii(*at) && !apr_isalnum(*at);
-         at++) {
-        apr_size_t room = (apr_size_t)(end - at);
-        const char *close =
-            is_tag_start(at, end)
-                ? memchr(at, '>', room < MAX_TAG_BYTES ? room : MAX_TAG_BYTES)
-                : NULL;
-
-        if (close) {
-            reader->at = at = close;
+    if (reader->end - reader->at > 3 && !memcmp(reader->at, "://", 3)) {
+        while (reader->at != reader->end && !strchr(" \n)", *reader->at)) {
+            reader->at++;
         }
     }
     return sz_token_read(token, reader);
+}
+
+static sz_str plain(const sz_profiler *profiler, sz_str text)
+{
+    sz_buf *out = sz_buf_make(profiler->tool_pool, text.len);
+
+    sz_prose_write_plain(out, text);
+    return sz_buf_str(out);
 }
 
 static void read_text(sz_profiler *profiler, sz_field field, sz_str text)
@@ -129,23 +121,52 @@ static void read_names(sz_profiler *profiler, sz_field field, sz_names names)
     }
 }
 
-static void read_arguments(sz_profiler *profiler, sz_arguments arguments)
+static void read_detail(void *baton, sz_field field, sz_str text)
 {
-    for (apr_size_t i = 0; i < arguments.count; i++) {
-        const sz_argument *argument = &arguments.items[i];
+    read_text(baton, field,
+              field == SZ_FIELD_ARGUMENT_TEXT ? plain(baton, text) : text);
+}
 
-        if (argument->source != SZ_FROM_AGENT) {
-            continue;
+static void count_api_word(sz_profiler *profiler, const sz_word *word)
+{
+    count_term(profiler,
+               sz_terms_add(profiler->terms, SZ_TERM_API, sz_word_str(word)),
+               SZ_FIELD_TAGS);
+}
+
+/* "JupyterHub" is also known as one word. */
+static void read_api_name(sz_profiler *profiler, sz_str text)
+{
+    sz_word_reader reader = sz_words_of(text);
+    sz_word last = {.len = 0};
+    sz_token token;
+
+    for (; sz_token_read(&token, &reader); last = token.word) {
+        sz_word pair = sz_word_join(&last, &token.word);
+        unsigned roles = add_word(profiler, &token)->roles;
+
+        if (!(roles & (SZ_ROLE_STOP | SZ_ROLE_VAGUE | SZ_ROLE_GENERIC))
+            && !sz_word_is_number(&token.word)) {
+            count_api_word(profiler, &token.word);
         }
-        read_text(profiler, SZ_FIELD_ARGUMENTS, sz_str_of(argument->name));
-        for (apr_size_t j = 0; j < argument->fields.count; j++) {
-            const sz_argument *field = &argument->fields.items[j];
-
-            if (field->source == SZ_FROM_AGENT) {
-                read_text(profiler, SZ_FIELD_ARGUMENTS, sz_str_of(field->name));
-            }
+        if (last.len && token.word.is_glued) {
+            count_api_word(profiler, &pair);
         }
     }
+}
+
+/* Returns the tool's name without that of its API. */
+static const char *read_api(sz_profiler *profiler, const sz_tool *tool)
+{
+    const char *name = tool->api->name ? tool->api->name : "";
+    apr_size_t base_len = strlen(tool->path) - strlen(tool->own_path);
+
+    read_api_name(profiler, sz_str_of(name));
+    read_api_name(profiler, sz_str_of(tool->api->title));
+    read_api_name(profiler, (sz_str){tool->path, base_len});
+    return sz_ascii_starts(sz_str_of(tool->name), name)
+               ? tool->name + strlen(name)
+               : tool->name;
 }
 
 /* Add to the label. What it has no room for is read as description. */
@@ -285,6 +306,7 @@ typedef struct {
     apr_size_t segments;
     bool ends_in_value;
     bool is_plural;
+    const sz_term *first_noun;
 } route_shape;
 
 /* Add a fixed part of the route. Returns its noun, or NULL when it has none, as
@@ -311,7 +333,7 @@ static sz_token *read_segment(sz_profiler *profiler, sz_str text)
 /* The last fixed segment names the resource, and those before it its owners. */
 static route_shape read_route(sz_profiler *profiler, const char *encoded)
 {
-    const char *path = sz_percent_decode(encoded, profiler->tallies->pool);
+    const char *path = sz_percent_decode(encoded, profiler->tool_pool);
     route_shape shape = {0};
     sz_token *head = NULL;
 
@@ -326,6 +348,9 @@ static route_shape read_route(sz_profiler *profiler, const char *encoded)
             shape.ends_in_value = is_value;
             shape.segments++;
         }
+        if (noun && !head) {
+            shape.first_noun = noun->term;
+        }
         head = noun ? noun : head;
         path += len ? len : 1;
     }
@@ -335,17 +360,6 @@ static route_shape read_route(sz_profiler *profiler, const char *encoded)
     }
     count_label(profiler, SZ_LABEL_ROUTE);
     return shape;
-}
-
-static sz_str first_sentence(const char *text)
-{
-    const char *end = text + strspn(text, " \t\r\n");
-
-    while (*end && !(end[0] == '\n' && (end[1] == '\n' || end[1] == '\r'))
-           && !(end[0] == '.' && (apr_isspace(end[1]) || end[1] == '<'))) {
-        end++;
-    }
-    return (sz_str){text, (apr_size_t)(end - text)};
 }
 
 static sz_action action_of(const sz_tool *tool, reading summary, reading name,
@@ -378,33 +392,58 @@ static sz_action action_of(const sz_tool *tool, reading summary, reading name,
                              : SZ_ACTION_OTHER;
 }
 
+static sz_safety safety_of(const sz_tool *tool, sz_action action,
+                           const sz_term *verb)
+{
+    if (tool->read_only) {
+        return SZ_ONLY_READS;
+    }
+    if (strcmp(tool->method, "POST") != 0) {
+        return SZ_WRITES;
+    }
+    if (sz_action_reads(action)) {
+        return SZ_SAYS_IT_READS;
+    }
+    return action == SZ_ACTION_OTHER && !(verb && verb->action == action)
+               ? SZ_MAY_WRITE
+               : SZ_WRITES;
+}
+
 static unsigned char to_byte(float part)
 {
     return (unsigned char)ceilf(fminf(part, 1) * SZ_WHOLE);
 }
 
+/* BM25F, less the term's rarity. */
+static float weight_of(const sz_profiler *profiler, const tally *found,
+                       sz_query_style style)
+{
+    float frequency = 0;
+
+    for (int f = 0; f < SZ_FIELD_COUNT; f++) {
+        if (found->counts[f] > 0) {
+            frequency +=
+                found->counts[f] * sz_weights.field[style][f]
+                / (1 + profiler->lengths[f] / sz_weights.half_length[f]);
+        }
+    }
+    return frequency / (frequency + sz_weights.saturation);
+}
+
 static void write_postings(sz_profiler *profiler, const sz_tool *tool,
                            sz_buf *out)
 {
-    float scales[SZ_FIELD_COUNT];
-
-    for (int f = 0; f < SZ_FIELD_COUNT; f++) {
-        scales[f] = sz_weights.field[f]
-                    / (1 + profiler->lengths[f] / sz_weights.half_length[f]);
-        profiler->lengths[f] = 0;
-    }
     for (int i = 0; i < profiler->tallies->nelts; i++) {
         const tally *found = &APR_ARRAY_IDX(profiler->tallies, i, tally);
         sz_occurrence next = {found->term, {.tool = tool->id}};
-        float frequency = 0;
 
-        for (int f = 0; f < SZ_FIELD_COUNT; f++) {
-            frequency += found->counts[f] * scales[f];
-            next.posting.in_label |=
-                f <= SZ_FIELD_SEARCH_TERMS && found->counts[f] > 0;
+        for (int f = 0; f <= SZ_FIELD_SEARCH_TERMS; f++) {
+            next.posting.in_label |= found->counts[f] > 0;
         }
-        next.posting.weight =
-            to_byte(frequency / (frequency + sz_weights.saturation));
+        for (int style = 0; style < SZ_QUERY_STYLE_COUNT; style++) {
+            next.posting.weights[style] =
+                to_byte(weight_of(profiler, found, style));
+        }
         for (int s = 0; s < SZ_SHARE_COUNT; s++) {
             next.posting.shares[s] = to_byte(found->shares[s]);
         }
@@ -412,34 +451,44 @@ static void write_postings(sz_profiler *profiler, const sz_tool *tool,
         found->term->slot = 0;
     }
     apr_array_clear(profiler->tallies);
+    memset(profiler->lengths, 0, sizeof(profiler->lengths));
 }
 
 sz_traits sz_profile(sz_profiler *profiler, const sz_tool *tool, sz_buf *out)
 {
-    sz_str lead = first_sentence(tool->description);
-    reading summary =
-        read_label(profiler, SZ_LABEL_SUMMARY,
-                   *tool->summary ? sz_str_of(tool->summary) : lead);
-    reading name = read_label(profiler, SZ_LABEL_NAME, sz_str_of(tool->name));
-    route_shape route = read_route(profiler, tool->path);
+    apr_pool_clear(profiler->tool_pool);
+
+    sz_str description = plain(profiler, sz_str_of(tool->description));
+    sz_str lead = sz_prose_first_sentence(description);
+    reading summary = read_label(
+        profiler, SZ_LABEL_SUMMARY,
+        *tool->summary ? plain(profiler, sz_str_of(tool->summary)) : lead);
+    reading name = read_label(profiler, SZ_LABEL_NAME,
+                              sz_str_of(read_api(profiler, tool)));
+    route_shape route = read_route(profiler, tool->own_path);
 
     read_names(profiler, SZ_FIELD_SEARCH_TERMS, tool->search_terms);
     read_names(profiler, SZ_FIELD_TAGS, tool->tags);
     read_text(profiler, SZ_FIELD_LEAD, lead);
     read_text(profiler, SZ_FIELD_DESCRIPTION,
-              sz_str_of(tool->description + lead.len));
-    read_arguments(profiler, tool->arguments);
-    read_names(profiler, SZ_FIELD_RESPONSE, tool->response_fields);
+              sz_str_after(description, lead.len));
+    sz_details_visit(tool, read_detail, profiler, profiler->tool_pool);
     write_postings(profiler, tool, out);
 
     sz_action action = action_of(tool, summary, name, route);
-    sz_action second = summary.second_action && !tool->read_only
-                           ? summary.second_action
-                           : action;
+    sz_traits traits = {
+        .prior = (tool->deprecated ? sz_weights.deprecated : 1)
+                 / (1 + sz_weights.per_segment * (float)route.segments),
+        .actions = {action, summary.second_action && !tool->read_only
+                                ? summary.second_action
+                                : action},
+        .owner = route.first_noun,
+        .verb = summary.action || !name.action ? summary.lead : name.lead,
+    };
 
-    return (sz_traits){
-        (tool->deprecated ? sz_weights.deprecated : 1)
-            / (1 + sz_weights.per_segment * (float)route.segments),
-        {action, second},
-        summary.action || !name.action ? summary.lead : name.lead};
+    traits.safety = safety_of(tool, action, traits.verb);
+    if (traits.safety == SZ_SAYS_IT_READS) {
+        traits.prior *= sz_weights.reading_post;
+    }
+    return traits;
 }

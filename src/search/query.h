@@ -4,7 +4,7 @@
 #ifndef SZ_QUERY_H
 #define SZ_QUERY_H
 
-#include "search/concept.h"
+#include "search/wording.h"
 
 typedef struct {
     apr_array_header_t *matches; /* of sz_match */
@@ -14,10 +14,27 @@ typedef struct {
     const sz_term *verb; /* or else the first word; may be NULL */
     /* By whether a tool has that verb, then by its action. */
     float fit[2][SZ_ACTION_COUNT];
-    bool has_words;
+    /* Per cent of a bonus, as in sz_weights. */
+    unsigned covered[SZ_SHARE_COUNT];
+    unsigned best_covered;
+    const float *api_factors; /* by tool id, or NULL */
+    float sentence;           /* as in sz_scope */
+    float kinship;
+    bool only_reads;
+    bool is_doubtful; /* see search/answerable.h */
+    bool creates;
 } sz_plan;
 
-sz_plan sz_query_plan(const sz_terms *terms, const sz_view *view, sz_str text,
+static inline float sz_plan_fit(const sz_plan *plan, const sz_traits *traits)
+{
+    const float *fits = plan->fit[traits->verb == plan->verb];
+    float first = fits[traits->actions[0]];
+    float second = fits[traits->actions[1]];
+
+    return first > second ? first : second;
+}
+
+sz_plan sz_query_plan(const sz_index *index, const sz_view *view, sz_str text,
                       apr_pool_t *pool);
 
 #endif

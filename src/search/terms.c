@@ -32,6 +32,21 @@ sz_term *sz_terms_add(sz_terms *terms, sz_term_kind kind, sz_str text)
     return term;
 }
 
+static int tool_against_posting(const void *tool, const void *posting)
+{
+    apr_uint32_t wanted = *(const apr_uint32_t *)tool;
+    apr_uint32_t found = ((const sz_posting *)posting)->tool;
+
+    return (wanted > found) - (wanted < found);
+}
+
+const sz_posting *sz_term_posting(const sz_term *term, apr_uint32_t tool)
+{
+    return term->count ? bsearch(&tool, term->postings, term->count,
+                                 sizeof(sz_posting), tool_against_posting)
+                       : NULL;
+}
+
 /* The next word or phrase of a list in the lexicon, or NULL. */
 static sz_term *next_entry(sz_terms *terms, sz_word_reader *list)
 {

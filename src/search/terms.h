@@ -28,11 +28,18 @@ typedef enum {
 #define SZ_SHARE_COUNT (SZ_LABEL_COUNT + 1)
 typedef unsigned char sz_shares __attribute__((vector_size(SZ_SHARE_COUNT)));
 
+/* A query is somewhere between these two. */
+typedef enum {
+    SZ_KEYWORDS, /* says what a tool is called: "list issues" */
+    SZ_SENTENCE, /* tells of a need, with the values that it involves */
+    SZ_QUERY_STYLE_COUNT
+} sz_query_style;
+
 /* One term in one tool. Nothing in it depends on any other tool. */
 typedef struct {
-    unsigned weight : 8;
-    unsigned in_label : 1;
-    unsigned tool : 23;
+    apr_uint32_t tool;
+    unsigned char weights[SZ_QUERY_STYLE_COUNT];
+    bool in_label;
     sz_shares shares;
 } sz_posting;
 
@@ -41,6 +48,7 @@ typedef enum {
     SZ_TERM_PAIR,     /* two neighbours written as one: "webhook" */
     SZ_TERM_INITIALS, /* of two to four neighbours */
     SZ_TERM_KEYWORD, /* a search term that would otherwise not count: "erase" */
+    SZ_TERM_API,     /* a word of the name, title or base path of its API */
     SZ_TERM_KIND_COUNT
 } sz_term_kind;
 
@@ -83,6 +91,9 @@ void sz_terms_finish(sz_terms *terms);
 /* NULL when absent. */
 const sz_term *sz_terms_find(const sz_terms *terms, sz_term_kind kind,
                              sz_str text);
+
+/* NULL when the tool lacks the term. */
+const sz_posting *sz_term_posting(const sz_term *term, apr_uint32_t tool);
 
 /* The first word with the same stem, or NULL. */
 const sz_term *sz_terms_family(const sz_terms *terms, const sz_word *word);

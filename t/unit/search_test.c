@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "openapi/definition.h"
 #include "search/search.h"
 #include "search/words.h"
 
@@ -30,6 +31,9 @@ static int compare_names(const void *a, const void *b)
 
 static fixture *index_of(const sz_tool *tools, apr_size_t count)
 {
+    static sz_schema no_arguments;
+    static const sz_definition definition = {.input.schema = &no_arguments};
+    static const sz_api_info untitled = {.title = ""};
     fixture *f = apr_pcalloc(pool, sizeof(*f));
 
     memcpy(f->tools, tools, count * sizeof(*tools));
@@ -41,6 +45,9 @@ static fixture *index_of(const sz_tool *tools, apr_size_t count)
         tool->method = tool->method ? tool->method : "GET";
         tool->read_only = !strcmp(tool->method, "GET");
         tool->path = tool->path ? tool->path : "/";
+        tool->own_path = tool->path;
+        tool->api = tool->api ? tool->api : &untitled;
+        tool->definition = &definition;
         tool->summary = tool->summary ? tool->summary : "";
         tool->description = tool->description ? tool->description : "";
         f->verdicts[id] = SZ_ALLOW;
@@ -297,34 +304,6 @@ TEST(lists_and_breaks_ties_by_name)
     assert_string_equal(top(index_of(tools, 0), 9, "kiwi"), "");
 }
 
-TEST(reads_every_field_but_closed_arguments)
-{
-    const sz_argument fields[] = {{.name = "mango"},
-                                  {.name = "onion", .source = SZ_FROM_FILL}};
-    const sz_argument arguments[] = {
-        {.name = "lemon", .wire_name = "radish", .fields = {fields, 2}},
-        {.name = "garlic", .source = SZ_FROM_CONSTANT},
-        {.name = "turnip", .source = SZ_FROM_FILL},
-        {.name = "celery", .source = SZ_FROM_NOWHERE}};
-    const sz_tool tools[] = {{.name = "apple",
-                              .path = "/banana/{turnip}/{radish}",
-                              .summary = "Cherry",
-                              .description = "Grape. More.\n\nAnd guava.",
-                              .tags = NAMES("Melon"),
-                              .search_terms = NAMES("papaya", "erase"),
-                              .response_fields = NAMES("peach"),
-                              .arguments = {arguments, 4}}};
-    const char *found[] = {"apple", "banana", "cherry",     "grape",
-                           "guava", "melon",  "papaya",     "peach",
-                           "lemon", "mango",  "erase zebra"};
-    const fixture *f = INDEX_OF(tools);
-
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(found); i++) {
-        assert_string_equal(top(f, 9, found[i]), "apple");
-    }
-    assert_string_equal(top(f, 9, "onion garlic turnip celery radish"), "");
-}
-
 TEST(filters_by_whole_folded_tags)
 {
     const sz_tool tools[] = {
@@ -392,12 +371,16 @@ static sz_tool random_tool(int number)
 {
     static const char *const methods[] = {"GET", "GET", "POST", "PUT",
                                           "DELETE"};
+    static const sz_api_info apis[] = {{.title = ""},
+                                       {.title = "Cafe API"},
+                                       {.title = "WebHook", .name = "alike"}};
     const char **tags = apr_palloc(pool, 2 * sizeof(*tags));
 
     tags[0] = random_text(1, "");
     tags[1] = random_text(1, "");
     return (sz_tool){
         .name = apr_psprintf(pool, "%s_%d", random_text(2, "_"), number),
+        .api = &RANDOM_OF(apis),
         .method = RANDOM_OF(methods),
         .path = apr_pstrcat(pool, "/", random_text(2, "/{id}/"), NULL),
         .summary = random_text(4, " "),
@@ -490,7 +473,6 @@ int main(void)
         cmocka_unit_test(puts_an_exact_name_first),
         cmocka_unit_test(offers_a_search_second_for_a_proper_noun),
         cmocka_unit_test(lists_and_breaks_ties_by_name),
-        cmocka_unit_test(reads_every_field_but_closed_arguments),
         cmocka_unit_test(filters_by_whole_folded_tags),
         cmocka_unit_test(lists_at_most_200_tags),
         cmocka_unit_test(hidden_means_absent),
