@@ -72,21 +72,16 @@ static bool is_surrogate_escape(sz_str text)
            && sz_ascii_hex_value(text.ptr[5]) >= 0;
 }
 
-static bool is_one_of(char byte, const char *bytes)
-{
-    return byte && strchr(bytes, byte);
-}
-
 /* Whether `line` ends in the header of a block scalar, such as ": |-". */
 static bool opens_block(sz_str line)
 {
     apr_size_t len = line.len;
 
-    if (len && is_one_of(line.ptr[len - 1], "+-")) {
+    if (len && strchr("+-", line.ptr[len - 1])) {
         len--;
     }
-    return len > 2 && is_one_of(line.ptr[len - 1], "|>")
-           && line.ptr[len - 2] == ' ' && is_one_of(line.ptr[len - 3], ":-");
+    return len > 2 && strchr("|>", line.ptr[len - 1])
+           && line.ptr[len - 2] == ' ' && strchr(":-", line.ptr[len - 3]);
 }
 
 static void mask_line(masker *in, sz_str line)
@@ -103,11 +98,11 @@ static void mask_line(masker *in, sz_str line)
         }
         else if (is_surrogate_escape(rest)
                  || (is_in_name
-                     && (is_one_of(byte, "./$+@=~") || (byte & 0x80)))) {
+                     && (strchr("./$+@=~", byte) || (byte & 0x80)))) {
             mask(in, start + i, 1);
         }
         else if (byte == '&' || byte == '*') {
-            is_in_name = !i || is_one_of(line.ptr[i - 1], " \t[{,");
+            is_in_name = !i || strchr(" \t[{,", line.ptr[i - 1]);
         }
         else if (!sz_ascii_is_alnum(byte) && byte != '_' && byte != '-') {
             is_in_name = false;

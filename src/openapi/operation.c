@@ -74,6 +74,20 @@ sz_edge sz_operation_convert(sz_operation *operation, sz_node *schema)
     return edge;
 }
 
+/* Its const, else the first value of its enum that is not null. */
+static sz_json first_allowed(const sz_schema *schema)
+{
+    sz_json_iter values =
+        sz_json_children(sz_schema_constraint(schema, "enum"));
+
+    for (sz_json value; sz_json_next(&values, NULL, &value);) {
+        if (value.type != SZ_JSON_NULL) {
+            return value;
+        }
+    }
+    return sz_schema_constraint(schema, "const");
+}
+
 static const char *sample_of(const sz_operation *operation,
                              const sz_schema *schema)
 {
@@ -82,13 +96,8 @@ static const char *sample_of(const sz_operation *operation,
         {"date", "2000-01-01"},
         {"date-time", "2000-01-01T00:00:00Z"}};
     sz_json format = sz_schema_constraint(schema, "format");
-    sz_json value = sz_schema_constraint(schema, "const");
-    sz_json_iter values =
-        sz_json_children(sz_schema_constraint(schema, "enum"));
+    sz_json value = first_allowed(schema);
 
-    while (!(value.type & ~SZ_JSON_NULL)
-           && sz_json_next(&values, NULL, &value)) {
-    }
     if (value.type & ~(SZ_JSON_NULL | SZ_JSON_CONTAINER)) {
         return sz_texts_add(operation->loader->texts,
                             value.type == SZ_JSON_STRING

@@ -166,44 +166,57 @@ static long quantifier_len(const char *at)
     return *end == '}' ? end + 1 - at : FOREIGN;
 }
 
-/* Returns whether the group is an assertion, or FOREIGN. */
-static int open_group(reader *in)
+typedef enum {
+    TERM_REPEATABLE, /* a quantifier may follow */
+    TERM_FIXED,
+    TERM_FOREIGN
+} term_kind;
+
+/* `groups` is a stack: under one leading bit, a bit for each open group, which
+ * is set for an assertion. */
+static term_kind open_group(reader *in, apr_uint64_t *groups)
 {
-    if (copy_if(in, "(?=") || copy_if(in, "(?!") || copy_if(in, "(?<=")
-        || copy_if(in, "(?<!")) {
-        return 1;
-    }
-    return copy_if(in, "(?:") || (in->at[1] != '?' && copy_if(in, "("))
-               ? 0
-               : FOREIGN;
+    bool is_too_deep = *groups >> 63;
+    bool is_assertion = copy_if(in, "(?=") || copy_if(in, "(?!")
+                        || copy_if(in, "(?<=") || copy_if(in, "(?<!");
+    bool is_known = is_assertion || copy_if(in, "(?:")
+                    || (in->at[1] != '?' && copy_if(in, "("));
+
+    *groups = *groups << 1 | is_assertion;
+    return is_known && !is_too_deep ? TERM_FIXED : TERM_FOREIGN;
 }
 
-/* Returns whether a quantifier may follow, or FOREIGN. `groups` has a bit for
- * each open group, set for an assertion, under one leading bit. */
-static int read_term(reader *in, apr_uint64_t *groups)
+static term_kind close_group(apr_uint64_t *groups)
+{
+    bool was_assertion = *groups & 1;
+
+    *groups >>= 1;
+    if (!*groups) {
+        return TERM_FOREIGN;
+    }
+    return was_assertion ? TERM_FIXED : TERM_REPEATABLE;
+}
+
+static term_kind read_term(reader *in, apr_uint64_t *groups)
 {
     if (*in->at == '(') {
-        int kind = *groups >> 63 ? FOREIGN : open_group(in);
-
-        *groups = *groups << 1 | (kind == 1);
-        return kind == FOREIGN ? FOREIGN : 0;
+        return open_group(in, groups);
     }
     if (copy_if(in, ")")) {
-        int was_assertion = (int)(*groups & 1);
-
-        return (*groups >>= 1) ? !was_assertion : FOREIGN;
+        return close_group(groups);
     }
     if (*in->at == '[') {
-        return read_class(in) ? 1 : FOREIGN;
+        return read_class(in) ? TERM_REPEATABLE : TERM_FOREIGN;
     }
     if (copy_if(in, "^") || copy_if(in, "$") || copy_if(in, "|")
         || copy_if(in, "\\b") || copy_if(in, "\\B")) {
-        return 0;
+        return TERM_FIXED;
     }
     if (is_one_of(*in->at, "]{}")) {
         sz_buf_putc(in->out, '\\');
     }
-    return read_character(in, false) == FOREIGN ? FOREIGN : 1;
+    return read_character(in, false) == FOREIGN ? TERM_FOREIGN
+                                                : TERM_REPEATABLE;
 }
 
 bool sz_ecma_regex_translate(sz_buf *out, sz_str pattern)
@@ -211,21 +224,21 @@ bool sz_ecma_regex_translate(sz_buf *out, sz_str pattern)
     reader in = {sz_str_dup(out->pool, pattern), out};
     const char *end = in.at + pattern.len;
     apr_uint64_t groups = 1;
-    int is_repeatable = 0;
+    term_kind last = TERM_FIXED;
 
-    while (in.at < end && is_repeatable != FOREIGN) {
+    while (in.at < end && last != TERM_FOREIGN) {
         long len = quantifier_len(in.at);
 
         if (!len) {
-            is_repeatable = read_term(&in, &groups);
+            last = read_term(&in, &groups);
         }
-        else if (len == FOREIGN || !is_repeatable) {
+        else if (len == FOREIGN || last != TERM_REPEATABLE) {
             return false;
         }
         else {
             copy(&in, (apr_size_t)len + (in.at[len] == '?'));
-            is_repeatable = 0;
+            last = TERM_FIXED;
         }
     }
-    return is_repeatable != FOREIGN && groups == 1;
+    return last != TERM_FOREIGN && groups == 1;
 }

@@ -68,7 +68,7 @@ static void check_descriptions(const sz_tool *tool, apr_pool_t *pool)
     }
 }
 
-static int is_path_argument(const sz_tool *tool, sz_str name)
+static bool is_path_argument(const sz_tool *tool, sz_str name)
 {
     for (apr_size_t i = 0; i < tool->arguments.count; i++) {
         const sz_argument *argument = &tool->arguments.items[i];
@@ -78,10 +78,10 @@ static int is_path_argument(const sz_tool *tool, sz_str name)
             return argument->source != SZ_FROM_NOWHERE;
         }
     }
-    return 0;
+    return false;
 }
 
-static int is_fit_for_a_header(const char *text)
+static bool is_fit_for_a_header(const char *text)
 {
     return !text || !sz_ascii_has_control(sz_str_of(text));
 }
