@@ -3,8 +3,6 @@
 #include "base/ascii.h"
 #include "openapi/offer.h"
 
-#define MOST_FIELDS 64
-
 static void warn(const sz_operation *operation, const char *fault)
 {
     if (fault) {
@@ -36,21 +34,6 @@ static void add_headers(const sz_operation *operation, sz_node *response,
             APR_ARRAY_PUSH(names, const char *) = name->bytes;
         }
     }
-}
-
-static void read_fields(sz_operation *operation)
-{
-    const sz_schema *items = sz_schema_items(operation->output.schema);
-    sz_edges fields = sz_schema_edges(items ? items : operation->output.schema,
-                                      SZ_KEY_PROPERTIES);
-    apr_size_t count = fields.count < MOST_FIELDS ? fields.count : MOST_FIELDS;
-    const char **names =
-        apr_palloc(operation->loader->pool, count * sizeof(*names));
-
-    for (apr_size_t i = 0; i < count; i++) {
-        names[i] = fields.items[i].name->bytes;
-    }
-    operation->tool.response_fields = (sz_names){names, count};
 }
 
 static void read_success(sz_operation *operation, sz_node *response)
@@ -86,7 +69,6 @@ static void read_success(sz_operation *operation, sz_node *response)
         && (is_json || output.schema->types == SZ_JSON_STRING)) {
         warn(operation, output.schema->fault);
         operation->output = output;
-        read_fields(operation);
     }
 }
 

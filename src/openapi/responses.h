@@ -5,7 +5,7 @@
 
 #include "openapi/operation.h"
 
-/* Set its output, Accept, response headers and response fields. */
+/* Set its output, Accept and response headers. */
 void sz_responses_read(sz_operation *operation);
 
 #endif

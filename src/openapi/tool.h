@@ -92,7 +92,6 @@ typedef struct {
     const char *description;
     sz_names tags;
     sz_names search_terms;
-    sz_names response_fields; /* top-level names in the success response */
 
     const char *origin; /* where it was declared, for the operator */
     const sz_definition *definition;
