@@ -65,7 +65,7 @@ void sz_concept_add(sz_concept *concept, const sz_term *term, float likeness,
 }
 
 /* No stand-in counts as rarer than the word itself. */
-void sz_concept_close(const sz_concept *concept, float weight, float cover)
+void sz_concept_close(const sz_concept *concept, float weight, bool is_trailing)
 {
     const apr_array_header_t *matches = concept->scope->matches;
 
@@ -74,7 +74,8 @@ void sz_concept_close(const sz_concept *concept, float weight, float cover)
 
         match->gain =
             weight * match->likeness * fminf(match->gain, concept->rarity);
-        match->cover *= cover;
+        match->sentence = is_trailing ? 1 : concept->scope->sentence;
+        match->cover *= is_trailing ? sz_weights.trailing_cover : 1;
         if (match->likeness < sz_weights.same_word) {
             match->gain *=
                 sz_scope_blend(concept->scope, sz_weights.other_word);

@@ -19,8 +19,9 @@ typedef struct {
     /* Matches of one concept are side by side, and only the best counts. */
     apr_uint32_t concept; /* from 1 */
     float likeness;
-    float gain;  /* the score of a posting of full weight */
-    float cover; /* how much of the posting's shares it accounts for */
+    float gain;     /* the score of a posting of full weight */
+    float cover;    /* how much of the posting's shares it accounts for */
+    float sentence; /* the style that its weights are taken in */
     sz_part_of_query part;
 } sz_match;
 
@@ -76,8 +77,10 @@ void sz_concept_add_synonyms(sz_concept *concept, const sz_term *term,
 void sz_concept_add_stand_ins(sz_concept *concept, const sz_phrase *phrase,
                               const sz_token *token);
 
-/* Settle the gains, and scale what the matches cover. */
-void sz_concept_close(const sz_concept *concept, float weight, float cover);
+/* Settle the gains. A word after the first noun phrase is a value or a filter
+ * more often than a label's word: "issues by label". */
+void sz_concept_close(const sz_concept *concept, float weight,
+                      bool is_trailing);
 
 /* Take back its matches instead. Returns whether it had any. */
 bool sz_concept_discard(const sz_concept *concept);

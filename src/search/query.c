@@ -18,7 +18,7 @@ static void add_term(planner *p, const sz_term *term, sz_part_of_query part,
     sz_concept concept = sz_concept_open(&p->scope, part);
 
     sz_concept_add(&concept, term, 1, cover);
-    sz_concept_close(&concept, weight, 1);
+    sz_concept_close(&concept, weight, false);
 }
 
 static sz_part_of_query part_of(const sz_token *token)
@@ -71,7 +71,7 @@ static void add_word(planner *p, apr_size_t at)
     p->has_unknown_word |= is_unknown(&concept, token);
     sz_concept_close(&concept,
                      weight_of(&p->scope, token) * p->wording.trust[at],
-                     token->is_trailing ? sz_weights.trailing_cover : 1);
+                     token->is_trailing);
 }
 
 static void add_pair(planner *p, const sz_token *first)
@@ -84,7 +84,7 @@ static void add_pair(planner *p, const sz_token *first)
         sz_concept concept = sz_concept_open(&p->scope, SZ_PART_HEAD);
 
         sz_concept_add_synonyms(&concept, term, 1);
-        sz_concept_close(&concept, 1, 1);
+        sz_concept_close(&concept, 1, false);
     }
     else if (first[0].word.is_syllable && first[1].word.is_syllable) {
         add_term(p, term, SZ_PART_NOUN, 1, 0.5F);
@@ -275,7 +275,7 @@ sz_plan sz_query_plan(const sz_index *index, const sz_view *view, sz_str text,
     p.scope = (sz_scope){index, view, plan.matches, 0};
     p.names_something = p.has_unknown_word = false;
     sz_wording_read(&p.wording, &p.scope, text);
-    plan.sentence = p.scope.sentence = measure_sentence(phrase);
+    p.scope.sentence = measure_sentence(phrase);
     add_words(&p);
     plan.first_implied = plan.matches->nelts;
 

@@ -18,7 +18,6 @@ typedef struct {
     unsigned covered[SZ_SHARE_COUNT];
     unsigned best_covered;
     const float *api_factors; /* by tool id, or NULL */
-    float sentence;           /* as in sz_scope */
     float kinship;
     bool only_reads;
     bool is_doubtful; /* see search/answerable.h */

@@ -58,7 +58,7 @@ static apr_size_t list_by_name(const ranking *r, apr_uint32_t *hits)
 static void gather(ranking *r, const sz_match *match)
 {
     const unsigned gain = (unsigned)(match->gain * GAIN_SCALE);
-    const unsigned sentence_gain = (unsigned)((float)gain * r->plan.sentence);
+    const unsigned sentence_gain = (unsigned)((float)gain * match->sentence);
     const unsigned keyword_gain = gain - sentence_gain;
     const apr_uint16_t concept = (apr_uint16_t)match->concept;
     const apr_uint16_t part = (apr_uint16_t)(match->cover * 256);

@@ -83,8 +83,9 @@ static const char *const desk =
        "  /phones:\n"
        "    post: {operationId: phone, summary: Add a phone}\n"
        "  /branches:\n"
-       "    get: {operationId: near, summary: Nearby, parameters: [{name: lat, "
-       "in: query, description: The latitude}, {name: lon, in: query, "
+       "    get: {operationId: near, summary: Nearby, parameters: [{name: "
+       "latitude, "
+       "in: query, description: The latitude}, {name: longitude, in: query, "
        "description: The longitude}]}\n"
        "  /trips:\n"
        "    get: {operationId: trip, summary: List the trips of a driver}\n";
