@@ -1,13 +1,13 @@
-# Large results in an ap_socache store, and whose they are.
+# Large results in each kind of store, and whose they are.
 use v5.36;
 
 use List::Util qw(max sum);
 use Sezzlee::Daemon qw(free_port);
-use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd tls_host tool_call);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd openapi tls_host tool_call);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
 use Sezzlee::Services qw(redis);
-use Sezzlee::Util qw(read_file wait_until);
+use Sezzlee::Util qw(read_file run_or_die wait_until);
 use Test::More;
 
 my $MIB = 1 << 20;
@@ -97,6 +97,72 @@ subtest 'a full store drops whole results' => sub {
         'a restart takes up a new size';
 };
 
+sub memcached () {
+    my $port = free_port();
+    return $port, Sezzlee::Daemon->start(port => $port,
+        command => [qw(memcached -u nobody -l 127.0.0.1 -p), $port]);
+}
+
+subtest 'a caller pushes out only their own results' => sub {
+    my $redis = redis(qw(--maxmemory 64mb --maxmemory-policy volatile-lru));
+    my ($memcached_port, $memcached) = memcached();
+    for my $store ('shmcb:x(40000000)', 'redis:127.0.0.1:' . $redis->port,
+        "memcache:127.0.0.1:$memcached_port") {
+        my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb socache_memcache)],
+            files => { 'htdocs/files/a.txt' => text_of(300_000), 'htdocs/files/b.txt' => 'b' x (4 * $MIB) },
+            config => "SezzleeStore $store\n$MCP");
+        my ($alice, $bob) = map { $httpd->client(headers => { basic_auth($_) }) } qw(alice bob);
+        my $handle = keep($alice, 'a.txt');
+        my @flood = map { keep($bob, 'b.txt') } 1 .. 20;
+        is_deeply [peek($alice, $handle), map { peek($bob, $_) } @flood[0, -2, -1]],
+            [qw(ok result_unavailable ok ok)], $store =~ s/:.*//r;
+    }
+};
+
+subtest 'made-up credentials do not take the whole store' => sub {
+    my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)], expect => [qr/SZ0305/],
+        files => { 'htdocs/files/a.txt' => text_of(300_000) },
+        config => "SezzleeStore shmcb:x(2000000)\n$MCP");
+    my ($neighbour, $stranger) = ($httpd->client, $httpd->client(from => '127.0.0.2'));
+    my $handle = keep($neighbour, 'a.txt');
+    my @flood = map { keep($httpd->client(headers => { 'X-Api-Key' => $_ }), 'a.txt') } 1 .. 10;
+    is $flood[-1], 'response_too_large', 'they are refused in the end';
+    is peek($neighbour, $handle), 'ok', 'a result from the same address stays';
+    is peek($stranger, keep($stranger, 'a.txt')), 'ok', 'another address finds room';
+};
+
+subtest 'a result does not hang on listing' => sub {
+    my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)], expect => [qr/sezzlee:warn/],
+        files => { 'htdocs/files/a.txt' => text_of(300_000) },
+        config => endpoint('/mcp', $TOOL, 'SezzleeOnUnknown hide')
+            . "<Location /files/secret.txt>\nRequire all denied\n</Location>\n");
+    my $client = $httpd->client;
+    is $client->call(load_tool => { name => 'get_file' })->{answer}{error}, 'unknown_tool', 'the tool is hidden';
+    is peek($client, keep($client, 'a.txt')), 'ok', 'its result is read';
+};
+
+subtest 'Redis' => sub {
+    my $redis = redis();
+    my @cli = (qw(redis-cli -n 1 -p), $redis->port);
+    my ($commands) = read_file('docs/reference/store.md') =~ /^ACL SETUSER (.*)/m;
+    run_or_die(@cli, qw(ACL SETUSER), split ' ', $commands);
+    my $httpd = Sezzlee::Httpd->start(modules => ['mime'],
+        files => { 'htdocs/files/a.txt' => 'a' x (12 * $MIB) },
+        config => 'SezzleeStore redis:sezzlee:s3cret@127.0.0.1:' . $redis->port . "/1\n"
+            . endpoint('/mcp', $TOOL, 'SezzleeRateLimit 99 99'));
+    my $client = $httpd->client(headers => { basic_auth('alice'), Cookie => 'a=1', 'X-Customer-Id' => 7 });
+    my @handles = map { keep($client, 'a.txt') } 1 .. 3;
+    is_deeply [map { peek($client, $_) } @handles], [qw(result_unavailable ok ok)],
+        'the ACL of the manual is enough';
+
+    # As version 0.1.0 stored it for this caller.
+    my ($handle, $key) = qw(13072a640bc569f4860bd6ee328a46fe 6896316a180bcf6b6de5b5eeec6eecf6);
+    run_or_die(@cli, SETEX => "sezzlee:result:$key", 600, qq{Jget_file\n[{"id":1},{"id":2}]});
+    is_deeply part($client, $handle, path => '/1')->{value}, { id => 2 }, 'format 1 still opens';
+    is peek($httpd->client(headers => { basic_auth('bob') }), $handle), 'result_unavailable',
+        '... for its caller alone';
+};
+
 subtest 'a child killed at work leaves the store usable' => sub {
     my $text = text_of(4 * $MIB);
     my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)],
@@ -120,8 +186,10 @@ subtest 'a handle is its caller\'s' => sub {
     my $basic = "AuthType Basic\nAuthName x\nAuthUserFile users\nRequire valid-user\n";
     my $httpd = Sezzlee::Httpd->start(ports => ['tls'], expect => [qr/auth_openidc:warn/],
         modules => [qw(mime socache_shmcb auth_basic authn_file auth_openidc ssl)],
-        files => { users => htpasswd(qw(alice bob)), 'htdocs/files/a.txt' => text_of(300_000) },
-        config => $MCP . endpoint('/other', $TOOL) . endpoint('/basic', $TOOL, $basic)
+        files => { users => htpasswd(qw(alice bob)), 'htdocs/files/a.txt' => text_of(300_000),
+            'api.json' => { %{ openapi('/a' => { get => {} }) }, components => { securitySchemes =>
+                { shop => { type => 'apiKey', in => 'header', name => 'X-Shop' } } } } },
+        config => endpoint('/mcp', $TOOL, 'SezzleeOpenAPI api.json') . endpoint('/other', $TOOL) . endpoint('/basic', $TOOL, $basic)
             . endpoint('/token', $TOOL, 'AuthType oauth20', 'Require valid-user')
             . tls_host('SSLVerifyClient optional') . <<~"CONF");
         OIDCOAuthVerifySharedKeys plain##$KEY
@@ -145,7 +213,9 @@ subtest 'a handle is its caller\'s' => sub {
         ['another endpoint', \@alice, [@alice, endpoint => '/other']],
         ['another virtual host', [host => 'one.example'], [host => 'two.example']],
         map { ["another $_", $header->($_, 'a=1'), $header->($_, 'a=2')] }
-            qw(Cookie X-API-Key apikey Private-Token X-Tenant-Id X-Forwarded-User X-Auth-Request-Email),
+            qw(Cookie X-API-Key apikey Private-Token X-Tenant-Id X-Forwarded-User X-Auth-Request-Email
+                X-Customer-Id X-Subject X-Shop),
+        ['one more header', \@alice, $header->('X-Shop' => 1)],
     );
     my @same = (
         ['a renewed token', [$token->(sub => 'alice')], [$token->(sub => 'alice', jti => 2)]],
@@ -188,9 +258,7 @@ subtest 'a prolonged session keeps its handles' => sub {
 
 subtest 'other providers, and none' => sub {
     my %options = (files => { 'htdocs/files/a.txt' => text_of(300_000) });
-    my $port = free_port();
-    my $memcached = Sezzlee::Daemon->start(port => $port,
-        command => [qw(memcached -u nobody -l 127.0.0.1 -p), $port]);
+    my ($port, $memcached) = memcached();
     my $httpd = Sezzlee::Httpd->start(%options, modules => [qw(mime socache_memcache)],
         config => "SezzleeStore memcache:127.0.0.1:$port\n$MCP");
     ok read_all($httpd->client, keep($httpd->client, 'a.txt')) eq text_of(300_000), 'memcache';

@@ -4,54 +4,56 @@
 #include "http_ssl.h"
 
 #include "base/digest.h"
+#include "base/header_role.h"
 #include "dispatch/caller.h"
+#include "httpd/auth_type.h"
 
 /* A subscriber is given at least a /64, and may use any address in it. */
 #define IPV6_NETWORK_BYTES 8
 
-/* A backend may take any header for a credential, while proxies and tracers add
- * headers that change with each request. Only their names tell them apart. */
-static const char *const identifying_words[] = {
-    "access", "account", "auth",   "cert",     "client", "cookie",    "cred",
-    "email",  "group",   "jwt",    "identity", "key",    "org",       "pass",
-    "role",   "secret",  "tenant", "session",  "token",  "principal", "user",
-};
-static const char *const incidental_words[] = {
-    "user-agent", "idempotency", "request-id",  "requestid",
-    "trace",      "client-ip",   "client-port", "clientip",
-};
-/* Load balancers renew these cookies as the calls go by. */
-static const char *const incidental_cookies[] = {"AWSALB", "__cf_bm"};
+/* Whether a header, whose name is in lower case, is a part of the key. */
+typedef bool header_test(const char *name, sz_names scheme_headers);
 
-/* These name the user as the caller typed it. */
-static const char *const typed_auth_types[] = {"Basic", "form"};
-
-/* These name the user by an Authorization header that changes over time. */
-static const char *const renewing_auth_types[] = {
-    "oauth2", "oauth20", "auth-openidc", "Digest", "GSSAPI",
-};
-
-/* These name the user by a cookie that they rewrite to prolong the session. */
-static const char *const session_auth_types[] = {"form", "openid-connect",
-                                                 "auth-openidc"};
+static bool may_identify(const char *name, sz_names scheme_headers)
+{
+    return sz_header_role_of(name, scheme_headers) >= SZ_ROLE_SCOPE;
+}
 
 static bool holds_any(const char *text, const char *const *words,
                       apr_size_t count)
 {
     for (apr_size_t i = 0; i < count; i++) {
-        if (ap_strcasestr(text, words[i])) {
+        if (ap_strstr_c(text, words[i])) {
             return true;
         }
     }
     return false;
 }
 
-static bool is_auth_type(request_rec *r, const char *const *types,
-                         apr_size_t count)
+/* These words define format 1, and so never change. */
+static bool is_in_format_1(const char *name, sz_names scheme_headers)
 {
-    const char *type = ap_auth_type(r);
+    static const char *const counted[] = {
+        "access", "account",   "auth",  "cert",   "client",   "cookie",
+        "cred",   "email",     "group", "jwt",    "identity", "key",
+        "org",    "pass",      "role",  "secret", "tenant",   "session",
+        "token",  "principal", "user"};
+    static const char *const left_out[] = {
+        "user-agent", "idempotency", "request-id",  "requestid",
+        "trace",      "client-ip",   "client-port", "clientip"};
 
-    return type && holds_any(type, types, count);
+    (void)scheme_headers;
+    return holds_any(name, counted, SZ_COUNT_OF(counted))
+           && !holds_any(name, left_out, SZ_COUNT_OF(left_out));
+}
+
+/* Of the module that named the user; all false when none did. */
+static sz_auth_traits login_traits(request_rec *r, const char *user)
+{
+    const sz_auth_traits *traits =
+        user ? sz_auth_traits_of(ap_auth_type(r)) : NULL;
+
+    return traits ? *traits : (sz_auth_traits){0};
 }
 
 /* The main server's name is the machine's, and so differs between nodes. */
@@ -134,7 +136,7 @@ void sz_caller_key_add_proven(sz_buf *fields, request_rec *r)
         /* A directory server admits alice as Alice and as " alice" too. */
         char *spelling = apr_pstrdup(r->pool, user);
 
-        if (is_auth_type(r, typed_auth_types, SZ_COUNT_OF(typed_auth_types))) {
+        if (login_traits(r, user).takes_name_as_typed) {
             apr_collapse_spaces(spelling, spelling);
             ap_str_tolower(spelling);
         }
@@ -151,13 +153,6 @@ void sz_caller_key_add_proven(sz_buf *fields, request_rec *r)
     }
 }
 
-static bool may_identify(const char *header)
-{
-    return holds_any(header, identifying_words, SZ_COUNT_OF(identifying_words))
-           && !holds_any(header, incidental_words,
-                         SZ_COUNT_OF(incidental_words));
-}
-
 static int compare_lines(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -167,11 +162,9 @@ static void push_cookies(apr_array_header_t *lines, const char *cookies)
 {
     while (*(cookies += strspn(cookies, "; "))) {
         const char *cookie = ap_getword(lines->pool, &cookies, ';');
-        const char *name =
-            apr_pstrmemdup(lines->pool, cookie, strcspn(cookie, "="));
+        sz_str name = {cookie, strcspn(cookie, "=")};
 
-        if (!holds_any(name, incidental_cookies,
-                       SZ_COUNT_OF(incidental_cookies))) {
+        if (sz_cookie_role_of(name) != SZ_ROLE_PLAIN) {
             APR_ARRAY_PUSH(lines, const char *) =
                 apr_pstrcat(lines->pool, "cookie:", cookie, NULL);
         }
@@ -179,16 +172,11 @@ static void push_cookies(apr_array_header_t *lines, const char *cookies)
 }
 
 /* Sorted, since a proxy may reorder them. Returns how many were added. */
-static int add_headers(sz_buf *fields, request_rec *r, bool has_user)
+static int add_headers(sz_buf *fields, request_rec *r, const char *user,
+                       header_test *counts, sz_names scheme_headers)
 {
     /* A caller whose token or session is renewed stays the same caller. */
-    bool skips_authorization =
-        has_user
-        && is_auth_type(r, renewing_auth_types,
-                        SZ_COUNT_OF(renewing_auth_types));
-    bool skips_cookies =
-        has_user
-        && is_auth_type(r, session_auth_types, SZ_COUNT_OF(session_auth_types));
+    sz_auth_traits login = login_traits(r, user);
     const apr_array_header_t *headers =
         apr_table_elts(sz_caller_of(r)->headers);
     apr_array_header_t *lines = apr_array_make(r->pool, 4, sizeof(char *));
@@ -200,10 +188,10 @@ static int add_headers(sz_buf *fields, request_rec *r, bool has_user)
 
         ap_str_tolower(name);
         if (!strcmp(name, "cookie")) {
-            push_cookies(lines, skips_cookies ? "" : header->val);
+            push_cookies(lines, login.has_session ? "" : header->val);
         }
-        else if (may_identify(name)
-                 && !(skips_authorization && !strcmp(name, "authorization"))) {
+        else if (counts(name, scheme_headers)
+                 && !(login.renews_header && !strcmp(name, "authorization"))) {
             APR_ARRAY_PUSH(lines, const char *) =
                 apr_pstrcat(r->pool, name, ":", header->val, NULL);
         }
@@ -215,7 +203,8 @@ static int add_headers(sz_buf *fields, request_rec *r, bool has_user)
     return lines->nelts;
 }
 
-void sz_caller_key_add_presented(sz_buf *fields, request_rec *r)
+static void add_presented(sz_buf *fields, request_rec *r, header_test *counts,
+                          sz_names scheme_headers)
 {
     const char *user = proven_user(r);
     const char *certificate = tls_variable(r, "SSL_CLIENT_CERT");
@@ -225,7 +214,20 @@ void sz_caller_key_add_presented(sz_buf *fields, request_rec *r)
     sz_digest_add_field(fields, certificate);
     /* A hosted agent's address changes between calls, so it is a last
      * resort. */
-    if (!add_headers(fields, r, user != NULL) && !user && !*certificate) {
+    if (!add_headers(fields, r, user, counts, scheme_headers) && !user
+        && !*certificate) {
         add_network(fields, r);
     }
+}
+
+void sz_caller_key_add_identity(sz_buf *fields, request_rec *r,
+                                const sz_endpoint *endpoint)
+{
+    add_presented(fields, r, may_identify,
+                  endpoint->service.catalog->credential_headers);
+}
+
+void sz_caller_key_add_presented(sz_buf *fields, request_rec *r)
+{
+    add_presented(fields, r, is_in_format_1, (sz_names){0});
 }

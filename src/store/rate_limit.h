@@ -1,4 +1,4 @@
-/* SezzleeRateLimit, counted across children and nodes. */
+/* SezzleeRateLimit, counted across children and nodes. Safe from any thread. */
 #ifndef SZ_RATE_LIMIT_H
 #define SZ_RATE_LIMIT_H
 

@@ -17,6 +17,10 @@
 #define REST_SECONDS 3
 #define IDLE_CONNECTIONS 16
 
+/* hiredis keeps a reply's buffer until the next one comes, so a connection that
+ * has read more than this is not kept. */
+#define LARGEST_IDLE_BUFFER ((size_t)256 << 10)
+
 #define COUNT_SCRIPT                                                           \
     "local count = redis.call('INCR', KEYS[1]) "                               \
     "if count == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end "           \
@@ -68,9 +72,11 @@ static const char *configure(const char *name, const char *address,
     return NULL;
 }
 
-static apr_status_t start(server_rec *server, apr_pool_t *pconf)
+static apr_status_t start(server_rec *server, apr_pool_t *pconf,
+                          sz_store_room *room)
 {
     (void)server;
+    (void)room;
     server_health = sz_shared_map(sizeof(*server_health), pconf);
     return server_health ? apr_queue_create(&idle, IDLE_CONNECTIONS, pconf)
                          : APR_ENOMEM;
@@ -230,7 +236,8 @@ static const redisReply *run(request_rec *r, apr_pool_t *pool, int type,
         return NULL;
     }
     note_answer(r);
-    if (apr_queue_trypush(idle, connection) != APR_SUCCESS) {
+    if (reply->len > LARGEST_IDLE_BUFFER
+        || apr_queue_trypush(idle, connection) != APR_SUCCESS) {
         redisFree(connection);
     }
     if (reply->type == REDIS_REPLY_ERROR
@@ -249,31 +256,47 @@ static const char *hex(const request_rec *r, const sz_digest *key)
     return apr_pescape_hex(r->pool, key->bytes, sizeof(key->bytes), 0);
 }
 
-static bool put(request_rec *r, const sz_digest *key,
-                const sz_store_value *value)
+static apr_status_t put(request_rec *r, const sz_digest *key,
+                        const sz_store_value *value)
 {
-    return run(r, r->pool, REDIS_REPLY_STATUS,
-               "SETEX sezzlee:result:%s %d %s\n%b", hex(r, key),
-               SZ_STORED_SECONDS, value->label, value->bytes.ptr,
-               value->bytes.len)
-           != NULL;
+    const redisReply *reply =
+        run(r, r->pool, REDIS_REPLY_STATUS, "SETEX sezzlee:result:%s %d %s\n%b",
+            hex(r, key), SZ_STORED_SECONDS, value->label, value->bytes.ptr,
+            value->bytes.len);
+
+    return reply ? APR_SUCCESS : APR_EGENERAL;
 }
 
-static bool get(request_rec *r, const sz_digest *key, sz_store_value *value,
-                apr_pool_t *pool)
+static apr_status_t get(request_rec *r, const sz_digest *key,
+                        sz_store_value *value, apr_pool_t *pool)
 {
     const redisReply *reply =
         run(r, pool, REDIS_REPLY_STRING, "GET sezzlee:result:%s", hex(r, key));
     char *label_end = reply ? memchr(reply->str, '\n', reply->len) : NULL;
 
     if (!label_end) {
-        return 0;
+        return APR_NOTFOUND;
     }
     *label_end = '\0';
     *value = (sz_store_value){
         reply->str,
         {label_end + 1, (apr_size_t)(reply->str + reply->len - label_end - 1)}};
-    return 1;
+    return APR_SUCCESS;
+}
+
+/* As DEL does, but with a command that counting needs an ACL to allow anyway.
+ */
+static bool delete_key(request_rec *r, const char *kind, const sz_digest *key)
+{
+    const redisReply *reply = run(r, r->pool, REDIS_REPLY_INTEGER,
+                                  "EXPIRE sezzlee:%s:%s 0", kind, hex(r, key));
+
+    return reply && reply->integer == 1;
+}
+
+static void remove_value(request_rec *r, const sz_digest *key)
+{
+    delete_key(r, "result", key);
 }
 
 static apr_status_t put_note(request_rec *r, const sz_digest *key, sz_str note,
@@ -299,10 +322,7 @@ static apr_status_t get_note(request_rec *r, const sz_digest *key, sz_str *note)
 
 static apr_status_t remove_note(request_rec *r, const sz_digest *key)
 {
-    const redisReply *reply = run(r, r->pool, REDIS_REPLY_INTEGER,
-                                  "DEL sezzlee:note:%s", hex(r, key));
-
-    return reply && reply->integer == 1 ? APR_SUCCESS : APR_NOTFOUND;
+    return delete_key(r, "note", key) ? APR_SUCCESS : APR_NOTFOUND;
 }
 
 static apr_status_t count_call(request_rec *r, const sz_digest *key,
@@ -331,6 +351,7 @@ const sz_store_kind sz_redis_store = {
     .start = start,
     .put = put,
     .get = get,
+    .remove = remove_value,
     .put_note = put_note,
     .get_note = get_note,
     .remove_note = remove_note,

@@ -2,8 +2,9 @@
 
 #include "httpd/config.h"
 #include "httpd/log.h"
-#include "store/redis.h"
 #include "httpd/shared.h"
+#include "store/quota.h"
+#include "store/redis.h"
 #include "store/socache.h"
 
 /* Of the configuration in force; each reading starts it anew. */
@@ -12,6 +13,9 @@ static const char *provider_name;
 
 static const sz_store_kind *kind_called(const char *name)
 {
+    if (strcmp(name, "shmcb") == 0 || strcmp(name, "default") == 0) {
+        return &sz_shmcb_store;
+    }
     if (strcmp(name, "redis") != 0) {
         return &sz_socache_store;
     }
@@ -63,16 +67,61 @@ const char *sz_store_name(void)
     return provider_name;
 }
 
-bool sz_store_put(request_rec *r, const sz_digest *key,
-                  const sz_store_value *value)
+static apr_status_t replace(request_rec *r, const apr_array_header_t *removed,
+                            const sz_digest *key, const sz_store_value *value)
 {
+    for (int i = 0; i < removed->nelts; i++) {
+        kind->remove(r, &APR_ARRAY_IDX(removed, i, sz_digest));
+    }
     return kind->put(r, key, value);
 }
 
-bool sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value,
-                  apr_pool_t *pool)
+apr_status_t sz_store_put(request_rec *r, const sz_digest *key,
+                          const sz_store_value *value,
+                          const sz_store_owner *owner)
 {
-    return kind->get(r, key, value, pool);
+    if (!sz_shared_lock(SZ_LOCK_STORE, r)) {
+        return APR_EGENERAL;
+    }
+    const apr_array_header_t *removed =
+        sz_quota_admit(owner, key, value->bytes.len, r->pool);
+    apr_status_t status = APR_ENOSPC;
+
+    if (removed && kind->is_in_memory) {
+        status = replace(r, removed, key, value);
+    }
+    sz_shared_unlock(SZ_LOCK_STORE);
+    /* Nobody waits at the lock for the network. */
+    if (removed && !kind->is_in_memory) {
+        status = replace(r, removed, key, value);
+    }
+
+    if (!removed) {
+        ap_log_rerror(APLOG_MARK, APLOG_WARNING, 0, r,
+                      SZ_LOGNO(0305) "SezzleeStore has no room for a result of "
+                                     "%" APR_SIZE_T_FMT " bytes: it is over "
+                                     "half the store, or others hold the rest",
+                      value->bytes.len);
+    }
+    else if (status != APR_SUCCESS && sz_shared_lock(SZ_LOCK_STORE, r)) {
+        sz_quota_cancel(key);
+        sz_shared_unlock(SZ_LOCK_STORE);
+    }
+    return status;
+}
+
+apr_status_t sz_store_get(request_rec *r, const sz_digest *key,
+                          sz_store_value *value, apr_pool_t *pool)
+{
+    if (kind->is_in_memory && !sz_shared_lock(SZ_LOCK_STORE, r)) {
+        return APR_EGENERAL;
+    }
+    apr_status_t status = kind->get(r, key, value, pool);
+
+    if (kind->is_in_memory) {
+        sz_shared_unlock(SZ_LOCK_STORE);
+    }
+    return status;
 }
 
 sz_store_health sz_store_check(request_rec *r)
@@ -145,7 +194,14 @@ static int start(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
         return OK;
     }
 
-    apr_status_t status = kind->start(server, pconf);
+    sz_store_room room = SZ_STORE_REMOTE_ROOM;
+    apr_status_t status = kind->start(server, pconf, &room);
+    if (status == APR_SUCCESS) {
+        status = sz_quota_start(room);
+    }
+    if (status == APR_SUCCESS) {
+        status = sz_shared_make_lock(SZ_LOCK_STORE, server);
+    }
     if (status != APR_SUCCESS) {
         ap_log_error(APLOG_MARK, APLOG_CRIT, status, server,
                      SZ_LOGNO(0304) "cannot start the %s store", provider_name);
@@ -164,6 +220,6 @@ void sz_store_register_hooks(void)
 
 const command_rec sz_store_directives[] = {
     AP_INIT_TAKE1("SezzleeStore", set_provider, NULL, RSRC_CONF,
-                  "an ap_socache provider, as provider[:arguments]"),
+                  "redis or an ap_socache provider, as name[:arguments]"),
     {.name = NULL},
 };

@@ -11,25 +11,45 @@
 
 #define SZ_STORE_MAX_LABEL 100
 #define SZ_STORE_MAX_NOTE 16384
-/* Text may grow to three times its size on its way to UTF-8. */
-#define SZ_STORE_MAX_BYTES (3 * SZ_STORED_MAX_BYTES)
 
 typedef struct {
     const char *label; /* one line of at most SZ_STORE_MAX_LABEL bytes */
     sz_str bytes;
 } sz_store_value;
 
-/* What each kind of store does. `start` runs in post_config; the others are
- * those below. */
+/* Whose a value is, as fields for a digest: see caller_key.h. */
+typedef struct {
+    sz_str proven;
+    sz_str presented;
+} sz_store_owner;
+
+/* The bytes that this node's values may take in a store. */
+typedef struct {
+    apr_size_t capacity;
+    apr_size_t per_caller;
+} sz_store_room;
+
+/* For a server elsewhere, whose size is not known. One caller stays within half
+ * of memcached's default. */
+#define SZ_STORE_REMOTE_ROOM                                                   \
+    ((sz_store_room){(apr_size_t)1 << 30, (apr_size_t)32 << 20})
+
+/* What each kind of store does; most are those below. */
 typedef struct {
     /* Returns NULL, or why the store cannot be used. */
     const char *(*configure)(const char *name, const char *arguments,
                              apr_pool_t *pconf, apr_pool_t *ptemp);
-    apr_status_t (*start)(server_rec *server, apr_pool_t *pconf);
-    bool (*put)(request_rec *r, const sz_digest *key,
-                const sz_store_value *value);
-    bool (*get)(request_rec *r, const sz_digest *key, sz_store_value *value,
-                apr_pool_t *pool);
+    /* For post_config. `room` is SZ_STORE_REMOTE_ROOM unless it is set. */
+    apr_status_t (*start)(server_rec *server, apr_pool_t *pconf,
+                          sz_store_room *room);
+
+    bool is_in_memory; /* the next three need SZ_LOCK_STORE */
+    apr_status_t (*put)(request_rec *r, const sz_digest *key,
+                        const sz_store_value *value);
+    apr_status_t (*get)(request_rec *r, const sz_digest *key,
+                        sz_store_value *value, apr_pool_t *pool);
+    void (*remove)(request_rec *r, const sz_digest *key);
+
     apr_status_t (*put_note)(request_rec *r, const sz_digest *key, sz_str note,
                              int seconds);
     apr_status_t (*get_note)(request_rec *r, const sz_digest *key,
@@ -67,14 +87,16 @@ sz_store_health sz_store_check(request_rec *r);
 apr_status_t sz_store_count(request_rec *r, const sz_digest *key, int seconds,
                             apr_int64_t *count, apr_interval_time_t *time_left);
 
-/* Keep `value` for SZ_STORED_SECONDS, under a key that is used only once.
- * Returns false on failure. */
-bool sz_store_put(request_rec *r, const sz_digest *key,
-                  const sz_store_value *value);
+/* Keep `value` for SZ_STORED_SECONDS, under a key that is used only once. It
+ * may push out its owner's oldest values, but nobody else's: APR_ENOSPC when
+ * that is not enough. */
+apr_status_t sz_store_put(request_rec *r, const sz_digest *key,
+                          const sz_store_value *value,
+                          const sz_store_owner *owner);
 
-/* Returns false unless the whole value is there. It lives in `pool`. */
-bool sz_store_get(request_rec *r, const sz_digest *key, sz_store_value *value,
-                  apr_pool_t *pool);
+/* APR_NOTFOUND unless the whole value is there. It lives in `pool`. */
+apr_status_t sz_store_get(request_rec *r, const sz_digest *key,
+                          sz_store_value *value, apr_pool_t *pool);
 
 /* Notes are small values, each with its own lifetime. A store may lose one
  * early, so nothing may be allowed because a note is missing. These three

@@ -24,7 +24,7 @@ typedef struct {
 /* The handle is the digest's secret. Another caller thus looks under another
  * key, and the store holds nothing to test a guessed password against. */
 static sz_digest key_of(request_rec *r, const sz_endpoint *endpoint,
-                        const unsigned char handle[HANDLE_BYTES])
+                        const unsigned char handle[HANDLE_BYTES], sz_str caller)
 {
     sz_buf *fields = sz_buf_make(r->pool, 1024);
     sz_digest_key secret;
@@ -34,8 +34,26 @@ static sz_digest key_of(request_rec *r, const sz_endpoint *endpoint,
         secret.bytes[HANDLE_BYTES + i] = (unsigned char)~handle[i];
     }
     sz_caller_key_add_endpoint(fields, endpoint);
-    sz_caller_key_add_presented(fields, r);
+    sz_buf_add(fields, caller);
     return sz_digest_of(&secret, sz_buf_str(fields));
+}
+
+static sz_str caller_in_format_2(request_rec *r, const sz_endpoint *endpoint)
+{
+    sz_buf *fields = sz_buf_make(r->pool, 1024);
+
+    /* So that no key of format 1, which asks less, opens a newer result. */
+    sz_digest_add_field(fields, "format 2");
+    sz_caller_key_add_identity(fields, r, endpoint);
+    return sz_buf_str(fields);
+}
+
+static sz_str caller_in_format_1(request_rec *r)
+{
+    sz_buf *fields = sz_buf_make(r->pool, 1024);
+
+    sz_caller_key_add_presented(fields, r);
+    return sz_buf_str(fields);
 }
 
 static char mark_of(const sz_stored *stored)
@@ -58,12 +76,17 @@ const char *sz_stored_results_keep(request_rec *r, const sz_endpoint *endpoint,
         return NULL;
     }
 
-    sz_digest key = key_of(r, endpoint, handle);
+    sz_buf *proven = sz_buf_make(r->pool, 64);
+    sz_caller_key_add_proven(proven, r);
+
+    sz_store_owner owner = {sz_buf_str(proven),
+                            caller_in_format_2(r, endpoint)};
+    sz_digest key = key_of(r, endpoint, handle, owner.presented);
     sz_store_value value = {
         apr_psprintf(r->pool, "%c%s", mark_of(stored), stored->tool_name),
         stored->body,
     };
-    return sz_store_put(r, &key, &value)
+    return sz_store_put(r, &key, &value, &owner) == APR_SUCCESS
                ? apr_pescape_hex(r->pool, handle, sizeof(handle), 0)
                : NULL;
 }
@@ -128,8 +151,13 @@ const sz_stored *sz_stored_results_fetch(request_rec *r,
         return NULL;
     }
 
-    sz_digest key = key_of(r, endpoint, bytes);
-    if (!sz_store_get(r, &key, &value, pool) || !*value.label) {
+    sz_digest key = key_of(r, endpoint, bytes, caller_in_format_2(r, endpoint));
+    apr_status_t status = sz_store_get(r, &key, &value, pool);
+    if (status == APR_NOTFOUND) {
+        key = key_of(r, endpoint, bytes, caller_in_format_1(r));
+        status = sz_store_get(r, &key, &value, pool);
+    }
+    if (status != APR_SUCCESS || !*value.label) {
         return NULL;
     }
 

@@ -1,4 +1,5 @@
-/* Large results, kept in the store for the caller that they were issued to. */
+/* Large results, kept in the store for the caller that they were issued to.
+ * Safe from any thread. */
 #ifndef SZ_STORED_RESULTS_H
 #define SZ_STORED_RESULTS_H
 
