@@ -168,7 +168,7 @@ sub selected ($name, @paths) {
 is selected(rows => 'total')->{text}, '{"status":200,"body":{"total":20000}}', 'the budget applies after select';
 is_deeply selected(rows => qw(total rows.nme))->{answer}{error}, undef, 'a wrong name is no error';
 is_deeply selected(numbers => qw(id q))->{answer}{unmatched}, ['q'], '... but is named';
-is selected(numbers => 1 .. 257)->{answer}{error}, 'invalid_selection', 'too many paths are';
+is selected(numbers => map { "n$_" } 1 .. 257)->{answer}{error}, 'invalid_selection', 'too many paths are';
 is decode_base64(call('photo')->{content}[1]{data}), $PNG x 2000, 'an image is not held to the budget';
 
 sub peak_memory () { return 1024 * max $httpd->kilobytes('VmHWM') }

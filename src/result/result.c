@@ -306,8 +306,3 @@ void sz_result_render(sz_answer *answer, const sz_request *request,
         sz_failure_write_unread(answer, request, response, limits->budget);
     }
 }
-
-apr_size_t sz_result_read_cap(const sz_result_limits *limits)
-{
-    return sz_result_cap(limits, (sz_json){0});
-}

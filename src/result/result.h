@@ -24,7 +24,6 @@ typedef struct {
 
 /* How much of a body is worth reading under these limits. */
 apr_size_t sz_result_cap(const sz_result_limits *limits, sz_json select);
-apr_size_t sz_result_read_cap(const sz_result_limits *limits);
 
 /* `select` has passed sz_select_check().
  * answer->media may borrow from the response. */
