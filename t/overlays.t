@@ -17,6 +17,9 @@ my %files = (
             post:
               operationId: addUser
               requestBody: {content: {application/json: {schema: {$ref: ../shared/user.yaml}}}}
+          /users/{name}:
+            delete: {operationId: dropUser}
+          /users/all:
             delete: {operationId: purgeUsers}
           /methods/{id}:
             post: {operationId: dispatch}
@@ -94,8 +97,10 @@ sub sent ($tool, $arguments) {
 }
 
 is_deeply [sort keys $client->visible->%*],
-    [qw(shop_add_user shop_count_orders shop_find_order shop_set_price)],
+    [qw(shop_add_user shop_count_orders shop_drop_user shop_find_order shop_set_price)],
     'the overlay removes one operation and splits three';
+is sent(shop_drop_user => { name => 'all' }), 'invalid_path_type',
+    '... and no value reaches the removed one';
 is_deeply sent(shop_add_user => { login => 'ann' }), { login => 'ann' },
     'root= lets a reference leave the directory';
 

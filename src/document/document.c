@@ -100,18 +100,23 @@ static sz_document *read_document(sz_loader *loader,
 {
     apr_pool_t *pool = loader->scratch_pool;
     sz_document *document = make(loader, source->origin);
-    sz_json json = read_file(document, source->file);
+    sz_json original = read_file(document, source->file);
+    sz_json json = apply_overlays(document, original, source->overlays);
 
-    json = apply_overlays(document, json, source->overlays);
     if (source->root) {
         set_wider_directory(document, source->root);
     }
     if (loader->error) {
         return NULL;
     }
-    document->root =
-        add_tree(document, source->file,
-                 APR_ARRAY_IDX(document->files, 0, const char *), json);
+    const char *real_path = APR_ARRAY_IDX(document->files, 0, const char *);
+
+    if (source->overlays.count) {
+        document->original =
+            add_tree(document, source->file, real_path, original);
+    }
+    /* Last, so that references to the file lead here. */
+    document->root = add_tree(document, source->file, real_path, json);
     document->directory = real_path_of(beside(source->file, ".", pool), pool);
     return document;
 }

@@ -23,6 +23,7 @@ typedef struct {
     sz_loader *loader;
     const char *origin; /* of its directive */
     sz_node *root;
+    sz_node *original; /* the root before any overlay; NULL with none */
     /* No reference leads outside these two. The second may be NULL. */
     const char *directory;
     const char *wider_directory;

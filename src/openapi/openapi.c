@@ -23,6 +23,9 @@ static const method methods[] = {
     {"QUERY", true, true},   {"POST", false, false},  {"PUT", false, true},
     {"DELETE", false, true}, {"PATCH", false, false}, {"TRACE", true, true}};
 
+/* The second is AutoRest's, for operations that only a query tells apart. */
+static const char *const path_maps[] = {"paths", "x-ms-paths"};
+
 static bool is_version(const char *version, char major)
 {
     return version[0] == major && (!version[1] || version[1] == '.');
@@ -231,22 +234,73 @@ static sz_node *map_of_paths(sz_document *document, const char *key)
     return map;
 }
 
+static const char *route_of(const sz_operation *operation, apr_pool_t *pool)
+{
+    return apr_pstrcat(pool, operation->tool.method, " ",
+                       operation->tool.written_path, NULL);
+}
+
+/* The backend still has what an overlay removes, so it is listed as excluded:
+ * no other tool's path may lead there. Those from `first` on are the others. */
+static void list_removed(sz_operation *model, apr_array_header_t *operations,
+                         int first)
+{
+    sz_document *document = model->api->document;
+    apr_pool_t *pool = model->loader->scratch_pool;
+    apr_array_header_t *before =
+        apr_array_make(pool, 64, sizeof(sz_operation *));
+    apr_hash_t *kept = apr_hash_make(pool);
+    int warning_count = model->loader->warnings->nelts;
+    const char *fault;
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(path_maps); i++) {
+        list_paths(model,
+                   sz_document_follow(
+                       document, sz_node_get(document->original, path_maps[i]),
+                       &fault),
+                   before);
+    }
+    /* The overlay may be there to mend these. */
+    model->loader->warnings->nelts = warning_count;
+
+    for (int i = first; i < operations->nelts; i++) {
+        apr_hash_set(
+            kept, route_of(APR_ARRAY_IDX(operations, i, sz_operation *), pool),
+            APR_HASH_KEY_STRING, "");
+    }
+    for (int i = 0; i < before->nelts; i++) {
+        sz_operation *operation = APR_ARRAY_IDX(before, i, sz_operation *);
+
+        if (!apr_hash_get(kept, route_of(operation, pool),
+                          APR_HASH_KEY_STRING)) {
+            operation->exclusion = "an overlay removes it";
+            APR_ARRAY_PUSH(operations, sz_operation *) = operation;
+        }
+    }
+}
+
 void sz_openapi_list(const sz_api *api, apr_array_header_t *operations)
 {
     sz_document *document = api->document;
     sz_operation model = {
         .api = api, .loader = document->loader, .tool.api = api->info};
-    sz_node *paths = map_of_paths(document, "paths");
-    /* AutoRest's place for operations that only a query tells apart. */
-    sz_node *more_paths = map_of_paths(document, "x-ms-paths");
+    int first = operations->nelts;
+    apr_size_t path_count = 0;
 
-    if (!sz_node_members(paths).count && !sz_node_members(more_paths).count) {
+    apr_pool_create(&model.pool, model.loader->scratch_pool);
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(path_maps); i++) {
+        sz_node *map = map_of_paths(document, path_maps[i]);
+
+        path_count += sz_node_members(map).count;
+        list_paths(&model, map, operations);
+    }
+    if (!path_count) {
         sz_loader_warn(model.loader, "%s: the document has no paths",
                        document->root->tree->path);
     }
-    apr_pool_create(&model.pool, model.loader->scratch_pool);
-    list_paths(&model, paths, operations);
-    list_paths(&model, more_paths, operations);
+    if (document->original) {
+        list_removed(&model, operations, first);
+    }
     apr_pool_destroy(model.pool);
 }
 

@@ -11,7 +11,8 @@ typedef struct {
     sz_str name;
     apr_array_header_t *children; /* of sz_node *: those that extend it */
     apr_array_header_t
-        *entries; /* of sz_node *: in mappings, that lead to it */
+        *entries;              /* of sz_node *: in mappings, that lead to it */
+    const sz_lineage *lineage; /* once it has been a base */
     apr_uint32_t mark;
 } relative;
 
@@ -450,9 +451,9 @@ static apr_array_header_t *subtypes_of(const reading *in, const sz_parts *parts,
     return subtypes;
 }
 
-static sz_lineage read_lineage(const reading *in, const sz_parts *parts)
+static sz_lineage read_lineage(const reading *in, const sz_parts *parts,
+                               sz_node *base)
 {
-    sz_node *base = base_among(in, parts);
     bool is_top = base == in->discriminator->parent;
     declaration declared = declaration_in(in, base);
     sz_buf *own = sz_buf_make(in->pool, 0);
@@ -495,8 +496,15 @@ sz_lineage sz_lineage_of(sz_hierarchy *hierarchy, const sz_parts *parts)
         || !start_reading(&in, hierarchy, parts)) {
         return (sz_lineage){0};
     }
-    sz_lineage lineage = read_lineage(&in, parts);
+    sz_node *base = base_among(&in, parts);
+    relative *known = relative_of(hierarchy, base);
 
+    if (!known->lineage) {
+        sz_lineage lineage = read_lineage(&in, parts, base);
+
+        known->lineage =
+            apr_pmemdup(hierarchy->pool, &lineage, sizeof(lineage));
+    }
     apr_pool_destroy(in.pool);
-    return lineage;
+    return *known->lineage;
 }
