@@ -210,12 +210,12 @@ subtest 'a handle is its caller\'s' => sub {
         ['another subject', [$token->(sub => 'alice')], [$token->(sub => 'bob')]],
         ['another certificate', [$holder->('alice')], [$holder->('bob')]],
         ['another anonymous address', [], [from => '127.0.0.2']],
+        ['one more header', \@alice, $header->('X-Shop' => 1)],
         ['another endpoint', \@alice, [@alice, endpoint => '/other']],
         ['another virtual host', [host => 'one.example'], [host => 'two.example']],
         map { ["another $_", $header->($_, 'a=1'), $header->($_, 'a=2')] }
             qw(Cookie X-API-Key apikey Private-Token X-Tenant-Id X-Forwarded-User X-Auth-Request-Email
                 X-Customer-Id X-Subject X-Shop),
-        ['one more header', \@alice, $header->('X-Shop' => 1)],
     );
     my @same = (
         ['a renewed token', [$token->(sub => 'alice')], [$token->(sub => 'alice', jti => 2)]],
