@@ -44,7 +44,7 @@ static audited_call read_call(const sz_call_record *record,
         return (audited_call){sz_str_of(call->tool->name), call->arguments,
                               call->tool};
     }
-    if (sz_json_string_is(name, "invoke_tool")
+    if (call->is_scripted || sz_json_string_is(name, "invoke_tool")
         || sz_json_string_is(name, "invoke_readonly")) {
         name = sz_json_member(record->arguments, "name");
         asked.arguments = sz_json_member(record->arguments, "arguments");
@@ -70,8 +70,8 @@ static void put_arguments(sz_buf *line, const audited_call *asked,
                           .globs = endpoint->gateway->audit->globs};
     bool is_unknown = asked->operation.ptr && !asked->tool;
     /* A script's text may hold passwords. Each of its calls has a record. */
-    bool is_script =
-        !asked->tool && sz_json_string_is(record->name, "run_script");
+    bool is_script = !record->call->is_scripted && !asked->tool
+                     && sz_json_string_is(record->name, "run_script");
 
     if (is_unknown) {
         showing.tools = catalog->tools;
@@ -191,7 +191,7 @@ static int open_logs(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
     const apr_array_header_t *endpoints = sz_config_endpoints();
     apr_hash_t *opened = apr_hash_make(ptemp);
 
-    (void)plog;
+    (void)pconf;
     for (int i = 0; i < endpoints->nelts; i++) {
         const sz_gateway *gateway =
             APR_ARRAY_IDX(endpoints, i, sz_endpoint *)->gateway;
@@ -202,7 +202,7 @@ static int open_logs(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
         }
         audit->file = apr_hash_get(opened, audit->name, APR_HASH_KEY_STRING);
         if (!audit->file
-            && !(audit->file = sz_log_file_open(audit->name, server, pconf))) {
+            && !(audit->file = sz_log_file_open(audit->name, server, plog))) {
             return HTTP_INTERNAL_SERVER_ERROR;
         }
         apr_hash_set(opened, audit->name, APR_HASH_KEY_STRING, audit->file);

@@ -15,6 +15,7 @@
 #include "gateway/token.h"
 #include "gateway/token_cache.h"
 #include "gateway/token_exchange.h"
+#include "httpd/hook.h"
 #include "httpd/log.h"
 #include "httpd/setting.h"
 #include "httpd/shared.h"
@@ -88,25 +89,32 @@ void sz_credential_attach(sz_request *request, request_rec *r,
                               apr_pool_cleanup_null);
 }
 
-/* A route need not repeat the endpoint's login, nor its variables. */
-static request_rec with_endpoints_login(const request_rec *r,
-                                        const sz_credential_swap *swap)
+static char *user_of(const request_rec *r, const sz_credential_swap *swap)
 {
-    request_rec both = *r;
+    return r->user && *r->user ? r->user : swap->user;
+}
 
-    if (!r->user || !*r->user) {
-        both.user = swap->user;
-    }
-    both.subprocess_env =
+/* What an expression sees. A route need not repeat the endpoint's login, nor
+ * its variables. */
+static request_rec subject_of(const request_rec *r,
+                              const sz_credential_swap *swap)
+{
+    request_rec subject = *r;
+
+    subject.user = user_of(r, swap);
+    subject.subprocess_env =
         apr_table_overlay(r->pool, r->subprocess_env, swap->variables);
-    return both;
+    /* At trace4, ap_expr logs each value. */
+    subject.log = sz_silent_log();
+    return subject;
 }
 
 static sz_outcome evaluate(const sz_credential_rule *rule, request_rec *r,
-                           const char **value)
+                           const sz_credential_swap *swap, const char **value)
 {
+    request_rec subject = subject_of(r, swap);
     const char *error = NULL;
-    const char *text = ap_expr_str_exec(r, rule->value, &error);
+    const char *text = ap_expr_str_exec(&subject, rule->value, &error);
 
     /* As when %{file:...} finds no file for this user. */
     if (error) {
@@ -140,7 +148,7 @@ static sz_outcome find_value(const sz_credential_rule *rule, request_rec *r,
     const char *token = NULL;
 
     if (rule->value) {
-        return evaluate(rule, r, value);
+        return evaluate(rule, r, swap, value);
     }
     if (!swap->token || !*swap->token) {
         return SZ_ACCOUNT_NOT_LINKED;
@@ -199,18 +207,17 @@ static sz_credential_swap *swap_of(const request_rec *r)
 __attribute__((noinline)) static int swap_credentials(request_rec *r,
                                                       sz_credential_swap *swap)
 {
-    request_rec subject = with_endpoints_login(r, swap);
     const char *values[MOST_HEADERS];
     /* An ErrorDocument serves a request that was refused, or has failed. */
     int count = r->status == HTTP_OK ? swap->rule_count : 0;
 
     for (int i = 0; i < count; i++) {
-        swap->refusal = find_value(swap->rules[i], &subject, swap, &values[i]);
+        swap->refusal = find_value(swap->rules[i], r, swap, &values[i]);
         if (swap->refusal != SZ_OK) {
             return swap->refusal == SZ_ACCOUNT_NOT_LINKED ? HTTP_FORBIDDEN
                                                           : HTTP_BAD_GATEWAY;
         }
-        keep_secret(swap, i, values[i], subject.user);
+        keep_secret(swap, i, values[i], user_of(r, swap));
     }
     swap->callers_headers = r->headers_in;
     sz_strip_caller(r, sz_delivery_of(r->connection)->request->caller_headers,

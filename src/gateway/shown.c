@@ -28,8 +28,9 @@ typedef struct {
     int depth; /* counts arrays too */
 } showing_walk;
 
-static bool has_secret_name(showing_walk *walk, sz_str name)
+static bool has_secret_name(showing_walk *walk)
 {
+    sz_str name = walk->names[walk->name_count - 1];
     sz_names globs = walk->showing->globs;
     sz_str skeleton = sz_alias_skeleton(name, walk->scratch);
 
@@ -76,21 +77,6 @@ static bool is_secret_of(const sz_tool *tool, const showing_walk *walk)
                    schema, (sz_str[]){sz_str_of("body"), *last}, 2));
 }
 
-static bool is_secret(showing_walk *walk)
-{
-    const sz_showing *showing = walk->showing;
-
-    if (!showing->hides_secrets) {
-        return false;
-    }
-    for (apr_size_t i = 0; i < showing->tool_count; i++) {
-        if (is_secret_of(&showing->tools[i], walk)) {
-            return true;
-        }
-    }
-    return has_secret_name(walk, walk->names[walk->name_count - 1]);
-}
-
 static bool has_file_named(sz_arguments arguments, sz_str name)
 {
     for (apr_size_t i = 0; i < arguments.count; i++) {
@@ -104,25 +90,47 @@ static bool has_file_named(sz_arguments arguments, sz_str name)
     return false;
 }
 
-/* Whether the string in hand is a file, or a member of one that may hold its
- * content. */
-static bool is_file_content(const showing_walk *walk)
+/* A file is an argument, or a field of one. */
+static bool is_in_file(const showing_walk *walk)
 {
     const sz_showing *showing = walk->showing;
 
     for (apr_size_t at = 0; at < walk->name_count && at < 2; at++) {
-        sz_str last = walk->names[walk->name_count - 1];
-        bool is_label =
-            at + 1 < walk->name_count
-            && (sz_str_is(last, "name") || sz_str_is(last, "mediaType"));
-
-        for (apr_size_t i = 0; !is_label && i < showing->tool_count; i++) {
+        for (apr_size_t i = 0; i < showing->tool_count; i++) {
             if (has_file_named(showing->tools[i].arguments, walk->names[at])) {
                 return true;
             }
         }
     }
     return false;
+}
+
+/* Whether the string in hand is in a file, and not a label of it. */
+static bool is_file_content(const showing_walk *walk)
+{
+    if (!is_in_file(walk)) {
+        return false;
+    }
+
+    sz_str last = walk->names[walk->name_count - 1];
+    return walk->name_count == 1
+           || !(sz_str_is(last, "name") || sz_str_is(last, "mediaType"));
+}
+
+static bool is_secret(showing_walk *walk)
+{
+    const sz_showing *showing = walk->showing;
+
+    if (!showing->hides_secrets) {
+        return false;
+    }
+    /* Its schema makes all of a file a secret, but the name is of use. */
+    for (apr_size_t i = 0; i < showing->tool_count; i++) {
+        if (is_secret_of(&showing->tools[i], walk)) {
+            return !is_in_file(walk) || has_secret_name(walk);
+        }
+    }
+    return has_secret_name(walk);
 }
 
 static void put_value(showing_walk *walk, sz_json value);
