@@ -5,6 +5,7 @@
 #include "base/ascii.h"
 #include "base/digest.h"
 #include "base/json_write.h"
+#include "base/utf8.h"
 
 #define ESCAPE_LEN 6 /* \ud83d */
 
@@ -116,8 +117,8 @@ sz_masked_yaml sz_yaml_mask(sz_str yaml, apr_pool_t *pool)
     masker in = {.yaml = yaml, .pool = pool};
     bool is_first_of_block = false;
 
-    /* UTF-16, which libyaml decodes. */
-    if (sz_str_has(yaml, '\0')) {
+    /* libyaml decodes UTF-16, and names the place of any other such byte. */
+    if (sz_str_has(yaml, '\0') || !sz_utf8_is_valid(yaml)) {
         return (sz_masked_yaml){yaml, NULL};
     }
     for (sz_str rest = yaml; rest.len;) {
