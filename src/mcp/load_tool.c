@@ -33,7 +33,7 @@ const sz_meta_tool_spec sz_load_tool = {
         "\"Add outputSchema (large)\"}},"
         "\"required\":[\"name\"]}," SZ_READS_ONLY_HINTS "}",
     .parameters = {[NAME] = {"name", SZ_JSON_STRING, true},
-                   [OUTPUT] = {"output", SZ_JSON_BOOLEAN}},
+                   [OUTPUT] = {"output", SZ_JSON_BOOLEAN, false}},
     .is_offered = sz_meta_is_in_search_mode,
     .run = load,
 };

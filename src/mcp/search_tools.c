@@ -289,10 +289,10 @@ const sz_meta_tool_spec sz_search_tools = {
         "\"tags\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},"
         "\"detail\":{\"type\":\"string\",\"enum\":[\"card\",\"schema\"]}}}"
         "," SZ_READS_ONLY_HINTS "}",
-    .parameters = {[QUERY] = {"query", SZ_JSON_STRING},
-                   [LIMIT] = {"limit", SZ_JSON_INTEGER},
-                   [TAGS] = {"tags", SZ_JSON_ARRAY},
-                   [DETAIL] = {"detail", SZ_JSON_STRING}},
+    .parameters = {[QUERY] = {"query", SZ_JSON_STRING, false},
+                   [LIMIT] = {"limit", SZ_JSON_INTEGER, false},
+                   [TAGS] = {"tags", SZ_JSON_ARRAY, false},
+                   [DETAIL] = {"detail", SZ_JSON_STRING, false}},
     .is_offered = sz_meta_is_in_search_mode,
     .run = search,
 };
