@@ -1,40 +1,57 @@
 #include "base/buf.h"
 
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Small buffers come from the pool, which is fastest. A pool cannot take back
  * what a buffer outgrows, so large ones live on the heap. */
 #define LARGEST_IN_POOL 32768
 
+/* malloc keeps the pages of a freed block for that thread's next one, outside
+ * MaxMemFree. That is quick, and harmless up to this size. */
+#define LARGEST_KEPT ((apr_size_t)512 << 10)
+
+static void give_back_pages(char *data, apr_size_t size)
+{
+    apr_size_t page = (apr_size_t)sysconf(_SC_PAGESIZE);
+    apr_size_t to_first_page = (page - (uintptr_t)data % page) % page;
+
+    madvise(data + to_first_page, (size - to_first_page) / page * page,
+            MADV_DONTNEED);
+}
+
 static apr_status_t free_data(void *baton)
 {
-    sz_buf *buf = baton;
+    const sz_buf *buf = baton;
 
+    if (buf->capacity > LARGEST_KEPT) {
+        give_back_pages(buf->data, buf->capacity);
+    }
     free(buf->data);
     return APR_SUCCESS;
 }
 
 static void set_capacity(sz_buf *buf, apr_size_t capacity)
 {
-    char *data;
+    bool was_on_heap = buf->capacity > LARGEST_IN_POOL;
+    bool is_on_heap = capacity > LARGEST_IN_POOL;
+    char *data =
+        is_on_heap ? malloc(capacity) : apr_palloc(buf->pool, capacity);
 
-    if (buf->on_heap) {
-        data = realloc(buf->data, capacity);
-    }
-    else {
-        buf->on_heap = capacity > LARGEST_IN_POOL;
-        data =
-            buf->on_heap ? malloc(capacity) : apr_palloc(buf->pool, capacity);
-        if (data && buf->len) {
-            memcpy(data, buf->data, buf->len);
-        }
-        if (buf->on_heap) {
-            apr_pool_cleanup_register(buf->pool, buf, free_data,
-                                      apr_pool_cleanup_null);
-        }
-    }
     if (!data) {
         abort();
+    }
+    if (buf->len) {
+        memcpy(data, buf->data, buf->len);
+    }
+    if (was_on_heap) {
+        free_data(buf);
+    }
+    else if (is_on_heap) {
+        apr_pool_cleanup_register(buf->pool, buf, free_data,
+                                  apr_pool_cleanup_null);
     }
     buf->data = data;
     buf->capacity = capacity;

@@ -10,7 +10,6 @@ typedef struct {
     apr_size_t len;
     apr_size_t capacity;
     apr_pool_t *pool;
-    bool on_heap;
 } sz_buf;
 
 sz_buf *sz_buf_make(apr_pool_t *pool, apr_size_t expected_len);

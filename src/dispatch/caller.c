@@ -1,30 +1,48 @@
 #include "dispatch/caller.h"
 
-#include "ap_expr.h"
 #include "http_protocol.h"
 
 #include "compose/headers.h"
-#include "httpd/arrival.h"
+#include "curation/argument_rules.h"
+#include "dispatch/transfer.h"
 #include "httpd/log.h"
 
 /* Later modules edit the headers for this request's sake: mod_remoteip, for
  * one, consumes X-Forwarded-For, without which a call would come from the
- * proxy's own address. They replace values rather than write into them, so a
- * shallow copy is enough. Any POST may yet be rewritten to an endpoint. */
+ * proxy's own address. Some write into a value, so the values are copied too.
+ * Any POST may yet be rewritten to an endpoint. */
 static int keep_headers(request_rec *r)
 {
-    if ((r->method_number == M_POST ? sz_config_locations(r->server)->nelts
-                                    : sz_config_may_have(r->server, r->uri))
-        && !r->prev) {
-        sz_arrival_open(r)->received = apr_table_copy(r->pool, r->headers_in);
+    bool may_be_ours = r->method_number == M_POST
+                           ? sz_config_locations(r->server)->nelts > 0
+                           : sz_config_may_have(r->server, r->uri);
+
+    if (may_be_ours && !r->prev && !sz_transfer_of(r->connection)) {
+        sz_arrival_open(r)->received = apr_table_clone(r->pool, r->headers_in);
     }
     return DECLINED;
+}
+
+/* A status page has no endpoint, and only probes. */
+static const ap_expr_info_t *expression_of(const sz_fill *fill,
+                                           const request_rec *r)
+{
+    while (r->next) {
+        r = r->next;
+    }
+
+    const sz_endpoint *endpoint = sz_arrival_of(r)->location->endpoint;
+
+    return endpoint ? APR_ARRAY_IDX(endpoint->plan.rules, fill->rule,
+                                    sz_argument_rule)
+                          .fill
+                    : fill->expression;
 }
 
 static const char *evaluate_fill(void *baton, const void *fill)
 {
     request_rec *r = baton;
-    const ap_expr_info_t *expression = fill;
+    const ap_expr_info_t *expression = expression_of(fill, r);
     const char *error = NULL;
     const char *text = ap_expr_str_exec(r, expression, &error);
 
@@ -56,12 +74,7 @@ void sz_caller_name_host(apr_table_t *headers, const request_rec *r,
 
 const sz_caller *sz_caller_of(request_rec *r)
 {
-    const request_rec *initial = r;
-
-    while (initial->prev) {
-        initial = initial->prev;
-    }
-
+    const request_rec *initial = sz_initial_request(r);
     sz_arrival *state = sz_arrival_of(initial);
     if (!state || !state->received) {
         return NULL;

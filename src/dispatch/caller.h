@@ -3,8 +3,16 @@
 #define SZ_CALLER_H
 
 #include "httpd.h"
+#include "ap_expr.h"
 
 #include "compose/compose.h"
+
+/* A fill as a catalog has it. Endpoints share a catalog, and each has its own
+ * expression in the same rule. */
+typedef struct {
+    int rule;                         /* an index in the endpoint's plan */
+    const ap_expr_info_t *expression; /* of the first such endpoint */
+} sz_fill;
 
 void sz_caller_register_hooks(void);
 

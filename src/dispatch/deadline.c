@@ -5,7 +5,7 @@
 #include "apr_portable.h"
 #include "http_core.h"
 
-#include "dispatch/watcher.h"
+#include "dispatch/sender.h"
 #include "httpd/arrival.h"
 
 #define LOOK_INTERVAL apr_time_from_msec(10)
@@ -66,5 +66,5 @@ bool sz_deadline_allows_more(request_rec *r)
 
 void sz_deadline_register_hooks(void)
 {
-    sz_watcher_register_hooks();
+    sz_sender_register_hooks();
 }

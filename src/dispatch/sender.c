@@ -1,69 +1,83 @@
 #include "dispatch/sender.h"
 
-#include "apr_atomic.h"
+#include <pthread.h>
 
-#include "dispatch/deadline.h"
-#include "dispatch/dispatch.h"
-#include "dispatch/loan.h"
-#include "dispatch/watcher.h"
-#include "httpd/log.h"
+#include "http_config.h"
 
-static void expire(void *baton)
+/* What an idle pool keeps for its next call. */
+#define KEPT_BYTES ((apr_size_t)256 << 10)
+
+/* Pools whose allocator no request shares, for a call to use while a late
+ * answer uses the request's. One list per child; `lock` guards the rest. */
+static struct {
+    pthread_mutex_t lock;
+    apr_pool_t *parent;
+    apr_array_header_t *pools; /* of apr_pool_t * */
+} spare = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static apr_pool_t *make_pool(void)
 {
-    sz_sender *sender = baton;
+    apr_allocator_t *allocator;
+    apr_pool_t *pool;
 
-    apr_atomic_set32(&sender->has_expired, 1);
-    sz_loan_forgo(sender->r);
-    sender->answer_late(sender->baton);
+    if (apr_allocator_create(&allocator) != APR_SUCCESS) {
+        ap_abort_on_oom();
+    }
+    apr_allocator_max_free_set(allocator, KEPT_BYTES);
+    apr_pool_create_ex(&pool, spare.parent, NULL, allocator);
+    apr_allocator_owner_set(allocator, pool);
+    apr_pool_tag(pool, "sezzlee_call");
+    return pool;
 }
 
-/* Without a thread to keep its deadline, a call is not sent. */
-static const sz_response *refuse_call(request_rec *r, apr_status_t status)
+static apr_pool_t *take_pool(void)
 {
-    sz_response *response = apr_palloc(r->pool, sizeof(*response));
-
-    ap_log_rerror(APLOG_MARK, APLOG_ERR, status, r,
-                  SZ_LOGNO(0141) "cannot start the thread for deadlines");
-    *response = (sz_response){.status = HTTP_SERVICE_UNAVAILABLE,
-                              .headers = apr_table_make(r->pool, 1),
-                              .body = {"", 0}};
-    return response;
+    pthread_mutex_lock(&spare.lock);
+    apr_pool_t **kept = apr_array_pop(spare.pools);
+    apr_pool_t *pool = kept ? *kept : make_pool();
+    pthread_mutex_unlock(&spare.lock);
+    return pool;
 }
 
 const sz_response *sz_sender_send(void *baton, const sz_request *request,
                                   apr_size_t max_body)
 {
     sz_sender *sender = baton;
-    sz_deadline deadline = {.expire = expire, .baton = sender};
-    sz_delivery call = {.request = request,
-                        .max_body = max_body,
-                        .abandoned = &sender->has_expired};
+    sz_delivery call = sender->terms;
 
+    call.request = request;
+    call.max_body = max_body;
     sz_sender_finish(sender);
-    sender->call_pool = sz_deadline_take_pool();
-
-    apr_status_t status =
-        sz_deadline_start(&deadline, sz_deadline_left(sender->r));
-    if (status != APR_SUCCESS) {
-        return refuse_call(sender->r, status);
-    }
+    sender->call_pool = take_pool();
 
     const sz_response *response =
         sz_dispatch(sender->r, &call, sender->call_pool);
-    if (!sz_deadline_stop(&deadline)) {
-        return response;
-    }
-    ap_log_rerror(APLOG_MARK, APLOG_WARNING, 0, sender->r,
-                  SZ_LOGNO(0142) "%s ran past SezzleeTimeout; the agent was "
-                                 "told invoke_timeout",
-                  request->tool->name);
-    return NULL;
+
+    sender->has_answered |= !response;
+    return response;
 }
 
 void sz_sender_finish(sz_sender *sender)
 {
-    if (sender->call_pool) {
-        sz_deadline_return_pool(sender->call_pool);
-        sender->call_pool = NULL;
+    if (!sender->call_pool) {
+        return;
     }
+    apr_pool_clear(sender->call_pool);
+    pthread_mutex_lock(&spare.lock);
+    APR_ARRAY_PUSH(spare.pools, apr_pool_t *) = sender->call_pool;
+    pthread_mutex_unlock(&spare.lock);
+    sender->call_pool = NULL;
+}
+
+static void prepare_pools(apr_pool_t *pchild, server_rec *server)
+{
+    (void)server;
+    apr_pool_create(&spare.parent, pchild);
+    apr_pool_tag(spare.parent, "sezzlee_calls");
+    spare.pools = apr_array_make(spare.parent, 64, sizeof(apr_pool_t *));
+}
+
+void sz_sender_register_hooks(void)
+{
+    ap_hook_child_init(prepare_pools, NULL, NULL, APR_HOOK_MIDDLE);
 }

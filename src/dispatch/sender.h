@@ -1,25 +1,23 @@
-/* Sends the calls of one MCP request, each under the endpoint's deadline. */
+/* Sends the calls of one MCP request, one after another. */
 #ifndef SZ_SENDER_H
 #define SZ_SENDER_H
 
-#include "httpd.h"
-
-#include "result/capture.h"
-#include "compose/compose.h"
+#include "dispatch/dispatch.h"
 
 typedef struct {
     request_rec *r;
-    /* Answers the client, on another thread, when a call is past its deadline.
-     * It has `r` and its pool to itself. */
-    void (*answer_late)(void *baton);
-    void *baton;
+    /* What its calls share: answer_late, its baton and ends_with_client. */
+    sz_delivery terms;
 
     /* Start these at zero. */
     apr_pool_t *call_pool;
-    volatile apr_uint32_t has_expired;
+    bool has_answered; /* late, so the request must not be answered again */
 } sz_sender;
 
-/* The `send` of an sz_invoker whose baton is an sz_sender. */
+void sz_sender_register_hooks(void);
+
+/* The `send` of an sz_invoker whose baton is an sz_sender. It frees the last
+ * response. */
 const sz_response *sz_sender_send(void *baton, const sz_request *request,
                                   apr_size_t max_body);
 

@@ -5,120 +5,102 @@
 #include "apr_thread_cond.h"
 #include "apr_thread_mutex.h"
 #include "http_config.h"
-#include "mpm_common.h"
 
+#include "dispatch/deadline.h"
 #include "httpd/log.h"
 
 #define NEVER APR_INT64_MAX
-#define RETRY_DELAY apr_time_from_msec(50)
+#define TICK apr_time_from_msec(100)
 
 /* One per child. `lock` guards the rest. */
 static struct {
     apr_thread_mutex_t *lock;
     apr_thread_cond_t *wakeup;
     apr_pool_t *pool;
-    apr_thread_t *watcher; /* started by the first call */
+    apr_thread_t *thread; /* started by the first call */
     bool is_stopping;
     apr_time_t wake_at;
-    APR_RING_HEAD(deadlines, sz_deadline) running;
-    apr_pool_t *child_pool;
-    apr_array_header_t *spare_pools; /* of apr_pool_t * */
-} watch;
+    APR_RING_HEAD(watches, sz_watch) running;
+} watcher;
 
-apr_pool_t *sz_deadline_take_pool(void)
+static void *APR_THREAD_FUNC run_answer(apr_thread_t *thread, void *baton)
 {
-    apr_pool_t *pool;
+    const sz_watch *watch = baton;
 
-    apr_thread_mutex_lock(watch.lock);
-    if (apr_is_empty_array(watch.spare_pools)) {
-        apr_allocator_t *allocator;
-
-        if (apr_allocator_create(&allocator) != APR_SUCCESS) {
-            ap_abort_on_oom();
-        }
-        apr_allocator_max_free_set(allocator, ap_max_mem_free);
-        apr_pool_create_ex(&pool, watch.child_pool, NULL, allocator);
-        apr_allocator_owner_set(allocator, pool);
-        apr_pool_tag(pool, "sezzlee_call");
-    }
-    else {
-        pool = *(apr_pool_t **)apr_array_pop(watch.spare_pools);
-    }
-    apr_thread_mutex_unlock(watch.lock);
-    return pool;
-}
-
-void sz_deadline_return_pool(apr_pool_t *pool)
-{
-    apr_pool_clear(pool);
-    apr_thread_mutex_lock(watch.lock);
-    APR_ARRAY_PUSH(watch.spare_pools, apr_pool_t *) = pool;
-    apr_thread_mutex_unlock(watch.lock);
-}
-
-static void *APR_THREAD_FUNC run_expiry(apr_thread_t *thread, void *baton)
-{
-    const sz_deadline *deadline = baton;
-
-    deadline->expire(deadline->baton);
+    watch->answer(watch->baton);
     apr_thread_exit(thread, APR_SUCCESS);
     return NULL;
 }
 
-/* Each expiry gets a thread, so that a client who does not read its answer
- * delays nobody else's. */
-static void start_expiry(sz_deadline *deadline, apr_time_t now)
+/* Each answer gets a thread, so that a client who does not read its own delays
+ * nobody else's. After a failure, the next tick tries again. */
+static void start_answer(sz_watch *watch)
 {
-    apr_pool_create_unmanaged_ex(&deadline->thread_pool,
-                                 apr_pool_abort_get(watch.pool), NULL);
-    if (apr_thread_create(&deadline->thread, NULL, run_expiry, deadline,
-                          deadline->thread_pool)
-        == APR_SUCCESS) {
-        deadline->due = NEVER;
-    }
-    else {
-        apr_pool_destroy(deadline->thread_pool);
-        deadline->thread = NULL;
-        deadline->due = now + RETRY_DELAY;
+    apr_pool_create_unmanaged_ex(&watch->thread_pool,
+                                 apr_pool_abort_get(watcher.pool), NULL);
+    if (apr_thread_create(&watch->thread, NULL, run_answer, watch,
+                          watch->thread_pool)
+        != APR_SUCCESS) {
+        apr_pool_destroy(watch->thread_pool);
+        watch->thread = NULL;
     }
 }
 
-static void expire_overdue(apr_time_t now)
+/* When `watch` must next be looked at. */
+static apr_time_t next_look(const sz_watch *watch, apr_time_t now)
 {
-    watch.wake_at = NEVER;
-    for (sz_deadline *deadline = APR_RING_FIRST(&watch.running);
-         deadline != APR_RING_SENTINEL(&watch.running, sz_deadline, link);
-         deadline = APR_RING_NEXT(deadline, link)) {
-        if (deadline->due <= now) {
-            start_expiry(deadline, now);
+    return watch->has_ended || watch->due > now + TICK ? now + TICK
+                                                       : watch->due;
+}
+
+static void look_at(sz_watch *watch, apr_time_t now)
+{
+    if (watch->due <= now
+        || (watch->client && sz_connection_is_closed(watch->client))) {
+        watch->has_ended = true;
+    }
+    if (watch->has_ended) {
+        watch->let_go(watch->baton);
+        if (watch->answer && !watch->thread) {
+            start_answer(watch);
         }
-        if (deadline->due < watch.wake_at) {
-            watch.wake_at = deadline->due;
+    }
+}
+
+static void look_at_all(apr_time_t now)
+{
+    watcher.wake_at = NEVER;
+    for (sz_watch *watch = APR_RING_FIRST(&watcher.running);
+         watch != APR_RING_SENTINEL(&watcher.running, sz_watch, link);
+         watch = APR_RING_NEXT(watch, link)) {
+        look_at(watch, now);
+        if (next_look(watch, now) < watcher.wake_at) {
+            watcher.wake_at = next_look(watch, now);
         }
     }
 }
 
 /* It sleeps until wake_at even when that call has ended, so a busy server
- * wakes it once per time-out and not once per call. */
+ * wakes it once per tick and not once per call. */
 static void *APR_THREAD_FUNC run_watcher(apr_thread_t *thread, void *baton)
 {
     (void)baton;
-    apr_thread_mutex_lock(watch.lock);
-    while (!watch.is_stopping) {
+    apr_thread_mutex_lock(watcher.lock);
+    while (!watcher.is_stopping) {
         apr_time_t now = apr_time_now();
 
-        if (watch.wake_at <= now) {
-            expire_overdue(now);
+        if (watcher.wake_at <= now) {
+            look_at_all(now);
         }
-        else if (watch.wake_at == NEVER) {
-            apr_thread_cond_wait(watch.wakeup, watch.lock);
+        else if (watcher.wake_at == NEVER) {
+            apr_thread_cond_wait(watcher.wakeup, watcher.lock);
         }
         else {
-            apr_thread_cond_timedwait(watch.wakeup, watch.lock,
-                                      watch.wake_at - now);
+            apr_thread_cond_timedwait(watcher.wakeup, watcher.lock,
+                                      watcher.wake_at - now);
         }
     }
-    apr_thread_mutex_unlock(watch.lock);
+    apr_thread_mutex_unlock(watcher.lock);
     apr_thread_exit(thread, APR_SUCCESS);
     return NULL;
 }
@@ -131,48 +113,49 @@ static apr_status_t start_watcher(void)
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    apr_status_t status =
-        apr_thread_create(&watch.watcher, NULL, run_watcher, NULL, watch.pool);
+    apr_status_t status = apr_thread_create(&watcher.thread, NULL, run_watcher,
+                                            NULL, watcher.pool);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 
     if (status != APR_SUCCESS) {
-        watch.watcher = NULL;
+        watcher.thread = NULL;
     }
     return status;
 }
 
-apr_status_t sz_deadline_start(sz_deadline *deadline,
-                               apr_interval_time_t timeout)
+apr_status_t sz_watch_start(sz_watch *watch)
 {
-    deadline->due = apr_time_now() + timeout;
-    deadline->thread = NULL;
+    watch->has_ended = false;
+    watch->thread = NULL;
 
-    apr_thread_mutex_lock(watch.lock);
-    apr_status_t status = watch.watcher ? APR_SUCCESS : start_watcher();
+    apr_time_t first_look = next_look(watch, apr_time_now());
+
+    apr_thread_mutex_lock(watcher.lock);
+    apr_status_t status = watcher.thread ? APR_SUCCESS : start_watcher();
     if (status == APR_SUCCESS) {
-        APR_RING_INSERT_TAIL(&watch.running, deadline, sz_deadline, link);
-        if (deadline->due < watch.wake_at) {
-            watch.wake_at = deadline->due;
-            apr_thread_cond_signal(watch.wakeup);
+        APR_RING_INSERT_TAIL(&watcher.running, watch, sz_watch, link);
+        if (first_look < watcher.wake_at) {
+            watcher.wake_at = first_look;
+            apr_thread_cond_signal(watcher.wakeup);
         }
     }
-    apr_thread_mutex_unlock(watch.lock);
+    apr_thread_mutex_unlock(watcher.lock);
     return status;
 }
 
-bool sz_deadline_stop(sz_deadline *deadline)
+bool sz_watch_stop(sz_watch *watch)
 {
     apr_status_t ignored;
 
-    apr_thread_mutex_lock(watch.lock);
-    APR_RING_REMOVE(deadline, link);
-    apr_thread_mutex_unlock(watch.lock);
+    apr_thread_mutex_lock(watcher.lock);
+    APR_RING_REMOVE(watch, link);
+    apr_thread_mutex_unlock(watcher.lock);
 
-    if (!deadline->thread) {
+    if (!watch->thread) {
         return false;
     }
-    apr_thread_join(&ignored, deadline->thread);
-    apr_pool_destroy(deadline->thread_pool);
+    apr_thread_join(&ignored, watch->thread);
+    apr_pool_destroy(watch->thread_pool);
     return true;
 }
 
@@ -183,48 +166,45 @@ static apr_status_t stop_watcher(void *baton)
     apr_status_t ignored;
 
     (void)baton;
-    if (apr_thread_mutex_trylock(watch.lock) == APR_SUCCESS) {
-        apr_thread_t *watcher = watch.watcher;
+    if (apr_thread_mutex_trylock(watcher.lock) == APR_SUCCESS) {
+        apr_thread_t *thread = watcher.thread;
 
-        watch.is_stopping = true;
-        apr_thread_cond_signal(watch.wakeup);
-        apr_thread_mutex_unlock(watch.lock);
-        if (watcher) {
-            apr_thread_join(&ignored, watcher);
+        watcher.is_stopping = true;
+        apr_thread_cond_signal(watcher.wakeup);
+        apr_thread_mutex_unlock(watcher.lock);
+        if (thread) {
+            apr_thread_join(&ignored, thread);
         }
     }
     return APR_SUCCESS;
 }
 
-static void prepare_watch(apr_pool_t *pchild, server_rec *server)
+static void prepare_watcher(apr_pool_t *pchild, server_rec *server)
 {
     /* Never destroyed, for the case in stop_watcher(). */
     apr_status_t status = apr_pool_create_unmanaged_ex(
-        &watch.pool, apr_pool_abort_get(pchild), NULL);
+        &watcher.pool, apr_pool_abort_get(pchild), NULL);
 
     if (status == APR_SUCCESS) {
-        status = apr_thread_mutex_create(&watch.lock, APR_THREAD_MUTEX_DEFAULT,
-                                         watch.pool);
+        status = apr_thread_mutex_create(
+            &watcher.lock, APR_THREAD_MUTEX_DEFAULT, watcher.pool);
     }
     if (status == APR_SUCCESS) {
-        status = apr_thread_cond_create(&watch.wakeup, watch.pool);
+        status = apr_thread_cond_create(&watcher.wakeup, watcher.pool);
     }
     if (status != APR_SUCCESS) {
         ap_log_error(APLOG_MARK, APLOG_EMERG, status, server,
                      SZ_LOGNO(0140) "cannot create the lock for deadlines");
         exit(APEXIT_CHILDSICK);
     }
-    watch.watcher = NULL;
-    watch.is_stopping = false;
-    watch.wake_at = NEVER;
-    APR_RING_INIT(&watch.running, sz_deadline, link);
-    watch.spare_pools = apr_array_make(watch.pool, 8, sizeof(apr_pool_t *));
-    apr_pool_create(&watch.child_pool, pchild);
-    apr_pool_tag(watch.child_pool, "sezzlee_calls");
+    watcher.thread = NULL;
+    watcher.is_stopping = false;
+    watcher.wake_at = NEVER;
+    APR_RING_INIT(&watcher.running, sz_watch, link);
     apr_pool_pre_cleanup_register(pchild, NULL, stop_watcher);
 }
 
 void sz_watcher_register_hooks(void)
 {
-    ap_hook_child_init(prepare_watch, NULL, NULL, APR_HOOK_MIDDLE);
+    ap_hook_child_init(prepare_watcher, NULL, NULL, APR_HOOK_MIDDLE);
 }

@@ -4,6 +4,7 @@
 #include "dispatch/deadline.h"
 #include "endpoint/host.h"
 #include "httpd/log.h"
+#include "httpd/room.h"
 
 #include "http_protocol.h"
 #include "http_request.h"
@@ -11,6 +12,7 @@
 
 #define JSON_TYPE "application/json"
 #define READ_BYTES 65536
+#define MOST_BYTES_AHEAD 262144
 
 typedef struct {
     request_rec *r;
@@ -52,67 +54,99 @@ static int refuse(request_rec *r, int status, const char *text)
 {
     sz_buf *body = sz_buf_make(r->pool, 0);
 
-    sz_reply_write_error(body, NULL, SZ_RPC_INVALID_REQUEST, text);
+    sz_reply_write_error(body, NULL,
+                         ap_is_HTTP_SERVER_ERROR(status)
+                             ? SZ_RPC_INTERNAL_ERROR
+                             : SZ_RPC_INVALID_REQUEST,
+                         text);
     send_reply(r, (sz_reply){status, sz_buf_str(body)}, false);
     return OK;
 }
 
-static apr_status_t append_brigade(sz_buf *body, apr_bucket_brigade *bb,
-                                   bool *has_ended)
+/* The rest of the body is not worth reading. */
+static int refuse_and_close(request_rec *r, int status, const char *text)
 {
-    for (apr_bucket *bucket = APR_BRIGADE_FIRST(bb);
-         bucket != APR_BRIGADE_SENTINEL(bb); bucket = APR_BUCKET_NEXT(bucket)) {
-        sz_str bytes;
-        apr_status_t status =
-            apr_bucket_read(bucket, &bytes.ptr, &bytes.len, APR_BLOCK_READ);
-
-        if (status != APR_SUCCESS) {
-            return status;
-        }
-        sz_buf_add(body, bytes);
-        *has_ended |= APR_BUCKET_IS_EOS(bucket);
-    }
-    return apr_brigade_cleanup(bb);
+    r->connection->keepalive = AP_CONN_CLOSE;
+    return refuse(r, status, text);
 }
 
-/* Sets *body to NULL when it is longer than `limit`. */
-static apr_status_t read_body(sz_buf **body, request_rec *r, apr_size_t limit)
+typedef enum {
+    BODY_OPEN,
+    BODY_WHOLE,
+    BODY_TOO_LARGE,
+    BODY_NO_ROOM,
+    BODY_BROKEN
+} body_state;
+
+typedef struct {
+    sz_buf *bytes;
+    apr_size_t limit;
+    sz_room room;
+    apr_status_t status; /* why it is BODY_BROKEN */
+} upload;
+
+static body_state take_bucket(upload *body, apr_bucket *bucket)
+{
+    sz_str bytes;
+
+    if (APR_BUCKET_IS_EOS(bucket)) {
+        return BODY_WHOLE;
+    }
+    body->status =
+        apr_bucket_read(bucket, &bytes.ptr, &bytes.len, APR_BLOCK_READ);
+    if (body->status != APR_SUCCESS) {
+        return BODY_BROKEN;
+    }
+    if (bytes.len > body->limit - body->bytes->len) {
+        return BODY_TOO_LARGE;
+    }
+    if (!sz_room_take(&body->room, bytes.len)) {
+        return BODY_NO_ROOM;
+    }
+    sz_buf_add(body->bytes, bytes);
+    return BODY_OPEN;
+}
+
+static body_state read_body(upload *body, request_rec *r)
 {
     apr_bucket_brigade *bb =
         apr_brigade_create(r->pool, r->connection->bucket_alloc);
     const char *declared = apr_table_get(r->headers_in, "Content-Length");
     apr_off_t expected = 0;
-    apr_status_t status = APR_SUCCESS;
+    body_state state = BODY_OPEN;
 
-    *body = NULL;
     if (declared && ap_parse_strict_length(&expected, declared)
-        && expected > (apr_off_t)limit) {
-        return APR_SUCCESS;
+        && expected > (apr_off_t)body->limit) {
+        return BODY_TOO_LARGE;
     }
+    /* A client must send the bytes that it takes room for. */
+    body->bytes =
+        sz_buf_make(r->pool, expected < MOST_BYTES_AHEAD ? (apr_size_t)expected
+                                                         : MOST_BYTES_AHEAD);
+    while (state == BODY_OPEN) {
+        body->status = ap_get_brigade(r->input_filters, bb, AP_MODE_READBYTES,
+                                      APR_BLOCK_READ, READ_BYTES);
+        if (body->status != APR_SUCCESS) {
+            return BODY_BROKEN;
+        }
+        while (state == BODY_OPEN && !APR_BRIGADE_EMPTY(bb)) {
+            apr_bucket *bucket = APR_BRIGADE_FIRST(bb);
 
-    sz_buf *read = sz_buf_make(r->pool, (apr_size_t)expected);
-    for (bool has_ended = 0; !has_ended && status == APR_SUCCESS;) {
-        status = ap_get_brigade(r->input_filters, bb, AP_MODE_READBYTES,
-                                APR_BLOCK_READ, READ_BYTES);
-        if (status == APR_SUCCESS) {
-            status = append_brigade(read, bb, &has_ended);
-        }
-        if (read->len > limit) {
-            return APR_SUCCESS;
+            state = take_bucket(body, bucket);
+            apr_bucket_delete(bucket);
         }
     }
-    *body = read;
-    return status;
+    return state;
 }
 
 /* The call still holds this connection's thread, so the client must not send
  * its next request here. */
-static void answer_late(void *baton)
+static void answer_late(void *baton, const sz_response *so_far)
 {
     const session *late = baton;
 
     late->r->connection->keepalive = AP_CONN_CLOSE;
-    send_reply(late->r, sz_exchange_expire(late->exchange), true);
+    send_reply(late->r, sz_exchange_expire_with(late->exchange, so_far), true);
 }
 
 static void serve_body(request_rec *r, const sz_endpoint *endpoint, sz_str body)
@@ -123,48 +157,73 @@ static void serve_body(request_rec *r, const sz_endpoint *endpoint, sz_str body)
         .name = apr_table_get(r->headers_in, "Mcp-Name"),
     };
     session state = {.r = r};
-    sz_sender sender = {.r = r, .answer_late = answer_late, .baton = &state};
+    /* Earlier revisions say that a hang-up is no cancellation. */
+    bool is_modern =
+        headers.version && strcmp(headers.version, SZ_MODERN_REVISION) == 0;
+    sz_sender sender = {.r = r,
+                        .terms = {.answer_late = answer_late,
+                                  .baton = &state,
+                                  .ends_with_client = is_modern}};
     sz_host host = sz_host_make(r, endpoint, &sender);
 
+    sz_deadline_set(r, apr_time_now() + endpoint->timeout);
     state.exchange =
         sz_exchange_make(&endpoint->service, &host, &headers, r->pool);
 
     sz_reply reply = sz_exchange_serve(state.exchange, body);
     sz_sender_finish(&sender);
-    if (!sender.has_expired) {
+    if (!sender.has_answered) {
         send_reply(r, reply, false);
+    }
+}
+
+static int serve_post(request_rec *r, const sz_endpoint *endpoint)
+{
+    upload body = {.limit = endpoint->max_request_bytes,
+                   .room = {.owner = r,
+                            .pool = r->pool,
+                            .give_up_at = r->request_time + r->server->timeout,
+                            .waits_briefly = true}};
+
+    switch (read_body(&body, r)) {
+    case BODY_WHOLE:
+        serve_body(r, endpoint, sz_buf_str(body.bytes));
+        return OK;
+    case BODY_TOO_LARGE:
+        return refuse_and_close(
+            r, HTTP_REQUEST_ENTITY_TOO_LARGE,
+            apr_psprintf(r->pool,
+                         "The request is larger than %" APR_SIZE_T_FMT
+                         " bytes (SezzleeMaxRequestBytes)",
+                         body.limit));
+    case BODY_NO_ROOM:
+        apr_table_setn(r->headers_out, "Retry-After", "1");
+        return refuse_and_close(r, HTTP_SERVICE_UNAVAILABLE,
+                                "The server is busy with other large requests, "
+                                "and did not run this one. Try again");
+    default:
+        return ap_map_http_request_error(body.status, HTTP_BAD_REQUEST);
     }
 }
 
 int sz_endpoint_serve(request_rec *r, const sz_endpoint *endpoint)
 {
     const char *type = apr_table_get(r->headers_in, "Content-Type");
-    sz_buf *body;
 
     if (r->method_number != M_POST) {
         apr_table_setn(r->headers_out, "Allow", "POST, OPTIONS");
         return refuse(r, HTTP_METHOD_NOT_ALLOWED,
                       "This is an MCP endpoint: POST a JSON-RPC message to it");
     }
+    if (endpoint->fault) {
+        return refuse(r, HTTP_SERVICE_UNAVAILABLE,
+                      "This endpoint is down until the server's operator mends "
+                      "its configuration");
+    }
     if (!type
         || ap_cstr_casecmp(ap_field_noparam(r->pool, type), JSON_TYPE) != 0) {
         return refuse(r, HTTP_UNSUPPORTED_MEDIA_TYPE,
                       "Content-Type must be " JSON_TYPE);
     }
-
-    apr_status_t status = read_body(&body, r, endpoint->max_request_bytes);
-    if (status != APR_SUCCESS) {
-        return ap_map_http_request_error(status, HTTP_BAD_REQUEST);
-    }
-    if (!body) {
-        r->connection->keepalive = AP_CONN_CLOSE;
-        return refuse(r, HTTP_REQUEST_ENTITY_TOO_LARGE,
-                      apr_psprintf(r->pool,
-                                   "The request is larger than %" APR_SIZE_T_FMT
-                                   " bytes (SezzleeMaxRequestBytes)",
-                                   endpoint->max_request_bytes));
-    }
-    sz_deadline_set(r, apr_time_now() + endpoint->timeout);
-    serve_body(r, endpoint, sz_buf_str(body));
-    return OK;
+    return serve_post(r, endpoint);
 }

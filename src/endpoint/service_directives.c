@@ -40,7 +40,7 @@ const command_rec sz_service_directives[] = {
     SZ_ENDPOINT_DIRECTIVE("SezzleeInstructions", 1, 1, set_instructions,
                           "one text in quotes, for the model"),
     SZ_ENDPOINT_DIRECTIVE("SezzleeTimeout", 1, 1, set_timeout,
-                          "the deadline of a call, such as 30 or 500ms"),
+                          "the deadline of a request, such as 30 or 500ms"),
     SZ_ENDPOINT_DIRECTIVE("SezzleeMaxResponseBytes", 1, 1,
                           set_max_response_bytes,
                           "the bytes in the largest answer"),

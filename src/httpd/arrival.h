@@ -6,10 +6,13 @@
 #include "compose/compose.h"
 #include "httpd/config.h"
 
+typedef struct sz_login sz_login;
+
 typedef struct {
     const sz_location *location;
     const apr_table_t *received; /* the headers, before any module's edits */
     sz_caller caller;            /* filled at first need */
+    sz_login *login;             /* NULL unless httpd has authenticated */
 
     apr_time_t due;       /* the deadline; 0 until it is set */
     apr_time_t looked_at; /* when the client was last seen to wait */

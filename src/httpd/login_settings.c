@@ -22,11 +22,8 @@ static bool is_for_authorization(const module *owner)
 
 static bool bears_on_login(const module *owner, const char *name)
 {
-    if (strcmp(owner->name, "mod_ssl.c") == 0) {
-        return !ap_cstr_casecmp(name, "SSLOptions")
-               || !ap_cstr_casecmp(name, "SSLUserName");
-    }
-    if (is_for_authorization(owner)) {
+    /* mod_ssl only writes the credential, which is compared itself. */
+    if (is_for_authorization(owner) || strcmp(owner->name, "mod_ssl.c") == 0) {
         return false;
     }
     return ap_strcasestr(name, "Auth") || strstr(owner->name, "auth")

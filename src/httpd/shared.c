@@ -1,5 +1,8 @@
 #include "httpd/shared.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "apr_shm.h"
 #include "http_core.h"
 #include "http_main.h"
@@ -57,6 +60,11 @@ void *sz_shared_map_retained(const char *name, apr_size_t size)
         *memory = sz_shared_map(size, ap_pglobal);
     }
     return *memory;
+}
+
+bool sz_shared_has_died(pid_t child)
+{
+    return kill(child, 0) != 0 && errno == ESRCH;
 }
 
 apr_status_t sz_shared_make_lock(sz_lock lock, server_rec *server)

@@ -31,6 +31,9 @@ void *sz_shared_map(apr_size_t size, apr_pool_t *pool);
 /* The same, but made once for each name. */
 void *sz_shared_map_retained(const char *name, apr_size_t size);
 
+/* Whether the child that left its id in shared memory is gone. */
+bool sz_shared_has_died(pid_t child);
+
 apr_status_t sz_shared_make_lock(sz_lock lock, server_rec *server);
 
 /* Returns false, having logged why, on failure. */

@@ -1,0 +1,36 @@
+/* A call's hold on the socket of its proxied backend. Another thread may cut
+ * it, and mod_proxy then gives up as if the backend had closed. */
+#ifndef SZ_TETHER_H
+#define SZ_TETHER_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "apr_network_io.h"
+
+typedef struct sz_tether {
+    /* Private. `lock` guards the next two. */
+    pthread_mutex_t lock;
+    bool is_cut;
+    apr_socket_t *const *socket; /* where the one in use is found, or NULL */
+
+    struct sz_tether *outer;
+    struct request_rec *proxied; /* while its scheme handler runs */
+    bool has_sent;
+} sz_tether;
+
+void sz_tether_register_hooks(void);
+
+/* From begin to end, it holds every backend that this thread talks to. */
+void sz_tether_begin(sz_tether *tether);
+void sz_tether_end(sz_tether *tether);
+
+/* False only if mod_proxy has surely sent nothing to a backend. */
+bool sz_tether_has_sent(const sz_tether *tether);
+
+/* Both are safe from any thread. A connection that is still being made can
+ * only be cut by a later try. */
+void sz_tether_cut(sz_tether *tether);
+bool sz_tether_is_cut(sz_tether *tether);
+
+#endif
