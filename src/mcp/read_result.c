@@ -53,10 +53,10 @@ const sz_meta_tool_spec sz_read_result = {
         "\"limit\":{\"type\":\"integer\"}},"
         "\"required\":[\"handle\"]}," SZ_READS_ONLY_HINTS "}",
     .parameters = {[HANDLE] = {"handle", SZ_JSON_STRING, true},
-                   [PATH] = {"path", SZ_JSON_STRING},
-                   [SELECT] = {"select", SZ_JSON_ARRAY},
-                   [OFFSET] = {"offset", SZ_JSON_INTEGER},
-                   [LIMIT] = {"limit", SZ_JSON_INTEGER}},
+                   [PATH] = {"path", SZ_JSON_STRING, false},
+                   [SELECT] = {"select", SZ_JSON_ARRAY, false},
+                   [OFFSET] = {"offset", SZ_JSON_INTEGER, false},
+                   [LIMIT] = {"limit", SZ_JSON_INTEGER, false}},
     .is_offered = has_store,
     .run = read_part,
 };

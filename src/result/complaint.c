@@ -31,9 +31,10 @@ static const char *const complaint_words[] = {
 /* These hold a server's insides, or an echo of the request, which may have
  * values that the agent is not to know. */
 static const char *const private_keys[] = {
-    "attempted*", "backtrace", "class",   "config", "debug*", "env*",
-    "exception*", "file",      "headers", "inner*", "input",  "line",
-    "received",   "rejected*", "request", "sql*",   "stack*", "trace*"};
+    "attempted*", "backtrace",   "class",    "config",    "debug*",
+    "env",        "environment", "file",     "headers",   "innerException",
+    "input",      "line",        "received", "rejected*", "request",
+    "sql*",       "stack*",      "trace*"};
 
 /* These tell the agent nothing new. */
 static const char *const idle_keys[] = {
@@ -193,7 +194,8 @@ static void add_remark(reader *read, const char *path, sz_str text, int rank)
     }
 }
 
-static void add_field(reader *read, const char *field, sz_str message)
+static void add_field(reader *read, const char *path, const char *field,
+                      sz_str message)
 {
     sz_str words = message;
     /* A message that stands alone often starts with its field's name. */
@@ -211,9 +213,12 @@ static void add_field(reader *read, const char *field, sz_str message)
         message = sz_str_of("A value that the server supplies was refused.");
     }
     if (!read->wants_fields) {
-        add_remark(read, name.len ? sz_str_dup(read->pool, name) : "error",
-                   message,
-                   *field ? NO_RANK - 1 : message_rank(sz_str_of("msg")));
+        if (*field && name.len) {
+            message = sz_str_of(
+                apr_pstrcat(read->pool, sz_str_dup(read->pool, name), ": ",
+                            sz_str_dup(read->pool, message), NULL));
+        }
+        add_remark(read, path, message, message_rank(sz_str_of("msg")));
     }
     else if (read->field_count++ < SZ_COMPLAINT_MAX_FIELDS) {
         APR_ARRAY_PUSH(read->field_texts, sz_str) = message;
@@ -238,13 +243,13 @@ static void read_scalar(reader *read, sz_json value, const place *at,
                       : !has_message && (argument || is_mapped));
 
     if (is_about_field) {
-        add_field(read, at->field, text);
+        add_field(read, at->path, at->field, text);
         return;
     }
     const sz_argument *echoed = argument_called(read, at->key);
     bool is_secret =
         (echoed && echoed->source != SZ_FROM_AGENT)
-        || (message_rank(at->key) == NO_RANK
+        || (message_rank(at->key) == NO_RANK && !holds_complaints(at->key)
             && sz_header_role_of(sz_str_dup(read->pool, at->key), (sz_names){0})
                    == SZ_ROLE_CREDENTIAL);
 
@@ -332,30 +337,50 @@ static bool is_private(const reader *read, const place *at, bool has_message)
            && (has_message || !argument_called(read, at->key));
 }
 
+static void add_entry(reader *read, entry found, const place *at)
+{
+    const char *field = at->field;
+
+    if (found.name.type) {
+        bool is_argument = argument_called(read, sz_str_of(field)) != NULL;
+
+        field = extend(read, is_argument ? field : "", found.name);
+    }
+    add_field(read, at->path, field, text_of(read, found.message));
+}
+
+/* Of an entry's other members, only sentences and more complaints are read. */
+static bool adds_to_entry(entry found, sz_str key, sz_json value)
+{
+    if (value.type & SZ_JSON_CONTAINER) {
+        return holds_complaints(key);
+    }
+    return sz_str_has(value.text, ' ')
+           && value.text.ptr != found.message.text.ptr
+           && value.text.ptr != found.name.text.ptr;
+}
+
 static void read_object(reader *read, sz_json object, const place *at)
 {
     sz_json_iter members = sz_json_children(object);
     entry found = find_entry(read, object, at->is_item);
-    bool has_message = found.message.type != SZ_JSON_ABSENT;
     bool is_entry =
-        has_message
+        found.message.type
         && (at->is_item || argument_called(read, sz_str_of(at->field)));
+    /* Details go with a message that stands further out. */
+    bool has_message = found.message.type || sz_ascii_is(at->key, "details");
     sz_json key;
     sz_json value;
 
     if (is_entry) {
-        add_field(read,
-                  found.name.type ? extend(read, at->field, found.name)
-                                  : at->field,
-                  text_of(read, found.message));
+        add_entry(read, found, at);
     }
     while (read->values_left > 0 && sz_json_next(&members, &key, &value)) {
         place inner = place_of_member(read, at, key, value);
-        bool is_more =
-            (value.type & SZ_JSON_CONTAINER) && holds_complaints(inner.key);
 
         read->values_left--;
-        if ((!is_entry || is_more) && !is_private(read, &inner, has_message)) {
+        if ((!is_entry || adds_to_entry(found, inner.key, value))
+            && !is_private(read, &inner, has_message)) {
             read_value(read, value, &inner, has_message);
         }
     }

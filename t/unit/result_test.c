@@ -610,6 +610,10 @@ TEST(keeps_the_reason_of_any_shape)
         {"{`message`:`Shut`,`errors`:[{`code`:`E1`}]}", "details",
          "{`message`:`Shut`}"},
         {"{`id`:`bad_id`,`message`:`Shut`}", "error", "`bad_request`"},
+        {"{`issue`:[{`code`:`E`,`why`:`It is shut`}]}", "details",
+         "{`issue.0.why`:`It is shut`}"},
+        {"{`message`:`Shut`,`details`:{`state`:`x`}}", "details",
+         "{`details.state`:`x`}"},
         /* No secret, echo or insides come along. */
         {"{`message`:`Shut`,`db`:{`password`:`x`},`tenant`:`acme`,`input`:{`a`:"
          "`b`},`trace`:[`f`],`hint`:`see /etc/x`}",
