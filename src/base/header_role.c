@@ -124,6 +124,14 @@ static bool is_vouched(sz_str folded)
            || SZ_ASCII_IS_AMONG(rest, vouched_extensions);
 }
 
+bool sz_header_is_among(const char *name, const char *const *names,
+                        apr_size_t count)
+{
+    char buffer[LONGEST_NAME + 1];
+
+    return sz_ascii_is_among(fold_name(sz_str_of(name), buffer), names, count);
+}
+
 bool sz_header_is_vouched(const char *name)
 {
     char buffer[LONGEST_NAME + 1];

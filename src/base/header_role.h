@@ -28,6 +28,13 @@ bool sz_header_is_vouched(const char *name);
  * like a session or a login, else SZ_ROLE_UNKNOWN. */
 sz_header_role sz_cookie_role_of(sz_str name);
 
+/* Like sz_ascii_is_among(), for `names` that are written with '-'. */
+bool sz_header_is_among(const char *name, const char *const *names,
+                        apr_size_t count);
+
+#define SZ_HEADER_IS_AMONG(name, names)                                        \
+    sz_header_is_among((name), (names), SZ_COUNT_OF(names))
+
 /* Whether some backend would take these for one header. */
 bool sz_header_names_match(sz_str a, sz_str b);
 

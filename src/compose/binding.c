@@ -7,6 +7,7 @@
 #include "compose/members.h"
 #include "compose/supply.h"
 #include "compose/unknown.h"
+#include "schema/schema.h"
 
 /* Only the tool's own names go in, so no caller can lengthen a chain. */
 static apr_hash_t *index_names(sz_arguments arguments, apr_pool_t *pool)
@@ -161,6 +162,15 @@ static bool is_sent_by_caller(const sz_composer *composer,
                : cookies && has_cookie(cookies, argument->wire_name);
 }
 
+/* In a PATCH, a default that is filled in would overwrite what is there. */
+static bool is_left_unchanged(const sz_tool *tool, const sz_argument *argument)
+{
+    return argument->place == SZ_IN_BODY_FIELD
+           && (sz_is_merge_patch(tool->body_media_type)
+               || (!strcmp(tool->method, "PATCH") && argument->schema
+                   && sz_schema_constraint(argument->schema, "default").type));
+}
+
 static bool has_supplied_member(const sz_argument *argument)
 {
     for (apr_size_t i = 0; i < argument->fields.count; i++) {
@@ -186,7 +196,6 @@ static sz_json stand_in_for(sz_composer *composer, const sz_argument *argument)
 static void require_values(sz_binding *binding, sz_composer *composer)
 {
     bool has_body = sz_binding_has_fields(binding);
-    bool is_partial = sz_is_merge_patch(composer->tool->body_media_type);
     sz_buf *missing = NULL;
 
     for (apr_size_t i = 0; i < binding->arguments.count; i++) {
@@ -194,7 +203,7 @@ static void require_values(sz_binding *binding, sz_composer *composer)
 
         if (binding->values[i].type || argument->source != SZ_FROM_AGENT
             || !(argument->required || (argument->needed_in_body && has_body))
-            || (argument->place == SZ_IN_BODY_FIELD && is_partial)
+            || is_left_unchanged(composer->tool, argument)
             || is_sent_by_caller(composer, argument)) {
             continue;
         }

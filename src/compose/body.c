@@ -3,61 +3,61 @@
 #include "apr_lib.h"
 
 #include "base/ascii.h"
-#include "base/json_write.h"
+#include "base/json_compact.h"
+#include "base/json_put.h"
 #include "base/media.h"
 #include "compose/file.h"
 #include "compose/form.h"
+#include "compose/members.h"
 #include "compose/multipart.h"
 
 static void write_json_fields(sz_buf *out, const sz_binding *binding)
 {
-    sz_buf_putc(out, '{');
+    sz_put_object(out, NULL);
     for (apr_size_t i = 0; i < binding->arguments.count; i++) {
         const sz_argument *field = &binding->arguments.items[i];
 
         if (field->place == SZ_IN_BODY_FIELD && binding->values[i].type) {
-            sz_buf_puts(out, out->len > 1 ? "," : "");
-            sz_json_write_string(out, sz_str_of(field->wire_name));
-            sz_buf_putc(out, ':');
-            sz_buf_add(out, binding->values[i].text);
+            sz_put_name(out, sz_str_of(field->wire_name));
+            sz_put_raw(out, NULL, binding->values[i].text);
         }
     }
     for (apr_size_t run = 0; run < binding->extra_run_count; run++) {
-        sz_buf_puts(out, out->len > 1 ? "," : "");
-        sz_buf_add(out, binding->extra_runs[run]);
+        sz_put_raw(out, NULL, binding->extra_runs[run]);
     }
-    sz_buf_putc(out, '}');
+    sz_end_object(out);
 }
 
-static const char *with_parameter(const char *media_type, const char *name,
-                                  const char *value, apr_pool_t *pool)
+static bool has_file(const sz_binding *binding)
 {
-    return apr_pstrcat(pool,
-                       sz_str_dup(pool, sz_media_read(media_type).essence),
-                       "; ", name, "=", value, NULL);
+    for (apr_size_t i = 0; i < binding->arguments.count; i++) {
+        if (binding->arguments.items[i].is_file
+            && sz_file_is_given(binding->values[i])) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static sz_body write_fields(sz_composer *composer, const sz_binding *binding)
 {
-    const sz_tool *tool = composer->tool;
-    sz_body body = {.content_type = tool->body_media_type,
+    sz_body body = {.content_type = composer->tool->body_media_type,
                     .bytes = binding->object.text};
 
-    if (tool->body_kind == SZ_BODY_JSON && binding->is_verbatim) {
+    if (composer->body_kind == SZ_BODY_MULTIPART || has_file(binding)) {
+        composer->body_kind = SZ_BODY_MULTIPART;
+        return sz_multipart_write(composer, binding);
+    }
+    if (composer->body_kind == SZ_BODY_JSON && binding->is_verbatim) {
         return body;
     }
     sz_buf *out = sz_buf_make(composer->pool, binding->object.text.len + 512);
-    apr_size_t limit = sz_body_limit(binding->object);
 
-    if (tool->body_kind == SZ_BODY_MULTIPART) {
-        body.boundary = sz_multipart_write(composer, binding, out, limit);
-        body.content_type = with_parameter(body.content_type, "boundary",
-                                           body.boundary, composer->pool);
-    }
-    else if (tool->body_kind == SZ_BODY_FORM) {
-        sz_form form = sz_form_open(composer, out, limit);
+    if (composer->body_kind == SZ_BODY_FORM) {
+        sz_form form =
+            sz_form_open(composer, out, sz_body_limit(binding->object));
 
-        sz_form_write_fields(&form.wire, binding, sz_form_write_field);
+        sz_form_write_fields(&form.wire, binding, sz_style_write);
     }
     else {
         write_json_fields(out, binding);
@@ -74,8 +74,11 @@ static sz_body write_text(sz_composer *composer, const sz_argument *argument,
 
     for (apr_size_t i = 0; i < body.bytes.len; i++) {
         if (!apr_isascii(body.bytes.ptr[i])) {
-            body.content_type = with_parameter(body.content_type, "charset",
-                                               "utf-8", composer->pool);
+            body.content_type = apr_pstrcat(
+                composer->pool,
+                sz_str_dup(composer->pool,
+                           sz_media_read(body.content_type).essence),
+                "; charset=utf-8", NULL);
             break;
         }
     }
@@ -112,6 +115,10 @@ static sz_body write_raw(sz_composer *composer, const sz_argument *argument,
     sz_file file = sz_file_read(composer, argument, value);
 
     if (!file.media_type) {
+        file.media_type =
+            sz_file_guess_type(composer, &file, argument->file_types);
+    }
+    if (!file.media_type) {
         return (sz_body){.content_type = composer->tool->body_media_type,
                          .bytes = file.bytes};
     }
@@ -119,10 +126,45 @@ static sz_body write_raw(sz_composer *composer, const sz_argument *argument,
     return (sz_body){.content_type = file.media_type, .bytes = file.bytes};
 }
 
+static sz_body write_lines(sz_composer *composer, sz_json array)
+{
+    const char *media_type = composer->tool->body_media_type;
+    /* RFC 7464 starts each text with a record separator. */
+    const char *start = strstr(media_type, "json-seq") ? "\x1E" : "";
+    sz_buf *out = sz_buf_make(composer->pool, array.text.len);
+    sz_json_iter items = sz_json_children(array);
+    sz_json item;
+
+    while (sz_json_next(&items, NULL, &item)) {
+        sz_buf_puts(out, start);
+        sz_buf_add(out, sz_json_compact(item.text, composer->pool));
+        sz_buf_putc(out, '\n');
+    }
+    return (sz_body){.content_type = media_type, .bytes = sz_buf_str(out)};
+}
+
+static sz_body write_array(sz_composer *composer, const sz_argument *argument,
+                           sz_json array)
+{
+    if (argument->takes_patch) {
+        return (sz_body){.content_type = SZ_JSON_PATCH, .bytes = array.text};
+    }
+    if (argument->parts.count) {
+        return sz_multipart_write_items(composer, argument, array);
+    }
+    array = sz_members_apply(composer, argument, array);
+    return composer->body_kind == SZ_BODY_SEQUENCE
+               ? write_lines(composer, array)
+               : (sz_body){.content_type = composer->tool->body_media_type,
+                           .bytes = array.text};
+}
+
 static bool has_closed_field(const sz_argument *argument)
 {
     for (apr_size_t i = 0; i < argument->fields.count; i++) {
-        if (argument->fields.items[i].source != SZ_FROM_AGENT) {
+        const sz_argument *field = &argument->fields.items[i];
+
+        if (field->source != SZ_FROM_AGENT || has_closed_field(field)) {
             return true;
         }
     }
@@ -163,6 +205,14 @@ static sz_body write_whole(sz_composer *composer, const sz_argument *argument,
 
     if (kind != SZ_BODY_JSON && sz_style_is_unset(argument, value)) {
         value = (sz_json){0};
+    }
+    if (value.type == SZ_JSON_ARRAY
+        && (kind == SZ_BODY_JSON || kind == SZ_BODY_SEQUENCE)) {
+        return write_array(composer, argument, value);
+    }
+    /* With no array, there is no item to fill. */
+    if (!value.type && argument->types && !(argument->types & SZ_JSON_OBJECT)) {
+        return (sz_body){0};
     }
     if (kind == SZ_BODY_TEXT || kind == SZ_BODY_RAW
         || (value.type && value.type != SZ_JSON_OBJECT)) {

@@ -6,7 +6,7 @@
 #include "base/media.h"
 #include "base/utf8.h"
 #include "compose/allowed.h"
-#include "document/node.h"
+#include "schema/properties.h"
 
 #define SPELLED (SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
 
@@ -36,7 +36,8 @@ typedef struct {
     sz_composer *composer;
     const sz_argument *argument;
     bool as_text;        /* the backend gets text, where 7 and "7" are one */
-    bool is_merge_patch; /* null removes a member, and any may be left out */
+    bool is_merge_patch; /* null removes a member */
+    bool is_partial;     /* any member may be left out */
     int trials;          /* while there is one, a misfit is not reported */
     int depth;
     apr_int64_t budget; /* bytes that may still be read */
@@ -270,20 +271,6 @@ static const sz_schema *schema_under(const sz_schema *schema,
     return edges.count ? edges.items->schema : NULL;
 }
 
-static int name_against_edge(const void *name, const void *edge)
-{
-    return sz_key_compare(*(const sz_str *)name,
-                          sz_text_str(((const sz_edge *)edge)->name));
-}
-
-/* Properties are sorted by name. */
-static const sz_edge *property_named(sz_edges properties, sz_str name)
-{
-    return properties.count ? bsearch(&name, properties.items, properties.count,
-                                      sizeof(sz_edge), name_against_edge)
-                            : NULL;
-}
-
 /* In a trial, a value that is filled in would make every alternative fit. */
 static bool complete_members(checker *state, const sz_schema *schema,
                              rewrite *copy, const place *at)
@@ -293,7 +280,7 @@ static bool complete_members(checker *state, const sz_schema *schema,
 
     for (apr_size_t i = 0; i < required.count; i++) {
         const sz_text *name = required.items[i].name;
-        const sz_edge *property = property_named(properties, sz_text_str(name));
+        const sz_edge *property = sz_edges_find(properties, sz_text_str(name));
 
         state->budget -= (apr_int64_t)copy->original.text.len;
         if (state->budget < 0
@@ -343,7 +330,7 @@ static bool check_members(checker *state, const sz_schema *schema,
 
     while (sz_json_next(&members, &key, &was)) {
         place here = {at, sz_json_string(state->composer->pool, key), 0};
-        const sz_edge *property = property_named(properties, here.name);
+        const sz_edge *property = sz_edges_find(properties, here.name);
         sz_json now = was;
 
         state->budget -= (apr_int64_t)(key.text.len + was.text.len);
@@ -355,8 +342,7 @@ static bool check_members(checker *state, const sz_schema *schema,
         keep_child(state, &copy, key, was, now);
     }
     if (required_count < sz_schema_edges(schema, SZ_KEY_REQUIRED).count
-        && !state->is_merge_patch
-        && !complete_members(state, schema, &copy, at)) {
+        && !state->is_partial && !complete_members(state, schema, &copy, at)) {
         return false;
     }
     *object = finish(state, &copy);
@@ -407,7 +393,7 @@ static bool bears_tag_of(checker *state, const sz_schema *branch, sz_json value)
     sz_json member;
 
     while (sz_json_next(&members, &key, &member)) {
-        const sz_edge *property = property_named(
+        const sz_edge *property = sz_edges_find(
             properties, sz_json_string(state->composer->pool, key));
 
         if (property
@@ -571,6 +557,9 @@ static checker checker_for(sz_composer *composer, const sz_argument *argument,
         .as_text = travels_as_text(tool, argument),
         .is_merge_patch = argument->place >= SZ_IN_BODY_FIELD
                           && sz_is_merge_patch(tool->body_media_type),
+        /* Documents reuse the whole resource's schema for a PATCH. */
+        .is_partial = argument->place >= SZ_IN_BODY_FIELD
+                      && !strcmp(tool->method, "PATCH"),
         .budget = FREE_BYTES + READS_OF_EACH_BYTE * (apr_int64_t)len};
 }
 

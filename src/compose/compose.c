@@ -41,8 +41,11 @@ sz_outcome sz_compose(sz_request *request, const sz_tool *tool,
                       sz_json arguments, const sz_caller *caller,
                       sz_answer *answer, apr_pool_t *pool)
 {
-    sz_composer composer = {
-        .tool = tool, .caller = caller, .answer = answer, .pool = pool};
+    sz_composer composer = {.tool = tool,
+                            .caller = caller,
+                            .answer = answer,
+                            .pool = pool,
+                            .body_kind = tool->body_kind};
     sz_binding binding;
 
     sz_bind_arguments(&binding, &composer, arguments);
@@ -59,6 +62,7 @@ sz_outcome sz_compose(sz_request *request, const sz_tool *tool,
                             .head = sz_buf_str(head),
                             .body = body.bytes,
                             .boundary = body.boundary,
-                            .caller_headers = caller->headers};
+                            .caller_headers = caller->headers,
+                            .query_breakers = composer.query_breakers};
     return composer.outcome;
 }

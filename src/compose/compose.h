@@ -26,6 +26,9 @@ typedef struct {
     sz_str body;
     const char *boundary; /* of a multipart body, and random; else NULL */
     const apr_table_t *caller_headers;
+    /* Of const char *: decoded path values that would break a query apart, if
+     * copied into one. NULL when there is none. */
+    const apr_array_header_t *query_breakers;
     /* The server's own state, when the API has a credential; else NULL. */
     struct sz_credential_swap *swap;
 } sz_request;

@@ -18,8 +18,8 @@ enum {
 static const char *const member_names[MEMBER_COUNT] = {"text", "base64", "name",
                                                        "mediaType"};
 
-/* Returns 0 unless `value` is an object of known string members. Clients that
- * send every member make the unused ones null. */
+/* Returns false unless `value` is an object of known string members. Clients
+ * that send every member make the unused ones null. */
 static bool read_members(sz_json value, sz_json *members)
 {
     sz_json_iter children = sz_json_children(value);
@@ -102,6 +102,84 @@ static const char *read_file(sz_file *file, sz_json value, apr_pool_t *pool)
     return NULL;
 }
 
+static bool is_listed(const char *types, sz_str type)
+{
+    for (sz_str rest = sz_str_of(types); rest.len;) {
+        sz_str listed = sz_str_cut(&rest, ',');
+        sz_str range = sz_str_trim(sz_str_cut(&listed, ';'));
+        bool is_range = sz_str_has(range, '*');
+        sz_str start = sz_str_cut(&range, '*');
+
+        if ((is_range ? type.len >= start.len : type.len == start.len)
+            && !strncasecmp(type.ptr, start.ptr, start.len)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *type_by_name(const sz_composer *composer, sz_str name)
+{
+    const sz_caller *caller = composer->caller;
+    const char *dot = name.len ? memrchr(name.ptr, '.', name.len) : NULL;
+    sz_str extension =
+        dot ? sz_str_after(name, (apr_size_t)(dot + 1 - name.ptr)) : name;
+
+    if (!dot || !caller->media_type_for
+        || !sz_ascii_is_made_of(extension, "")) {
+        return NULL;
+    }
+    return caller->media_type_for(caller->baton,
+                                  sz_str_dup(composer->pool, extension));
+}
+
+/* For the usual uploads that come with no name that tells. */
+static const char *type_by_signature(sz_str bytes)
+{
+    static const char *const signatures[][2] = {{"\x89PNG\r\n", "image/png"},
+                                                {"\xFF\xD8\xFF", "image/jpeg"},
+                                                {"GIF89a", "image/gif"},
+                                                {"%PDF-", "application/pdf"}};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(signatures); i++) {
+        if (sz_ascii_starts(bytes, signatures[i][0])) {
+            return signatures[i][1];
+        }
+    }
+    return NULL;
+}
+
+const char *sz_file_guess_type(const sz_composer *composer, const sz_file *file,
+                               const char *types)
+{
+    const char *type = type_by_name(composer, file->name);
+
+    type = type ? type : type_by_signature(file->bytes);
+    if (!type || !is_media_type(sz_str_of(type), composer->pool)) {
+        return NULL;
+    }
+    sz_media media = sz_media_read(type);
+
+    if (types && *types && !is_listed(types, media.essence)) {
+        return NULL;
+    }
+    return file->is_text && !media.charset.len
+                   && sz_ascii_starts(media.essence, "text/")
+               ? apr_pstrcat(composer->pool, type, "; charset=utf-8", NULL)
+               : type;
+}
+
+bool sz_file_is_given(sz_json value)
+{
+    sz_json_iter items = sz_json_children(value);
+
+    if (value.type == SZ_JSON_ARRAY) {
+        sz_json_next(&items, NULL, &value);
+    }
+    return sz_json_member(value, member_names[TEXT]).type
+           || sz_json_member(value, member_names[BASE64]).type;
+}
+
 sz_file sz_file_read(sz_composer *composer, const sz_argument *argument,
                      sz_json value)
 {
@@ -119,24 +197,4 @@ sz_file sz_file_read(sz_composer *composer, const sz_argument *argument,
                                      SZ_FILE_MAX_BYTES));
     }
     return composer->outcome == SZ_OK ? file : (sz_file){0};
-}
-
-void sz_file_write_each(sz_wire *wire, const sz_argument *argument,
-                        sz_json value,
-                        void (*write)(sz_wire *wire,
-                                      const sz_argument *argument,
-                                      const sz_file *file))
-{
-    bool is_list =
-        value.type == SZ_JSON_ARRAY && (argument->types & SZ_JSON_ARRAY);
-    sz_json_iter items = sz_json_children(value);
-
-    wire->argument = argument;
-    for (bool has_more = !is_list || sz_json_next(&items, NULL, &value);
-         has_more && sz_wire_is_sound(wire);
-         has_more = is_list && sz_json_next(&items, NULL, &value)) {
-        sz_file file = sz_file_read(wire->composer, argument, value);
-
-        write(wire, argument, &file);
-    }
 }

@@ -3,7 +3,7 @@
 #ifndef SZ_FILE_H
 #define SZ_FILE_H
 
-#include "compose/style.h"
+#include "compose/composer.h"
 
 #define SZ_FILE_MAX_BYTES ((apr_size_t)64 << 20)
 
@@ -18,11 +18,12 @@ typedef struct {
 sz_file sz_file_read(sz_composer *composer, const sz_argument *argument,
                      sz_json value);
 
-/* Pass a file to `write`, or each of an array of files. */
-void sz_file_write_each(sz_wire *wire, const sz_argument *argument,
-                        sz_json value,
-                        void (*write)(sz_wire *wire,
-                                      const sz_argument *argument,
-                                      const sz_file *file));
+/* Whether `value` is meant as a file, or as an array of them. */
+bool sz_file_is_given(sz_json value);
+
+/* The type that its name or its first bytes tell, if `types` takes that; else
+ * NULL. `types` is as an argument's `file_types`. */
+const char *sz_file_guess_type(const sz_composer *composer, const sz_file *file,
+                               const char *types);
 
 #endif

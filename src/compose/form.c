@@ -1,7 +1,6 @@
 #include "compose/form.h"
 
 #include "base/ascii.h"
-#include "compose/file.h"
 #include "base/percent.h"
 
 /* allowReserved, less what would end the value, the pair or the query. */
@@ -35,23 +34,6 @@ sz_form sz_form_open(sz_composer *composer, sz_buf *out, apr_size_t max_len)
                      .start = out->len};
 }
 
-static void write_file(sz_wire *wire, const sz_argument *field,
-                       const sz_file *file)
-{
-    open_pair(wire, sz_str_of(field->wire_name));
-    sz_percent_encode(wire->out, file->bytes, "");
-}
-
-void sz_form_write_field(sz_wire *wire, const sz_argument *field, sz_json value)
-{
-    if (field->is_file) {
-        sz_file_write_each(wire, field, value, write_file);
-    }
-    else {
-        sz_style_write(wire, field, value);
-    }
-}
-
 static void write_extra(sz_wire *wire, sz_json key, sz_json value,
                         sz_field_writer *write)
 {
@@ -60,7 +42,7 @@ static void write_extra(sz_wire *wire, sz_json key, sz_json value,
     sz_argument field = {.place = SZ_IN_BODY_FIELD, .explode = 1};
 
     field.name = field.wire_name = sz_str_dup(composer->pool, name);
-    if (composer->tool->body_kind == SZ_BODY_MULTIPART) {
+    if (composer->body_kind == SZ_BODY_MULTIPART) {
         field.style = SZ_STYLE_CONTENT;
     }
     else {
@@ -71,12 +53,16 @@ static void write_extra(sz_wire *wire, sz_json key, sz_json value,
         sz_refuse_value(composer, &field, SZ_UNKNOWN_ARGUMENT,
                         "has a NUL in its name. Leave it out.");
     }
-    write(wire, &field, value);
+    /* It was bound as JSON if a file has made the body multipart. */
+    sz_composer_check_member(composer, &field, name);
+    if (value.type != SZ_JSON_NULL) {
+        write(wire, &field, value);
+    }
     wire->argument = NULL;
 }
 
-static void write_declared(sz_wire *wire, const sz_binding *binding,
-                           unsigned files, sz_field_writer *write)
+static void write_declared(sz_wire *wire, const sz_binding *binding, bool files,
+                           sz_field_writer *write)
 {
     for (apr_size_t i = 0; i < binding->arguments.count; i++) {
         const sz_argument *field = &binding->arguments.items[i];
@@ -92,7 +78,7 @@ static void write_declared(sz_wire *wire, const sz_binding *binding,
 void sz_form_write_fields(sz_wire *wire, const sz_binding *binding,
                           sz_field_writer *write)
 {
-    write_declared(wire, binding, 0, write);
+    write_declared(wire, binding, false, write);
     for (apr_size_t run = 0; run < binding->extra_run_count; run++) {
         sz_json_iter extras = sz_binding_extras(binding, run);
         sz_json key;
@@ -104,7 +90,7 @@ void sz_form_write_fields(sz_wire *wire, const sz_binding *binding,
         }
     }
     /* A backend that streams an upload sees only the fields before it. */
-    write_declared(wire, binding, 1, write);
+    write_declared(wire, binding, true, write);
 }
 
 /* Decoded and encoded again, so that the backend sees the checked names. */
@@ -134,7 +120,7 @@ void sz_form_write_whole(sz_form *form, const sz_argument *argument,
 
     if (value.type == SZ_JSON_OBJECT) {
         sz_bind_fields(&fields, composer, argument, value);
-        sz_form_write_fields(&form->wire, &fields, sz_form_write_field);
+        sz_form_write_fields(&form->wire, &fields, sz_style_write);
     }
     else {
         write_text(&form->wire, argument,

@@ -17,10 +17,6 @@ sz_form sz_form_open(sz_composer *composer, sz_buf *out, apr_size_t max_len);
 typedef void sz_field_writer(sz_wire *wire, const sz_argument *field,
                              sz_json value);
 
-/* The sz_field_writer for a form's wire. */
-void sz_form_write_field(sz_wire *wire, const sz_argument *field,
-                         sz_json value);
-
 /* Pass each body field of `binding` to `write`, the undeclared ones too. */
 void sz_form_write_fields(sz_wire *wire, const sz_binding *binding,
                           sz_field_writer *write);

@@ -1,9 +1,10 @@
 #include "compose/head.h"
 
 #include "base/ascii.h"
+#include "base/header_role.h"
+#include "base/percent.h"
 #include "compose/alias.h"
 #include "compose/headers.h"
-#include "base/percent.h"
 #include "compose/style.h"
 
 /* RFC 6265's cookie-octet, less letters, digits and '%'. */
@@ -101,6 +102,15 @@ static void refuse_cookie(sz_wire *wire)
                     "cannot hold, such as ';' or a line break. Remove it.");
 }
 
+/* The members of an exploded object are cookies that the agent names. */
+static bool is_made_up_session(const sz_argument *argument, sz_str name)
+{
+    return argument->source == SZ_FROM_AGENT
+           && !(argument->allows & SZ_ALLOW_IDENTITY)
+           && !sz_str_is(name, argument->wire_name)
+           && sz_cookie_role_of(name) == SZ_ROLE_CREDENTIAL;
+}
+
 static void open_cookie(sz_wire *wire, sz_str name)
 {
     claimant *cookies = (claimant *)wire;
@@ -112,6 +122,9 @@ static void open_cookie(sz_wire *wire, sz_str name)
     if (cookies->claims && cookies->claims->nelts == SZ_HEAD_MAX_COOKIES) {
         sz_refuse_value(wire->composer, wire->argument, SZ_INVALID_COOKIE_VALUE,
                         "makes too many cookies. Send fewer.");
+    }
+    if (is_made_up_session(wire->argument, name)) {
+        sz_refuse_member(wire->composer, wire->argument, name);
     }
     add_claim(cookies, name);
     sz_buf_puts(wire->out, wire->out->len ? "; " : "");

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/buf.h"
+#include "base/header_role.h"
 
 static const char *const withheld[] = {
     /* The MCP message. */
@@ -39,14 +40,7 @@ static const char *const withheld[] = {
 
 bool sz_header_is_forwarded(const char *name)
 {
-    char spelling[32];
-    apr_size_t len = 0;
-
-    /* CGI-style backends read '_' as '-'. No name above fills the buffer. */
-    for (; name[len] && len < sizeof(spelling); len++) {
-        spelling[len] = (char)(name[len] == '_' ? '-' : name[len]);
-    }
-    return !SZ_ASCII_IS_AMONG(((sz_str){spelling, len}), withheld);
+    return !SZ_HEADER_IS_AMONG(name, withheld);
 }
 
 /* A header that Connection names still counts for httpd's own rules; only a

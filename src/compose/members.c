@@ -165,6 +165,9 @@ sz_json sz_members_apply(sz_composer *composer, const sz_argument *holder,
     rule outermost;
 
     make_rule(&outermost, composer, holder);
+    if (!outermost.closes && !sz_composer_closes_any(composer)) {
+        return value;
+    }
     write_value(&to, &outermost, value);
     return composer->outcome == SZ_OK ? sz_json_trusted(sz_buf_str(to.out))
                                       : (sz_json){0};

@@ -1,11 +1,14 @@
-/* A multipart/form-data body. One thread at a time. */
+/* A multipart body. One thread at a time. */
 #ifndef SZ_MULTIPART_H
 #define SZ_MULTIPART_H
 
-#include "compose/binding.h"
+#include "compose/body.h"
 
-/* Write the body fields of `binding`. Returns the boundary. */
-const char *sz_multipart_write(sz_composer *composer, const sz_binding *binding,
-                               sz_buf *out, apr_size_t max_len);
+/* A named part for each body field of `binding`. */
+sz_body sz_multipart_write(sz_composer *composer, const sz_binding *binding);
+
+/* A part with no name for each item, as the argument's `parts` say. */
+sz_body sz_multipart_write_items(sz_composer *composer,
+                                 const sz_argument *argument, sz_json array);
 
 #endif

@@ -1,12 +1,11 @@
 #include "compose/path.h"
 
 #include "base/ascii.h"
+#include "base/list.h"
 #include "base/percent.h"
 #include "base/utf8.h"
 #include "compose/style.h"
 #include "openapi/siblings.h"
-
-#define ALLOWS_SLASH (SZ_ALLOW_SEGMENTS | SZ_ALLOW_ENCODED_SLASH)
 
 /* allowReserved, less what a path cannot hold. */
 #define RESERVED_IN_PATH ":@!$&'()*+,;=%"
@@ -105,7 +104,7 @@ static void put_text(sz_wire *wire, sz_str text)
         refuse_segment(wire, NO_DOT_SEGMENT);
     }
     if (sz_percent_has_decoded(text, '/')) {
-        refuse_unless_allowed(wire, ALLOWS_SLASH, "contain '/'",
+        refuse_unless_allowed(wire, SZ_ALLOW_ANY_SLASH, "contain '/'",
                               "segments (or allow=encoded-slash, for %2F)");
     }
     if (sz_percent_has_decoded(text, ';')) {
@@ -113,8 +112,7 @@ static void put_text(sz_wire *wire, sz_str text)
                               "semicolon");
         ((path_writer *)wire)->has_semicolon = true;
     }
-    sz_composer_check_copy(wire->composer, wire->argument, text);
-    if ((allows & ALLOWS_SLASH) == SZ_ALLOW_SEGMENTS) {
+    if ((allows & SZ_ALLOW_ANY_SLASH) == SZ_ALLOW_SEGMENTS) {
         put_segments(wire, text);
     }
     else {
@@ -132,7 +130,7 @@ static void open_matrix_pair(sz_wire *wire, sz_str name)
 static void mark_value(path_writer *path, sz_str written)
 {
     const sz_argument *argument = path->wire.argument;
-    bool spans = !argument->shape && (argument->allows & ALLOWS_SLASH)
+    bool spans = !argument->shape && (argument->allows & SZ_ALLOW_ANY_SLASH)
                  && sz_percent_has_decoded(written, '/');
 
     if (spans) {
@@ -143,6 +141,29 @@ static void mark_value(path_writer *path, sz_str written)
         sz_buf_putc(path->marked, SZ_SIBLINGS_VALUE_END);
     }
     path->is_constant &= argument->source == SZ_FROM_CONSTANT;
+}
+
+/* httpd decodes a path before a rewrite rule may copy it into the query. */
+static void check_as_query(sz_wire *wire, sz_str written)
+{
+    sz_composer *composer = wire->composer;
+
+    if (sz_ascii_is_made_of(written, "-._~/")) {
+        return;
+    }
+    const char *text =
+        sz_percent_decode(sz_str_dup(composer->pool, written), composer->pool);
+
+    sz_composer_check_copy(composer, wire->argument, sz_str_of(text));
+    /* The rule may copy only one of its segments. */
+    for (sz_str rest = sz_str_of(text); rest.len;) {
+        sz_str segment = sz_str_cut(&rest, '/');
+
+        if (sz_str_has(segment, '&') || sz_str_has(segment, '#')) {
+            sz_list_add(&composer->query_breakers,
+                        sz_str_dup(composer->pool, segment), composer->pool);
+        }
+    }
 }
 
 static void write_value(path_writer *path, const sz_argument *argument,
@@ -162,7 +183,10 @@ static void write_value(path_writer *path, const sz_argument *argument,
     if (wire->out->len <= start + (argument->style == SZ_STYLE_LABEL)) {
         refuse_empty(wire);
     }
-    mark_value(path, sz_str_after(sz_buf_str(wire->out), start));
+    sz_str written = sz_str_after(sz_buf_str(wire->out), start);
+
+    mark_value(path, written);
+    check_as_query(wire, written);
 }
 
 static void write_variable(path_writer *path, const sz_binding *binding,

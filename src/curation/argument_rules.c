@@ -1,9 +1,14 @@
 #include "curation/argument_rules.h"
 
+#include "base/header_role.h"
+#include "base/list.h"
 #include "base/utf8.h"
 #include "curation/selection.h"
+#include "openapi/body_fields.h"
+#include "openapi/parameters.h"
 
-/* "body.tenant" is a member of a whole body, declared or not. */
+/* "body.tenant" is a member of the body, declared or not, and
+ * "body.owner.id" a deeper one. */
 #define MEMBER_PREFIX "body."
 
 typedef struct {
@@ -28,6 +33,7 @@ typedef struct {
     sz_source source; /* SZ_FROM_AGENT leaves it as it is */
     sz_json constant;
     const void *fill;
+    unsigned allows;
 } change;
 
 sz_curator *sz_curator_make(sz_loader *loader, const apr_array_header_t *rules)
@@ -75,7 +81,7 @@ static sz_input *add_member(sz_operation *operation, apr_array_header_t *list,
         sz_input_make(operation, sz_texts_keep(operation->loader->texts, name),
                       SZ_IN_BODY_FIELD, sz_operation_convert(operation, NULL));
 
-    member.argument.explode = 1;
+    member.argument.explode = true;
     member.argument.style = operation->tool.body_kind == SZ_BODY_FORM
                                 ? SZ_STYLE_FORM
                                 : SZ_STYLE_CONTENT;
@@ -83,37 +89,108 @@ static sz_input *add_member(sz_operation *operation, apr_array_header_t *list,
     return sz_input_at(list, list->nelts - 1);
 }
 
-static sz_input *find_field(const sz_operation *operation, const char *name)
+/* A declared member, else a new one if `may_add`. */
+static sz_input *take_member(sz_operation *operation, apr_array_header_t *list,
+                             const char *name, bool may_add)
 {
-    sz_input *input = find(operation->inputs, name);
+    sz_input *member = find(list, name);
 
-    return input && input->argument.place == SZ_IN_BODY_FIELD
-               ? input
-               : find(operation->members, name);
+    sz_document_spend(operation->api->document, (apr_size_t)list->nelts / 8);
+    if (member) {
+        return member->argument.place == SZ_IN_BODY_FIELD ? member : NULL;
+    }
+    return may_add && *name ? add_member(operation, list, name) : NULL;
+}
+
+/* The members of a field; NULL when it cannot hold an object. */
+static apr_array_header_t *open_field(sz_operation *operation, sz_input *field,
+                                      const change *wanted)
+{
+    sz_argument *argument = &field->argument;
+
+    if (field->fields || argument->is_file
+        || !sz_fields_fit_in(field->edge.schema)) {
+        return field->fields;
+    }
+    if (argument->style != SZ_STYLE_CONTENT && argument->types == SZ_JSON_ANY) {
+        argument->style = SZ_STYLE_DEEP_OBJECT;
+    }
+    if (argument->style != SZ_STYLE_CONTENT
+        && argument->style != SZ_STYLE_DEEP_OBJECT) {
+        sz_loader_stop(operation->loader,
+                       "%s: in %s, the style of %s does not keep its members "
+                       "apart from other fields, so no rule can reach them",
+                       wanted->origin, operation->tool.name, argument->name);
+    }
+    sz_fields fields = sz_fields_make(operation, SZ_OFFER_JSON, NULL);
+
+    sz_fields_collect(&fields, field->edge.schema);
+    return field->fields = fields.list;
+}
+
+/* A name that is declared with its dots comes before a deeper member. */
+static sz_input *find_member(sz_operation *operation, const char *path,
+                             const change *wanted)
+{
+    apr_array_header_t *list =
+        operation->members ? operation->members : operation->inputs;
+    bool hides = wanted->source != SZ_FROM_AGENT;
+    bool may_add = hides && (operation->members || operation->tool.body_open);
+
+    for (const char *dot; (dot = strchr(path, '.')) && !find(list, path);
+         path = dot + 1) {
+        sz_input *holder = take_member(
+            operation, list,
+            apr_pstrmemdup(operation->pool, path, (apr_size_t)(dot - path)),
+            may_add);
+
+        if (!holder || !(list = open_field(operation, holder, wanted))) {
+            return NULL;
+        }
+        may_add = hides;
+    }
+    return take_member(operation, list, path, may_add);
+}
+
+static bool names_member(const char *name)
+{
+    return strncmp(name, MEMBER_PREFIX, strlen(MEMBER_PREFIX)) == 0;
 }
 
 static sz_input *find_target(sz_operation *operation, const change *wanted)
 {
-    apr_array_header_t *members = operation->members;
     sz_input *input = find(operation->inputs, wanted->name);
 
-    sz_document_spend(
-        operation->api->document,
-        (apr_size_t)(operation->inputs->nelts + (members ? members->nelts : 0))
-            / 8);
-    if (input || (input = find(members, wanted->name))
-        || strncmp(wanted->name, MEMBER_PREFIX, strlen(MEMBER_PREFIX)) != 0) {
-        return input;
+    sz_document_spend(operation->api->document,
+                      (apr_size_t)(operation->inputs->nelts
+                                   + sz_list_count(operation->members))
+                          / 8);
+    input = input ? input : find(operation->members, wanted->name);
+    return !input && names_member(wanted->name) ? find_member(
+               operation, wanted->name + strlen(MEMBER_PREFIX), wanted)
+                                                : input;
+}
+
+/* Returns whether any of it means something in the argument's place. */
+static bool allow(sz_argument *argument, unsigned allows)
+{
+    if (argument->place == SZ_IN_PATH) {
+        allows &= ~SZ_ALLOW_IDENTITY;
     }
-    const char *name = wanted->name + strlen(MEMBER_PREFIX);
-    if ((input = find_field(operation, name)) || !*name
-        || wanted->source == SZ_FROM_AGENT) {
-        return input;
+    else if (argument->place == SZ_IN_HEADER
+             || argument->place == SZ_IN_COOKIE) {
+        allows &= SZ_ALLOW_IDENTITY;
     }
-    if (operation->tool.body_open && !find(operation->inputs, name)) {
-        return add_member(operation, operation->inputs, name);
+    else {
+        return false;
     }
-    return members ? add_member(operation, members, name) : NULL;
+    /* The operator's word on slashes replaces the document's. */
+    if (allows & SZ_ALLOW_ANY_SLASH) {
+        argument->allows &= ~SZ_ALLOW_ANY_SLASH;
+        argument->shape = NULL;
+    }
+    argument->allows |= allows;
+    return allows != 0;
 }
 
 static void hide(sz_input *input, const change *wanted)
@@ -147,7 +224,8 @@ static void hide_everywhere(sz_operation *operation, sz_input *input,
     const char *wire_name = input->argument.wire_name;
     bool is_singled_out =
         !is_same(input, wire_name, wanted->name)
-        && strcmp(input->argument.name, input->first_name) == 0;
+        && (names_member(wanted->name)
+            || strcmp(input->argument.name, input->first_name) == 0);
 
     hide(input, wanted);
     if (is_singled_out || input->argument.place == SZ_IN_BODY) {
@@ -157,13 +235,16 @@ static void hide_everywhere(sz_operation *operation, sz_input *input,
     hide_namesakes(members, wire_name, wanted);
 }
 
-/* Returns 0 when the operation has no such argument. */
+/* Returns false when the operation has no such argument. */
 static bool apply(sz_operation *operation, const change *wanted)
 {
     sz_input *input = find_target(operation, wanted);
 
     if (!input) {
         return false;
+    }
+    if (wanted->allows) {
+        return allow(&input->argument, wanted->allows);
     }
     operation->is_curated = true;
     if (wanted->new_name
@@ -258,6 +339,73 @@ static void check_names(const sz_operation *operation,
                 operation->tool.name, name);
         }
         apr_hash_set(owners, name, APR_HASH_KEY_STRING, input);
+        if (input->fields) {
+            check_names(operation, input->fields);
+        }
+    }
+}
+
+static bool is_named_by(const sz_argument *header, const char *pattern)
+{
+    sz_str name = sz_str_of(header->wire_name);
+    sz_str start = {pattern, strcspn(pattern, "*")};
+
+    if (pattern[start.len] && name.len > start.len) {
+        name.len = start.len;
+    }
+    return sz_header_names_match(name, start);
+}
+
+static void mark_identity(sz_operation *operation, const char *pattern)
+{
+    for (int i = 0; i < operation->inputs->nelts; i++) {
+        sz_argument *argument = &sz_input_at(operation->inputs, i)->argument;
+
+        if (argument->place == SZ_IN_HEADER && is_named_by(argument, pattern)) {
+            argument->says_who = true;
+        }
+    }
+}
+
+/* The caller's own header or cookie still goes with the call. */
+static void close_identity(sz_operation *operation)
+{
+    for (int i = 0; i < operation->inputs->nelts; i++) {
+        sz_argument *argument = &sz_input_at(operation->inputs, i)->argument;
+
+        if (argument->says_who && argument->source == SZ_FROM_AGENT
+            && !(argument->allows & SZ_ALLOW_IDENTITY)) {
+            argument->source = SZ_FROM_NOWHERE;
+            argument->is_credential = true;
+            sz_loader_warn(
+                operation->loader,
+                "%s: the %s %s says who calls, so it is no argument. To make "
+                "it one, add: SezzleeArgument * %s allow=identity; to keep it "
+                "so: SezzleeArgument * %s omit",
+                operation->api->info->origin, sz_place_names[argument->place],
+                argument->wire_name, argument->name, argument->name);
+        }
+    }
+}
+
+static void apply_rule(sz_operation *operation, const sz_argument_rule *rule,
+                       tally *met)
+{
+    const change wanted = {.origin = rule->origin,
+                           .name = rule->name,
+                           .new_name = rule->new_name,
+                           .source = rule->source,
+                           .fill = rule->fill,
+                           .allows = rule->allows};
+
+    if (!rule->tool_glob) {
+        mark_identity(operation, rule->name);
+    }
+    else if (sz_tool_is_named(&operation->tool, rule->tool_glob)) {
+        met->has_met_tool = true;
+        met->has_met_open_body |=
+            operation->members || operation->tool.body_open;
+        met->has_met_argument |= apply(operation, &wanted);
     }
 }
 
@@ -269,25 +417,28 @@ void sz_curate(sz_curator *curator, sz_operation *operation)
         apply_extension(operation, APR_ARRAY_IDX(records, i, sz_node *));
     }
     for (int i = 0; i < curator->count && !operation->fault; i++) {
-        const sz_argument_rule *rule = &curator->rules[i];
-        const change wanted = {
-            .origin = rule->origin,
-            .name = rule->name,
-            .new_name = rule->source == SZ_FROM_AGENT ? rule->new_name : NULL,
-            .source = rule->source,
-            .fill = rule->fill};
-
-        if (sz_tool_is_named(&operation->tool, rule->tool_glob)) {
-            curator->tallies[i].has_met_tool = true;
-            curator->tallies[i].has_met_open_body |=
-                operation->members || operation->tool.body_open;
-            curator->tallies[i].has_met_argument |= apply(operation, &wanted);
-        }
+        apply_rule(operation, &curator->rules[i], &curator->tallies[i]);
     }
+    close_identity(operation);
     if (operation->is_curated) {
         check_names(operation, operation->inputs);
-        check_names(operation, operation->members);
     }
+}
+
+static const char *advice_for(const sz_argument_rule *rule, const tally *met,
+                              apr_pool_t *pool)
+{
+    if (rule->allows) {
+        return rule->allows == SZ_ALLOW_IDENTITY ? " in a header or cookie"
+                                                 : " in its path";
+    }
+    if (met->has_met_open_body && rule->source != SZ_FROM_AGENT) {
+        return apr_pstrcat(pool,
+                           "; for a member of a free-form body, "
+                           "write " MEMBER_PREFIX,
+                           rule->name, NULL);
+    }
+    return "";
 }
 
 void sz_curator_finish(const sz_curator *curator)
@@ -295,24 +446,22 @@ void sz_curator_finish(const sz_curator *curator)
     for (int i = 0; i < curator->count; i++) {
         const sz_argument_rule *rule = &curator->rules[i];
         const tally *met = &curator->tallies[i];
-        bool may_be_member =
-            met->has_met_open_body && rule->source != SZ_FROM_AGENT;
 
+        if (!rule->tool_glob) {
+            continue;
+        }
         if (!met->has_met_tool) {
             sz_loader_stop(curator->loader,
                            "%s: SezzleeArgument %s matches no tool",
                            rule->origin, rule->tool_glob);
         }
         else if (!met->has_met_argument) {
-            sz_loader_stop(curator->loader,
-                           "%s: no tool that matches %s has an argument "
-                           "\"%s\"%s%s",
-                           rule->origin, rule->tool_glob, rule->name,
-                           may_be_member
-                               ? "; for a member of a free-form body, "
-                                 "write " MEMBER_PREFIX
-                               : "",
-                           may_be_member ? rule->name : "");
+            sz_loader_stop(
+                curator->loader,
+                "%s: no tool that matches %s has an argument "
+                "\"%s\"%s",
+                rule->origin, rule->tool_glob, rule->name,
+                advice_for(rule, met, curator->loader->scratch_pool));
         }
     }
 }

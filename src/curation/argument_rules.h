@@ -1,5 +1,5 @@
-/* Renaming, describing and hiding arguments: x-sezzlee's `arguments`, then
- * SezzleeArgument. For start-up: one thread. */
+/* Renaming, describing, hiding and widening arguments: x-sezzlee's `arguments`,
+ * then SezzleeArgument. For start-up: one thread. */
 #ifndef SZ_ARGUMENT_RULES_H
 #define SZ_ARGUMENT_RULES_H
 
@@ -7,11 +7,14 @@
 
 typedef struct {
     const char *origin; /* "file:line" of its directive */
+    /* NULL makes `name` that of a header which says who calls, in any tool. A
+     * '*' at its end stands for all that start so. */
     const char *tool_glob;
     const char *name;
-    sz_source source;     /* SZ_FROM_AGENT renames */
-    const char *new_name; /* with SZ_FROM_AGENT */
+    sz_source source;     /* SZ_FROM_AGENT leaves it with the agent */
+    const char *new_name; /* or NULL */
     const void *fill;     /* with SZ_FROM_FILL; opaque to the catalog */
+    unsigned allows;      /* a mask of sz_allowance */
 } sz_argument_rule;
 
 typedef struct sz_curator sz_curator;

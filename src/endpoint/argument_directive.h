@@ -7,4 +7,7 @@
 
 extern const command_rec sz_argument_directives[];
 
+/* Keep the headers that other modules trust from being arguments. */
+void sz_argument_register_hooks(void);
+
 #endif

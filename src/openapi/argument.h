@@ -48,6 +48,8 @@ typedef enum {
     SZ_ALLOW_IDENTITY = 1 << 4 /* a header or cookie that says who calls */
 } sz_allowance;
 
+#define SZ_ALLOW_ANY_SLASH (SZ_ALLOW_SEGMENTS | SZ_ALLOW_ENCODED_SLASH)
+
 typedef struct sz_argument sz_argument;
 
 typedef struct {
@@ -64,6 +66,9 @@ struct sz_argument {
     sz_place place;
     sz_style style;
     const char *media_type; /* of the parameter or multipart part, or NULL */
+    /* Of a file: the media types and ranges that the document lists for it,
+     * with commas between them. NULL or "" stands for any. */
+    const char *file_types;
 
     /* Masks of sz_json_type. SZ_JSON_NUMBER always comes with
      * SZ_JSON_INTEGER. */
@@ -77,7 +82,8 @@ struct sz_argument {
     unsigned explode : 1;
     unsigned allow_reserved : 1;
     unsigned is_file : 1;       /* a file, or an array of files */
-    unsigned is_credential : 1; /* a scheme's slot, or it says who calls */
+    unsigned is_credential : 1; /* closed, but for in a JSON body */
+    unsigned says_who : 1;      /* it looks like the caller's identity */
     unsigned takes_patch : 1;   /* a whole body: an array is a JSON Patch */
 
     unsigned allows; /* a mask of sz_allowance */

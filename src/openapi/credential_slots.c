@@ -1,115 +1,112 @@
 #include "openapi/credential_slots.h"
 
-#include "apr_lib.h"
+#include "base/header_role.h"
+#include "openapi/parameters.h"
 
-#include "base/ascii.h"
-
-struct sz_slots {
-    apr_hash_t *all;            /* keyed by slot_of() */
-    apr_array_header_t *closed; /* of sz_argument */
-};
-
-static const char *const reserved[] = {
+static const char *const reserved_headers[] = {
     /* Who is calling. */
-    "header authorization", "header cookie", "header proxy", "header proxy-*",
+    "authorization", "cookie", "proxy", "proxy-*",
     /* Where the request came from, and goes. */
-    "header host", "header forwarded", "header via", "header x-forwarded*",
-    "header x-real-ip", "header x-client-ip", "header true-client-ip",
-    "header cf-connecting-ip", "header x-original-url", "header x-original-uri",
-    "header x-rewrite-url", "header sezzlee-*",
+    "host", "forwarded", "via", "x-forwarded*", "x-real-ip", "x-client-ip",
+    "true-client-ip", "cf-connecting-ip", "x-original-url", "x-original-uri",
+    "x-rewrite-url", "sezzlee-*",
     /* Its method. */
-    "header x-http-method", "header x-http-method-override",
-    "header x-method-override", "query -method",
+    "x-http-method", "x-http-method-override", "x-method-override",
     /* Its framing. */
-    "header content-length", "header content-encoding",
-    "header transfer-encoding", "header connection", "header keep-alive",
-    "header te", "header trailer", "header upgrade", "header http2-settings",
-    "header expect", "header accept-encoding",
+    "content-length", "content-encoding", "transfer-encoding", "connection",
+    "keep-alive", "te", "trailer", "upgrade", "http2-settings", "expect",
+    "accept-encoding",
     /* OpenAPI has media types in their place. */
-    "header accept", "header content-type"};
+    "accept", "content-type"};
 
-/* Backends often ignore case, and take "_" for "-". */
-static const char *slot_of(const char *in, const char *name, apr_pool_t *pool)
+static bool is_in(const sz_security_scheme *scheme, sz_place place)
 {
-    char *slot = apr_pstrcat(pool, in, " ", name, NULL);
-
-    for (char *at = slot; *at; at++) {
-        *at = (char)(*at == '_' ? '-' : apr_tolower(*at));
-    }
-    return slot;
+    return *scheme->wire_name && !strcasecmp(scheme->in, sz_place_names[place]);
 }
 
-static void add_slot(struct sz_slots *slots, sz_document *document,
-                     sz_node *scheme)
+static bool is_of_scheme(const sz_operation *operation, sz_place place,
+                         sz_str name)
 {
-    const char *in = sz_node_text(sz_node_get(scheme, "in"));
-    const sz_text *name =
-        sz_document_text(document, sz_node_get(scheme, "name"));
+    const sz_api_info *api = operation->api->info;
 
-    if (!name) {
-        return;
+    sz_document_spend(operation->api->document, api->scheme_count / 8);
+    for (apr_size_t i = 0; i < api->scheme_count; i++) {
+        if (is_in(&api->schemes[i], place)
+            && sz_header_names_match(name,
+                                     sz_str_of(api->schemes[i].wire_name))) {
+            return true;
+        }
     }
-    const char *slot = slot_of(in, name->bytes, slots->closed->pool);
-    bool is_query = strcasecmp(in, "query") == 0;
-
-    if (!apr_hash_get(slots->all, slot, APR_HASH_KEY_STRING)
-        && (is_query || strcasecmp(in, "cookie") == 0)) {
-        APR_ARRAY_PUSH(slots->closed, sz_argument) =
-            (sz_argument){.name = name->bytes,
-                          .wire_name = name->bytes,
-                          .place = is_query ? SZ_IN_QUERY : SZ_IN_COOKIE,
-                          .style = SZ_STYLE_FORM,
-                          .types = SZ_JSON_STRING,
-                          .explode = 1,
-                          .is_credential = 1,
-                          .source = SZ_FROM_NOWHERE};
-    }
-    apr_hash_set(slots->all, slot, APR_HASH_KEY_STRING, "");
+    return false;
 }
 
-const struct sz_slots *sz_credential_slots_read(sz_document *document)
+static sz_slot_use judge_header(const char *name)
 {
-    apr_pool_t *pool = document->loader->scratch_pool;
-    struct sz_slots *slots = apr_palloc(pool, sizeof(*slots));
-    sz_node *map = sz_node_get(document->root, "securityDefinitions");
-    const char *fault = NULL;
-
-    *slots = (struct sz_slots){apr_hash_make(pool),
-                               apr_array_make(pool, 0, sizeof(sz_argument))};
-    if (!map) {
-        map = sz_node_get(
-            sz_document_follow(
-                document, sz_node_get(document->root, "components"), &fault),
-            "securitySchemes");
+    if (sz_header_is_vouched(name)) {
+        return SZ_SLOT_IDENTITY;
     }
-    sz_nodes schemes =
-        sz_node_members(sz_document_follow(document, map, &fault));
-    for (apr_size_t i = 0; i < schemes.count; i++) {
-        add_slot(slots, document,
-                 sz_document_follow(document, &schemes.items[i], &fault));
-    }
-    if (fault) {
-        sz_loader_warn(document->loader, "a security scheme is unreadable: %s",
-                       fault);
-    }
-    return slots;
+    return SZ_HEADER_IS_AMONG(name, reserved_headers) ? SZ_SLOT_RESERVED
+                                                      : SZ_SLOT_FREE;
 }
 
-bool sz_credential_slots_own(const sz_api *api, const char *in,
-                             const char *name, apr_pool_t *pool)
+sz_slot_use sz_credential_slots_judge(const sz_operation *operation,
+                                      sz_place place, const char *name)
 {
-    const char *slot = slot_of(in, name, pool);
+    sz_str text = sz_str_of(name);
 
-    return SZ_ASCII_IS_AMONG(sz_str_of(slot), reserved)
-           || apr_hash_get(api->credential_slots->all, slot,
-                           APR_HASH_KEY_STRING);
+    if (place != SZ_IN_PATH && is_of_scheme(operation, place, text)) {
+        return SZ_SLOT_RESERVED;
+    }
+    switch (place) {
+    case SZ_IN_HEADER:
+        return judge_header(name);
+    case SZ_IN_COOKIE:
+        return sz_cookie_role_of(text) == SZ_ROLE_CREDENTIAL ? SZ_SLOT_IDENTITY
+                                                             : SZ_SLOT_FREE;
+    case SZ_IN_QUERY:
+        return sz_header_names_match(text, sz_str_of("_method"))
+                   ? SZ_SLOT_RESERVED
+                   : SZ_SLOT_FREE;
+    default:
+        return SZ_SLOT_FREE;
+    }
+}
+
+static void close_slot(sz_operation *operation, const char *name,
+                       sz_place place)
+{
+    APR_ARRAY_PUSH(operation->inputs, sz_input) =
+        (sz_input){.argument = {.name = name,
+                                .wire_name = name,
+                                .place = place,
+                                .style = SZ_STYLE_FORM,
+                                .types = SZ_JSON_STRING,
+                                .explode = true,
+                                .is_credential = true,
+                                .source = SZ_FROM_NOWHERE},
+                   .first_name = name};
+}
+
+/* Several schemes may name one slot, which a fill must be sent in once. */
+static bool is_closed_since(const apr_array_header_t *inputs, int first,
+                            const char *name, sz_place place)
+{
+    for (int i = first; i < inputs->nelts; i++) {
+        const sz_argument *slot = &sz_input_at(inputs, i)->argument;
+
+        if (slot->place == place && !strcasecmp(slot->name, name)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void sz_credential_slots_close(sz_operation *operation)
 {
-    const apr_array_header_t *closed = operation->api->credential_slots->closed;
+    const sz_api_info *api = operation->api->info;
     const apr_array_header_t *fields =
         operation->members ? operation->members : operation->inputs;
+    int first = operation->inputs->nelts;
 
     for (int i = 0; i < fields->nelts; i++) {
         sz_argument *field = &sz_input_at(fields, i)->argument;
@@ -119,11 +116,18 @@ void sz_credential_slots_close(sz_operation *operation)
             field->source = SZ_FROM_NOWHERE;
         }
     }
-    sz_document_spend(operation->api->document, 4 * (apr_size_t)closed->nelts);
-    for (int i = 0; i < closed->nelts; i++) {
-        const sz_argument *slot = &APR_ARRAY_IDX(closed, i, sz_argument);
+    for (apr_size_t i = 0; i < api->scheme_count && !operation->loader->error;
+         i++) {
+        const sz_security_scheme *scheme = &api->schemes[i];
+        sz_place place =
+            is_in(scheme, SZ_IN_QUERY) ? SZ_IN_QUERY : SZ_IN_COOKIE;
 
-        APR_ARRAY_PUSH(operation->inputs, sz_input) =
-            (sz_input){.argument = *slot, .first_name = slot->name};
+        sz_document_spend(operation->api->document,
+                          1 + (apr_size_t)(operation->inputs->nelts - first));
+        if (is_in(scheme, place)
+            && !is_closed_since(operation->inputs, first, scheme->wire_name,
+                                place)) {
+            close_slot(operation, scheme->wire_name, place);
+        }
     }
 }

@@ -1,20 +1,31 @@
-/* The parameters that are never arguments, because they say who is calling or
- * how the request travels. For start-up: one thread. */
+/* The parameters that are no arguments, because they say who is calling or how
+ * the request travels. For start-up: one thread. */
 #ifndef SZ_CREDENTIAL_SLOTS_H
 #define SZ_CREDENTIAL_SLOTS_H
 
 #include "openapi/operation.h"
 
-/* The places that the document's security schemes name. */
-const struct sz_slots *sz_credential_slots_read(sz_document *document);
+typedef enum {
+    SZ_SLOT_FREE,
+    SZ_SLOT_IDENTITY, /* an argument only where a rule allows it */
+    SZ_SLOT_RESERVED  /* never one */
+} sz_slot_use;
 
-/* `in` and `name` are those of a parameter. */
-bool sz_credential_slots_own(const sz_api *api, const char *in,
-                             const char *name, apr_pool_t *pool);
+/* `place` and `name` are those of a parameter. */
+sz_slot_use sz_credential_slots_judge(const sz_operation *operation,
+                                      sz_place place, const char *name);
 
-/* Once the inputs are read: add the query and cookie slots as inputs that are
- * never sent, so that no free-form value can reach them, and take a method
- * override out of the body. */
+/* Once the inputs are read: add the query and cookie slots of the security
+ * schemes as inputs that are never sent, so that no free-form value can reach
+ * them, and take a method override out of the body. */
 void sz_credential_slots_close(sz_operation *operation);
+
+/* TEMPORARY */
+static inline const struct sz_slots *
+sz_credential_slots_read(sz_document *document)
+{
+    (void)document;
+    return NULL;
+}
 
 #endif

@@ -1,7 +1,10 @@
 #include "openapi/definition.h"
 
 #include "base/ascii.h"
-#include "openapi/request_body.h"
+#include "base/list.h"
+#include "openapi/argument_names.h"
+#include "openapi/body_fields.h"
+#include "schema/properties.h"
 
 static sz_arguments keep_arguments(const sz_operation *operation,
                                    const apr_array_header_t *inputs)
@@ -20,19 +23,25 @@ static sz_arguments keep_arguments(const sz_operation *operation,
     return (sz_arguments){arguments, count};
 }
 
-/* The schema of a whole body, with its members as the agent has them. */
+/* The schema of a body or a field, with its members as the agent has them. */
 
-/* Returns 0 for an edge that goes. */
+static void reshape_members(const sz_operation *operation, sz_edge *edge,
+                            const sz_input *holder);
+
+/* Returns false for an edge that goes. */
 static bool change_member(const sz_operation *operation, sz_edge *edge,
                           const sz_input *member)
 {
     edge->name = sz_operation_keep(operation, member->argument.name);
     if (edge->schema && member->argument.is_file) {
         edge->schema = member->edge.schema;
-        edge->is_ref = 0;
+        edge->is_ref = false;
     }
     if (edge->schema && member->is_described) {
         edge->description = member->edge.description;
+    }
+    if (edge->schema) {
+        reshape_members(operation, edge, member);
     }
     return member->argument.source == SZ_FROM_AGENT;
 }
@@ -43,6 +52,7 @@ static void reshape(const sz_operation *operation, sz_edge *object,
     const sz_schema *schema = object->schema;
     apr_array_header_t *edges = apr_array_make(
         operation->pool, (int)schema->edge_count, sizeof(sz_edge));
+    int property_count = 0;
 
     sz_document_spend(operation->api->document, 1 + schema->edge_count);
     /* Conditions are left out, since they may name a member that changed. */
@@ -55,31 +65,31 @@ static void reshape(const sz_operation *operation, sz_edge *object,
                 ? apr_hash_get(changed, edge.name->bytes, APR_HASH_KEY_STRING)
                 : NULL;
 
-        if (sz_is_choice(&edge) && depth < SZ_BODY_CHOICE_DEPTH
+        if (sz_fields_continue_in(schema, &edge) && depth < SZ_BODY_FIELD_DEPTH
             && !operation->loader->error) {
             reshape(operation, &edge, changed, depth + 1);
         }
         if (!member || change_member(operation, &edge, member)) {
             APR_ARRAY_PUSH(edges, sz_edge) = edge;
+            property_count += edge.keyword == SZ_KEY_PROPERTIES;
         }
     }
+    sz_edges_sort(edges, property_count);
     object->schema = sz_schema_make(schema, edges, operation->loader->pool);
     object->is_ref = false;
     object->example = NULL; /* it may show a hidden member */
 }
 
-static sz_edge edge_of(const sz_operation *operation, sz_input *input)
+/* By wire name; NULL when there is none. */
+static apr_hash_t *changed_members(const sz_operation *operation,
+                                   const sz_input *holder)
 {
-    sz_edge edge = input->edge;
     apr_hash_t *changed = NULL;
-    bool has_supplied_member = false;
 
-    for (int i = 0; input->fields && i < input->fields->nelts; i++) {
-        const sz_input *member = sz_input_at(input->fields, i);
+    for (int i = 0; i < sz_list_count(holder->fields); i++) {
+        const sz_input *member = sz_input_at(holder->fields, i);
 
-        has_supplied_member |= member->argument.source == SZ_FROM_CONSTANT
-                               || member->argument.source == SZ_FROM_FILL;
-        if (member->renamed_at || member->is_described
+        if (member->renamed_at || member->is_described || member->fields
             || member->argument.is_file
             || member->argument.source != SZ_FROM_AGENT) {
             changed = changed ? changed : apr_hash_make(operation->pool);
@@ -87,17 +97,54 @@ static sz_edge edge_of(const sz_operation *operation, sz_input *input)
                          APR_HASH_KEY_STRING, member);
         }
     }
+    return changed;
+}
+
+static void reshape_members(const sz_operation *operation, sz_edge *edge,
+                            const sz_input *holder)
+{
+    apr_hash_t *changed = changed_members(operation, holder);
+
     if (changed) {
-        reshape(operation, &edge, changed, 0);
+        reshape(operation, edge, changed, 0);
     }
-    if (has_supplied_member) {
-        /* Only an object has a place for it. */
-        edge.schema->stated_types = edge.schema->types = SZ_JSON_OBJECT;
-        input->argument.types = SZ_JSON_OBJECT;
+}
+
+static bool has_supplied_member(const sz_input *holder)
+{
+    for (int i = 0; i < sz_list_count(holder->fields); i++) {
+        const sz_input *member = sz_input_at(holder->fields, i);
+
+        if (sz_is_supplied(&member->argument) || has_supplied_member(member)) {
+            return true;
+        }
     }
-    input->argument.schema = edge.schema;
-    edge.name = sz_operation_keep(operation, input->argument.name);
-    edge.is_required = input->argument.required;
+    return false;
+}
+
+static sz_edge edge_of(const sz_operation *operation, sz_input *input)
+{
+    sz_argument *argument = &input->argument;
+    sz_edge edge = input->edge;
+
+    /* The steps of a JSON Patch would get around a rule on a member. */
+    if (argument->takes_patch && changed_members(operation, input)) {
+        edge.schema = sz_schema_alternatives(edge.schema).items->schema;
+        argument->types = SZ_JSON_OBJECT;
+        argument->takes_patch = false;
+    }
+    reshape_members(operation, &edge, input);
+    /* Only an object has a place for it. */
+    if (argument->place == SZ_IN_BODY && has_supplied_member(input)) {
+        argument->types = argument->types == SZ_JSON_ANY
+                              ? SZ_JSON_OBJECT
+                              : argument->types & SZ_JSON_CONTAINER;
+        edge.schema->stated_types = edge.schema->types =
+            (unsigned char)argument->types;
+    }
+    argument->schema = edge.schema;
+    edge.name = sz_operation_keep(operation, argument->name);
+    edge.is_required = argument->required;
     return edge;
 }
 
@@ -119,7 +166,7 @@ static const sz_text *relax_optional_body(const sz_operation *operation)
             sz_buf_puts(note, field->name);
         }
         field->needed_in_body = field->required;
-        field->required = 0;
+        field->required = false;
     }
     return note->len ? sz_operation_keep(operation, sz_buf_cstr(note)) : NULL;
 }
@@ -212,6 +259,19 @@ static const sz_text *input_as_written(sz_operation *operation)
 
 /* The definition. */
 
+const char *sz_paragraphs_join(const char *first, const char *second,
+                               apr_pool_t *pool)
+{
+    if (!*first || !*second) {
+        return *first ? first : second;
+    }
+    /* A card runs the two together. */
+    bool needs_stop = sz_ascii_is_alnum(first[strlen(first) - 1]);
+
+    return apr_pstrcat(pool, first, needs_stop ? ".\n\n" : "\n\n", second,
+                       NULL);
+}
+
 static const sz_text *description_of(const sz_operation *operation)
 {
     const sz_tool *tool = &operation->tool;
@@ -224,15 +284,9 @@ static const sz_text *description_of(const sz_operation *operation)
     if (!strncmp(tool->description, tool->summary, strlen(tool->summary))) {
         return sz_operation_keep(operation, tool->description);
     }
-    /* A card runs the two together. */
-    bool needs_stop =
-        sz_ascii_is_alnum(tool->summary[strlen(tool->summary) - 1]);
-    return sz_operation_keep(operation,
-                             apr_pstrcat(operation->pool, tool->summary,
-                                         !*tool->description ? NULL
-                                         : needs_stop        ? ".\n\n"
-                                                             : "\n\n",
-                                         tool->description, NULL));
+    return sz_operation_keep(
+        operation,
+        sz_paragraphs_join(tool->summary, tool->description, operation->pool));
 }
 
 static apr_uint64_t mix_schema(apr_uint64_t digest, const sz_edge *edge)
@@ -247,6 +301,7 @@ void sz_definition_make(sz_operation *operation)
     sz_definition *definition =
         apr_palloc(operation->loader->pool, sizeof(*definition));
 
+    sz_argument_names_fit(operation);
     definition->description = description_of(operation);
     definition->input = input_schema(operation);
     definition->output = operation->output;

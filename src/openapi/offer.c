@@ -49,29 +49,56 @@ sz_offer sz_offer_of(const sz_operation *operation, sz_str type)
     return offer;
 }
 
-/* Within a kind: the usual type, then any other, then a wildcard. */
+static bool is_of_type(sz_offer offer, const char *type)
+{
+    return offer.type && sz_ascii_is(sz_media_read(offer.type).essence, type);
+}
+
+/* The better, the lower. */
+enum {
+    USUAL_TYPE,
+    MERGE_PATCH, /* Kubernetes lists it among other kinds of patch */
+    OTHER_TYPE,
+    JSON_PATCH,
+    WILDCARD,
+    RANKS_IN_KIND
+};
+
+static int rank_in_kind(sz_offer offer)
+{
+    if (is_of_type(offer, "application/json") || is_of_type(offer, "text/plain")
+        || is_of_type(offer, "multipart/form-data")) {
+        return USUAL_TYPE;
+    }
+    if (is_of_type(offer, "application/merge-patch+json")) {
+        return MERGE_PATCH;
+    }
+    if (is_of_type(offer, SZ_JSON_PATCH)) {
+        return JSON_PATCH;
+    }
+    return offer.type ? OTHER_TYPE : WILDCARD;
+}
+
 static int rank_of(sz_offer offer)
 {
-    static const char *const usual[] = {
-        "application/json", "application/json;*", "multipart/form-data",
-        "text/plain", "text/plain;*"};
+    return RANKS_IN_KIND * (int)offer.kind + rank_in_kind(offer);
+}
 
-    return 3 * (int)offer.kind
-           + (offer.type ? !SZ_ASCII_IS_AMONG(sz_str_of(offer.type), usual)
-                         : 2);
+static sz_str type_in(const sz_node *offer)
+{
+    return sz_node_is(offer->parent, SZ_JSON_ARRAY) ? sz_node_str(offer)
+                                                    : offer->key;
 }
 
 sz_offer sz_offer_choose(const sz_operation *operation, sz_node *offers)
 {
-    bool is_list = sz_node_is(offers, SZ_JSON_ARRAY);
-    sz_nodes types = is_list ? sz_node_items(offers) : sz_node_members(offers);
+    sz_nodes types = sz_node_children(offers);
     sz_offer best = {.kind = SZ_OFFER_NONE};
 
     sz_document_spend(operation->api->document, 4 * types.count);
     for (apr_size_t i = 0; i < types.count; i++) {
         sz_node *node = &types.items[i];
-        sz_offer offer =
-            sz_offer_of(operation, is_list ? sz_node_str(node) : node->key);
+        sz_offer offer = sz_offer_of(operation, type_in(node));
 
         if (rank_of(offer) < rank_of(best)) {
             best = offer;
@@ -79,4 +106,46 @@ sz_offer sz_offer_choose(const sz_operation *operation, sz_node *offers)
         }
     }
     return best;
+}
+
+sz_offer sz_offer_find(const sz_operation *operation, sz_node *offers,
+                       const char *type)
+{
+    sz_nodes types = sz_node_children(offers);
+
+    for (apr_size_t i = 0; i < types.count; i++) {
+        if (sz_ascii_starts(type_in(&types.items[i]), type)) {
+            sz_offer offer = sz_offer_of(operation, type_in(&types.items[i]));
+
+            offer.node = &types.items[i];
+            return offer;
+        }
+    }
+    return (sz_offer){.kind = SZ_OFFER_NONE};
+}
+
+const char *sz_offer_list(const sz_operation *operation, sz_node *offers)
+{
+    sz_nodes types = sz_node_children(offers);
+    sz_buf *list = sz_buf_make(operation->pool, 64);
+
+    for (apr_size_t i = 0; i < types.count; i++) {
+        sz_buf_puts(list, i ? "," : "");
+        sz_buf_add(list, type_in(&types.items[i]));
+    }
+    return sz_texts_add(operation->loader->texts, sz_buf_str(list))->bytes;
+}
+
+bool sz_offer_is_json_lines(sz_offer offer)
+{
+    static const char *const endings[] = {"jsonl", "jsonlines", "ndjson",
+                                          "json-seq"};
+    sz_str essence = sz_media_read(offer.type).essence;
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(endings); i++) {
+        if (sz_ascii_ends(essence, endings[i])) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -27,4 +27,13 @@ sz_offer sz_offer_choose(const sz_operation *operation, sz_node *offers);
 
 sz_offer sz_offer_of(const sz_operation *operation, sz_str type);
 
+/* The one of this type; else its `node` is NULL. */
+sz_offer sz_offer_find(const sz_operation *operation, sz_node *offers,
+                       const char *type);
+
+/* All their types, with commas between them; kept in the catalog. */
+const char *sz_offer_list(const sz_operation *operation, sz_node *offers);
+
+bool sz_offer_is_json_lines(sz_offer offer);
+
 #endif

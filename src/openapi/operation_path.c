@@ -387,7 +387,6 @@ void sz_path_read(sz_operation *operation)
     sz_document_spend(operation->api->document, path->len / SZ_BYTES_PER_STEP);
     operation->tool.path =
         sz_texts_add(operation->loader->texts, sz_buf_str(path))->bytes;
-    operation->own_path = operation->tool.own_path =
-        operation->tool.path + base_len;
+    operation->tool.own_path = operation->tool.path + base_len;
     operation->query = apr_pstrdup(operation->loader->scratch_pool, query);
 }

@@ -3,16 +3,18 @@
 #include "base/ascii.h"
 #include "base/utf8.h"
 #include "openapi/credential_slots.h"
+#include "openapi/definition.h"
 #include "openapi/offer.h"
 #include "openapi/operation_path.h"
+#include "schema/example.h"
 
-static const char *const place_names[] = {[SZ_IN_PATH] = "path",
-                                          [SZ_IN_QUERY] = "query",
-                                          [SZ_IN_QUERYSTRING] = "querystring",
-                                          [SZ_IN_HEADER] = "header",
-                                          [SZ_IN_COOKIE] = "cookie",
-                                          [SZ_IN_BODY_FIELD] = "formData",
-                                          [SZ_IN_BODY] = "body"};
+const char *const sz_place_names[] = {[SZ_IN_PATH] = "path",
+                                      [SZ_IN_QUERY] = "query",
+                                      [SZ_IN_QUERYSTRING] = "querystring",
+                                      [SZ_IN_HEADER] = "header",
+                                      [SZ_IN_COOKIE] = "cookie",
+                                      [SZ_IN_BODY_FIELD] = "formData",
+                                      [SZ_IN_BODY] = "body"};
 
 /* Styles. */
 
@@ -55,7 +57,7 @@ void sz_parameter_read_style(sz_argument *argument, sz_node *object)
             || argument->style == SZ_STYLE_COOKIE
             || argument->style == SZ_STYLE_DEEP_OBJECT);
     argument->allow_reserved =
-        sz_node_flag(sz_node_get(object, "allowReserved"), 0);
+        sz_node_flag(sz_node_get(object, "allowReserved"), false);
 }
 
 static void read_collection_format(sz_argument *argument, sz_node *parameter)
@@ -81,6 +83,26 @@ static const char *name_of(const sz_operation *operation, sz_node *parameter)
     return sz_operation_text(operation, sz_node_get(parameter, "name"));
 }
 
+void sz_parameter_describe(const sz_operation *operation, sz_edge *edge,
+                           sz_node *holder)
+{
+    const sz_text *own = sz_document_text(operation->api->document,
+                                          sz_node_get(holder, "description"));
+    const sz_text *inner = edge->description;
+
+    if (!own || (inner && strstr(inner->bytes, own->bytes))) {
+        return;
+    }
+    edge->description = own;
+    if (inner && !strstr(own->bytes, inner->bytes)) {
+        sz_document_spend(operation->api->document,
+                          (own->len + inner->len) / SZ_BYTES_PER_STEP);
+        edge->description = sz_operation_keep(
+            operation,
+            sz_paragraphs_join(own->bytes, inner->bytes, operation->pool));
+    }
+}
+
 sz_input sz_parameter_input(sz_operation *operation, sz_node *parameter,
                             sz_place place)
 {
@@ -89,18 +111,18 @@ sz_input sz_parameter_input(sz_operation *operation, sz_node *parameter,
     sz_node *holder =
         media.node ? sz_operation_follow(operation, media.node) : parameter;
     sz_node *schema = sz_node_get(holder, "schema");
-    const sz_text *description = sz_document_text(
-        operation->api->document, sz_node_get(parameter, "description"));
 
     /* In Swagger 2.0, a parameter is its own schema. */
     sz_input input = sz_input_make(
         operation, name_of(operation, parameter), place,
         sz_operation_convert(operation, schema ? schema : holder));
 
-    input.edge.description = description ? description : input.edge.description;
+    sz_parameter_describe(operation, &input.edge, parameter);
+    sz_example_attach(operation->api->document, &input.edge, holder,
+                      operation->pool);
     input.argument.required =
         place == SZ_IN_PATH
-        || sz_node_flag(sz_node_get(parameter, "required"), 0);
+        || sz_node_flag(sz_node_get(parameter, "required"), false);
     if (media.node) {
         input.argument.style = SZ_STYLE_CONTENT;
         input.argument.media_type =
@@ -133,7 +155,7 @@ typedef struct {
 
 static const char *slot_of(const declarations *all, sz_place place, sz_str name)
 {
-    char *slot = apr_pstrcat(all->operation->pool, place_names[place], " ",
+    char *slot = apr_pstrcat(all->operation->pool, sz_place_names[place], " ",
                              sz_str_dup(all->operation->pool, name), NULL);
 
     return place == SZ_IN_HEADER ? sz_ascii_lower(slot) : slot;
@@ -174,15 +196,15 @@ static void declare_list(declarations *all, sz_node *list)
         declaration new = {node, SZ_IN_PATH, name_of(operation, node)};
 
         while (new.place < SZ_IN_BODY
-               && strcasecmp(in, place_names[new.place]) != 0) {
+               && strcasecmp(in, sz_place_names[new.place]) != 0) {
             new.place++;
         }
         /* Exports from Postman have blank rows. */
         if (!*new.name &&new.place != SZ_IN_BODY && sz_node_get(node, "name")
-            && !sz_node_flag(sz_node_get(node, "required"), 0)) {
+            && !sz_node_flag(sz_node_get(node, "required"), false)) {
             continue;
         }
-        if (strcasecmp(in, place_names[new.place]) != 0
+        if (strcasecmp(in, sz_place_names[new.place]) != 0
             || (!*new.name &&new.place != SZ_IN_BODY)) {
             sz_operation_fail(operation,
                               "the parameter needs a \"name\" and a valid "
@@ -319,16 +341,16 @@ static void read_path_rules(sz_operation *operation, sz_input *input)
 
 static void add_input(sz_operation *operation, const declaration *of)
 {
-    if (of->place != SZ_IN_PATH
-        && sz_credential_slots_own(operation->api, place_names[of->place],
-                                   of->name, operation->pool)) {
+    sz_slot_use use = sz_credential_slots_judge(operation, of->place, of->name);
+
+    if (use == SZ_SLOT_RESERVED) {
         return;
     }
     if ((of->place == SZ_IN_HEADER || of->place == SZ_IN_COOKIE)
         && !sz_ascii_is_token(sz_str_of(of->name))) {
         sz_operation_fail(operation, "\"%s\" cannot be the name of a %s",
                           sz_utf8_excerpt(operation->pool, sz_str_of(of->name)),
-                          place_names[of->place]);
+                          sz_place_names[of->place]);
     }
     sz_input input = of->node
                          ? sz_parameter_input(operation, of->node, of->place)
@@ -337,6 +359,7 @@ static void add_input(sz_operation *operation, const declaration *of)
     if (of->place == SZ_IN_PATH) {
         read_path_rules(operation, &input);
     }
+    input.argument.says_who = use == SZ_SLOT_IDENTITY;
     APR_ARRAY_PUSH(operation->inputs, sz_input) = input;
 }
 
@@ -364,43 +387,4 @@ apr_array_header_t *sz_parameters_read(sz_operation *operation)
         }
     }
     return in_body;
-}
-
-/* Names. */
-
-void sz_parameters_name(sz_operation *operation)
-{
-    static const sz_place precedence[] = {
-        SZ_IN_BODY,        SZ_IN_BODY_FIELD, SZ_IN_PATH,  SZ_IN_QUERY,
-        SZ_IN_QUERYSTRING, SZ_IN_HEADER,     SZ_IN_COOKIE};
-    apr_array_header_t *inputs = operation->inputs;
-    apr_hash_t *owners = apr_hash_make(operation->pool);
-
-    for (apr_size_t rank = SZ_COUNT_OF(precedence); rank--;) {
-        for (int i = 0; i < inputs->nelts; i++) {
-            sz_input *input = sz_input_at(inputs, i);
-
-            if (input->argument.place == precedence[rank]) {
-                apr_hash_set(owners, input->first_name, APR_HASH_KEY_STRING,
-                             input);
-            }
-        }
-    }
-    for (int i = 0; i < inputs->nelts; i++) {
-        sz_input *input = sz_input_at(inputs, i);
-        const char *name = input->first_name;
-        const sz_input *owner;
-
-        while ((owner = apr_hash_get(owners, name, APR_HASH_KEY_STRING))
-               && owner != input) {
-            name = apr_pstrcat(operation->pool, name, "_",
-                               place_names[input->argument.place], NULL);
-            sz_document_spend(operation->api->document, strlen(name));
-        }
-        if (!owner) {
-            apr_hash_set(owners, name, APR_HASH_KEY_STRING, input);
-            input->first_name = input->argument.name =
-                sz_texts_keep(operation->loader->texts, name);
-        }
-    }
 }

@@ -4,6 +4,9 @@
 
 #include "openapi/operation.h"
 
+/* By sz_place, as a document's "in" has them. */
+extern const char *const sz_place_names[];
+
 /* Returns the nodes (sz_node *) of those that Swagger 2.0 puts in the body. */
 apr_array_header_t *sz_parameters_read(sz_operation *operation);
 
@@ -14,7 +17,8 @@ sz_input sz_parameter_input(sz_operation *operation, sz_node *parameter,
 /* Take style, explode and allowReserved from a parameter or an encoding. */
 void sz_parameter_read_style(sz_argument *argument, sz_node *object);
 
-/* Give every input a name of its own. */
-void sz_parameters_name(sz_operation *operation);
+/* Put the description of a parameter or a body before that of its schema. */
+void sz_parameter_describe(const sz_operation *operation, sz_edge *edge,
+                           sz_node *holder);
 
 #endif

@@ -1,9 +1,12 @@
 #include "openapi/request_body.h"
 
 #include "base/ascii.h"
-#include "base/json_write.h"
-#include "openapi/offer.h"
+#include "base/json_put.h"
+#include "openapi/argument_names.h"
+#include "openapi/body_fields.h"
 #include "openapi/parameters.h"
+#include "schema/example.h"
+#include "schema/properties.h"
 
 #define FORM "application/x-www-form-urlencoded"
 #define MULTIPART "multipart/form-data"
@@ -11,190 +14,144 @@
 /* A body as any dialect declares it. */
 typedef struct {
     sz_operation *operation;
+    sz_node *offers; /* its `content`, or Swagger's `consumes` */
     sz_offer media;
+    sz_node *content; /* the media type's object; NULL in Swagger */
     sz_node *schema;
-    sz_node *encoding;
     sz_edge edge;
-    apr_array_header_t *fields; /* of sz_input */
-    apr_hash_t *positions;      /* wire name -> int, in `fields` */
-    bool has_fields_in_choices;
+    sz_fields fields;
 } body;
 
-static sz_schema *settled(const sz_operation *operation, sz_schema model,
-                          const sz_edge *edge)
+static sz_node *content_of(const body *of, sz_offer offer)
 {
-    apr_array_header_t *edges =
-        apr_array_make(operation->pool, 1, sizeof(sz_edge));
+    return sz_node_is(of->offers, SZ_JSON_OBJECT)
+               ? sz_operation_follow(of->operation, offer.node)
+               : NULL;
+}
 
-    if (edge) {
-        APR_ARRAY_PUSH(edges, sz_edge) = *edge;
+static void replace_schema(body *of, sz_schema *schema)
+{
+    of->edge.schema = schema;
+    of->edge.is_ref = false;
+}
+
+static sz_input whole_input(const body *of)
+{
+    sz_input input = sz_input_make(of->operation, "body", SZ_IN_BODY, of->edge);
+
+    input.argument.style = SZ_STYLE_CONTENT;
+    input.argument.required = of->operation->tool.body_required;
+    return input;
+}
+
+/* Second media types. */
+
+static bool is_patch(const sz_tool *tool)
+{
+    return sz_ascii_starts(sz_str_of(tool->body_media_type), SZ_JSON_PATCH);
+}
+
+/* The schema of a JSON Patch that is offered beside an object; else one with a
+ * NULL `schema`. */
+static sz_edge patch_beside(const body *of)
+{
+    static const char operations[] =
+        "{\"description\":\"A JSON Patch\",\"items\":{\"type\":\"object\","
+        "\"properties\":{\"op\":{\"type\":\"string\",\"enum\":[\"add\","
+        "\"remove\",\"replace\",\"move\",\"copy\",\"test\"]},\"path\":{"
+        "\"type\":\"string\"},\"from\":{\"type\":\"string\"},\"value\":{}},"
+        "\"required\":[\"op\",\"path\"]},\"type\":\"array\"}";
+    sz_operation *operation = of->operation;
+    sz_offer offer = sz_offer_find(operation, of->offers, SZ_JSON_PATCH);
+
+    if (!offer.node || strcmp(operation->tool.method, "PATCH") != 0
+        || is_patch(&operation->tool)
+        || !(of->edge.schema->types & SZ_JSON_OBJECT)) {
+        return (sz_edge){0};
     }
-    model.types = model.stated_types;
-    sz_schema *schema = sz_schema_make(&model, edges, operation->loader->pool);
-    sz_schema_settle(schema, operation->pool);
-    return schema;
-}
+    sz_edge own = sz_operation_convert(
+        operation, sz_node_get(content_of(of, offer), "schema"));
 
-/* Files. */
-
-static sz_schema *file_schema(const sz_operation *operation)
-{
-    static const char constraints[] =
-        "{\"properties\":{\"text\":{\"type\":\"string\",\"description\":\"The "
-        "content, if it is text\"},\"base64\":{\"type\":\"string\","
-        "\"description\":\"The content in base64, in place of text\"},\"name\":"
-        "{\"type\":\"string\",\"description\":\"The file's name\"},"
-        "\"mediaType\":{\"type\":\"string\"}},\"additionalProperties\":false}";
-
-    return settled(
-        operation,
-        (sz_schema){.constraints = sz_operation_keep(operation, constraints),
-                    .stated_types = SZ_JSON_OBJECT},
-        NULL);
-}
-
-static void make_file(const sz_operation *operation, sz_input *input,
-                      bool is_list)
-{
-    sz_edge file = {.schema = file_schema(operation), .keyword = SZ_KEY_ITEMS};
-
-    input->edge.schema =
-        is_list ? settled(operation, (sz_schema){.stated_types = SZ_JSON_ARRAY},
-                          &file)
-                : file.schema;
-    input->edge.is_ref = 0;
-    input->argument.types = input->edge.schema->types;
-    input->argument.item_types = SZ_JSON_OBJECT;
-    input->argument.is_file = 1;
-}
-
-/* Fields. */
-
-static bool is_bytes(const sz_schema *schema, sz_offer part)
-{
-    return schema
-           && (schema->is_binary
-               || (schema->types == SZ_JSON_ANY
-                   && part.kind == SZ_OFFER_OTHER));
-}
-
-static void encode_part(const body *of, sz_input *field, sz_offer part)
-{
-    const sz_schema *schema = field->edge.schema;
-
-    field->argument.media_type = part.type;
-    if (is_bytes(schema, part) || is_bytes(sz_schema_items(schema), part)) {
-        make_file(of->operation, field, !is_bytes(schema, part));
-        field->argument.style = SZ_STYLE_CONTENT;
+    if (own.schema->types == SZ_JSON_ARRAY) {
+        return own;
     }
+    sz_tree *tree = sz_tree_make(operation->loader->scratch_pool, "",
+                                 sz_json_trusted(sz_str_of(operations)));
+    return sz_operation_convert(operation, tree->root);
 }
 
-static bool is_nested(const sz_argument *field)
+/* ASP.NET lists plain JSON too for a body that it reads only as a patch. */
+static bool takes_only_steps(const body *of)
 {
-    bool has_known_items =
-        (field->types & SZ_JSON_ARRAY) && field->item_types != SZ_JSON_ANY;
+    const sz_schema *items = sz_schema_items(of->edge.schema);
+    sz_edges members =
+        items ? sz_schema_edges(items, SZ_KEY_PROPERTIES) : (sz_edges){0};
 
-    return (field->types != SZ_JSON_ANY && (field->types & SZ_JSON_OBJECT))
-           || (has_known_items && (field->item_types & SZ_JSON_CONTAINER));
+    return sz_edges_find(members, sz_str_of("op"))
+           && sz_offer_find(of->operation, of->offers, SZ_JSON_PATCH).node;
 }
 
-static void encode_field(const body *of, sz_input *field)
+static void merge_part(body *of, sz_input part, bool may_add)
 {
-    sz_argument *argument = &field->argument;
-    sz_node *encoding = sz_node_get(of->encoding, argument->wire_name);
-    const sz_node *type = sz_node_get(encoding, "contentType");
-    sz_offer part = type ? sz_offer_of(of->operation, sz_node_str(type))
-                         : (sz_offer){.kind = SZ_OFFER_NONE};
-    bool has_style = sz_node_get(encoding, "style")
-                     || sz_node_get(encoding, "explode")
-                     || sz_node_get(encoding, "allowReserved");
+    sz_input *field = sz_fields_find(&of->fields, part.argument.wire_name);
 
-    sz_parameter_read_style(argument, encoding);
-    if (of->media.kind == SZ_OFFER_MULTIPART) {
-        argument->style = has_style ? argument->style : SZ_STYLE_CONTENT;
-        encode_part(of, field, part);
+    if (!field && may_add) {
+        part.argument.required = false;
+        sz_fields_add(&of->fields, part);
     }
-    else if (!has_style && part.type && part.kind == SZ_OFFER_JSON) {
-        argument->style = SZ_STYLE_CONTENT;
-        argument->media_type = part.type;
-    }
-    else if (!has_style && is_nested(argument)) {
-        argument->style = SZ_STYLE_DEEP_OBJECT;
+    else if (field && part.argument.is_file) {
+        sz_input other = *field;
+        const sz_schema *items = sz_schema_items(other.edge.schema);
+
+        *field = part;
+        field->argument.required = other.argument.required;
+        if (!other.edge.schema->is_binary && !(items && items->is_binary)) {
+            sz_input_widen(of->operation, field, other.edge);
+        }
+        field->argument.types |= other.argument.types;
     }
 }
 
-static void add_field(body *of, const sz_edge *property, bool is_in_choice)
+/* Where multipart is offered too, its files are fields. A call that gives one
+ * is sent that way. */
+static void add_files(body *of, bool may_add)
 {
-    const char *name = property->name->bytes;
-    const int *known = apr_hash_get(of->positions, name, APR_HASH_KEY_STRING);
-    sz_input field =
-        sz_input_make(of->operation, name, SZ_IN_BODY_FIELD, *property);
+    sz_operation *operation = of->operation;
+    sz_node *content =
+        content_of(of, sz_offer_find(operation, of->offers, MULTIPART));
+    bool has_file = false;
 
-    field.argument.required = property->is_required && !is_in_choice;
-    if (of->media.kind != SZ_OFFER_JSON) {
-        encode_field(of, &field);
-    }
-    if (known) {
-        sz_argument *first = &sz_input_at(of->fields, *known)->argument;
-
-        first->types |= first->is_file ? 0 : field.argument.types;
-        first->item_types |= first->is_file ? 0 : field.argument.item_types;
+    if (!content || content == of->content) {
         return;
     }
-    apr_hash_set(
-        of->positions, name, APR_HASH_KEY_STRING,
-        apr_pmemdup(of->operation->pool, &of->fields->nelts, sizeof(int)));
-    APR_ARRAY_PUSH(of->fields, sz_input) = field;
-    of->has_fields_in_choices |= is_in_choice;
-}
+    sz_fields parts = sz_fields_make(operation, SZ_OFFER_MULTIPART,
+                                     sz_node_get(content, "encoding"));
 
-/* The required ones first, as a card may show only some. */
-static void add_fields(body *of, const sz_schema *schema, int depth)
-{
-    sz_edges properties = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
-
-    sz_document_spend(of->operation->api->document, 1 + schema->edge_count);
-    for (int is_required = 1; is_required >= 0; is_required--) {
-        for (apr_size_t i = 0; i < properties.count; i++) {
-            if (properties.items[i].is_required == is_required) {
-                add_field(of, &properties.items[i], depth > 0);
-            }
-        }
+    sz_fields_collect(
+        &parts,
+        sz_operation_convert(operation, sz_node_get(content, "schema")).schema);
+    for (int i = 0; i < parts.list->nelts; i++) {
+        has_file |= sz_input_at(parts.list, i)->argument.is_file;
     }
-    for (apr_uint32_t i = 0; i < schema->edge_count; i++) {
-        if (sz_is_choice(&schema->edges[i]) && depth < SZ_BODY_CHOICE_DEPTH
-            && !of->operation->loader->error) {
-            add_fields(of, schema->edges[i].schema, depth + 1);
-        }
+    for (int i = 0; has_file && i < of->fields.list->nelts; i++) {
+        sz_argument *field = &sz_input_at(of->fields.list, i)->argument;
+        const sz_input *part = sz_fields_find(&parts, field->wire_name);
+
+        field->required = field->required && part && part->argument.required;
+    }
+    for (int i = 0; has_file && i < parts.list->nelts; i++) {
+        merge_part(of, *sz_input_at(parts.list, i), may_add);
     }
 }
 
-/* A name in `required` is a field even with no schema of its own. */
-static void add_fields_only_required(body *of)
-{
-    sz_edges names = sz_schema_edges(of->edge.schema, SZ_KEY_REQUIRED);
-
-    for (apr_size_t i = 0; i < names.count; i++) {
-        if (!apr_hash_get(of->positions, names.items[i].name->bytes,
-                          APR_HASH_KEY_STRING)) {
-            sz_edge property = sz_operation_convert(of->operation, NULL);
-
-            property.name = names.items[i].name;
-            property.is_required = 1;
-            add_field(of, &property, false);
-        }
-    }
-}
-
-/* The body as inputs. */
+/* Objects, and other JSON. */
 
 static bool clashes_with_parameter(const body *of)
 {
     const apr_array_header_t *inputs = of->operation->inputs;
 
     for (int i = 0; i < inputs->nelts; i++) {
-        if (apr_hash_get(of->positions, sz_input_at(inputs, i)->first_name,
-                         APR_HASH_KEY_STRING)) {
+        if (sz_fields_find(&of->fields, sz_input_at(inputs, i)->first_name)) {
             return true;
         }
     }
@@ -208,25 +165,7 @@ static bool is_flat(const body *of)
     return (schema->types & ~SZ_JSON_NULL) == SZ_JSON_OBJECT
            && (sz_schema_edges(schema, SZ_KEY_PROPERTIES).count
                || schema->is_closed)
-           && !of->has_fields_in_choices && !clashes_with_parameter(of);
-}
-
-static void add_as_fields(const body *of)
-{
-    sz_operation *operation = of->operation;
-
-    operation->tool.body_open = of->edge.schema->is_open;
-    operation->body_schema = of->schema;
-    apr_array_cat(operation->inputs, of->fields);
-}
-
-static sz_input whole_input(const body *of)
-{
-    sz_input input = sz_input_make(of->operation, "body", SZ_IN_BODY, of->edge);
-
-    input.argument.style = SZ_STYLE_CONTENT;
-    input.argument.required = of->operation->tool.body_required;
-    return input;
+           && !of->fields.has_some_in_choices && !clashes_with_parameter(of);
 }
 
 /* "An object or null" is how some generators say that a body is optional. */
@@ -251,53 +190,152 @@ static void take_only_choice(body *of)
     }
 }
 
+/* A rule on a member would mean nothing to the steps of a JSON Patch. */
+static sz_input whole_with_members(const body *of)
+{
+    sz_input input = whole_input(of);
+
+    if (sz_fields_fit_in(of->edge.schema)
+        && !(is_patch(&of->operation->tool)
+             && !(input.argument.types & SZ_JSON_OBJECT))) {
+        input.fields = of->operation->members = of->fields.list;
+    }
+    return input;
+}
+
 static void add_structured(body *of)
 {
     sz_operation *operation = of->operation;
+    sz_tool *tool = &operation->tool;
 
     take_only_choice(of);
-
-    if (of->media.kind != SZ_OFFER_JSON
+    if (tool->body_kind != SZ_BODY_JSON
         && (of->edge.schema->types == SZ_JSON_ANY
             || !(of->edge.schema->types & SZ_JSON_OBJECT))) {
-        of->edge.schema = settled(
-            operation, (sz_schema){.stated_types = SZ_JSON_OBJECT}, NULL);
+        replace_schema(
+            of, sz_operation_schema(operation,
+                                    (sz_schema){.stated_types = SZ_JSON_OBJECT},
+                                    NULL));
     }
-    if (!of->fields->nelts) {
-        add_fields(of, of->edge.schema, 0);
-        add_fields_only_required(of);
+    if (!of->fields.list->nelts) {
+        sz_fields_collect(&of->fields, of->edge.schema);
     }
-    if (is_flat(of)) {
-        add_as_fields(of);
+    /* Beside plain JSON, a patch type is mostly what ASP.NET lists for all. */
+    sz_edge patch = sz_is_merge_patch(tool->body_media_type) || !is_flat(of)
+                        ? patch_beside(of)
+                        : (sz_edge){0};
+
+    if (is_flat(of) && !patch.schema) {
+        add_files(of, true);
+        tool->body_open = of->edge.schema->is_open;
+        operation->body_schema = of->schema;
+        apr_array_cat(operation->inputs, of->fields.list);
         return;
     }
-    sz_input input = whole_input(of);
-    if (input.argument.types & SZ_JSON_OBJECT) {
-        input.fields = operation->members = of->fields;
+    add_files(of, false);
+    sz_input input = whole_with_members(of);
+
+    if (patch.schema) {
+        sz_input_widen(operation, &input, patch);
+        input.argument.takes_patch = true;
     }
     APR_ARRAY_PUSH(operation->inputs, sz_input) = input;
 }
+
+/* Sequences. */
+
+static bool is_sequence(const body *of)
+{
+    bool has_items = of->edge.schema->types == SZ_JSON_ARRAY
+                     || sz_node_get(of->content, "itemSchema");
+
+    return has_items && of->media.type
+           && (sz_offer_is_json_lines(of->media)
+               || (of->media.kind == SZ_OFFER_MULTIPART
+                   && !sz_ascii_is(sz_str_of(of->media.type), MULTIPART)));
+}
+
+/* Each item of the array gets the schema and the encoding of its position. */
+static void add_unnamed_parts(body *of, sz_input *whole)
+{
+    sz_operation *operation = of->operation;
+    sz_edges prefix = sz_schema_edges(of->edge.schema, SZ_KEY_PREFIX_ITEMS);
+    sz_edges rest = sz_schema_edges(of->edge.schema, SZ_KEY_ITEMS);
+    sz_nodes encodings =
+        sz_node_items(sz_node_get(of->content, "prefixEncoding"));
+    apr_size_t last =
+        prefix.count > encodings.count ? prefix.count : encodings.count;
+    sz_argument *parts =
+        apr_palloc(operation->loader->pool, (last + 1) * sizeof(*parts));
+    apr_array_header_t *edges =
+        apr_array_make(operation->pool, 2, sizeof(sz_edge));
+
+    for (apr_size_t i = 0; i <= last; i++) {
+        sz_edge edge = i < prefix.count ? prefix.items[i]
+                       : rest.count     ? rest.items[0]
+                                        : sz_operation_convert(operation, NULL);
+        sz_input part = sz_input_make(operation, "body", SZ_IN_BODY, edge);
+
+        sz_input_encode_part(operation, &part,
+                             i < encodings.count
+                                 ? &encodings.items[i]
+                                 : sz_node_get(of->content, "itemEncoding"));
+        parts[i] = part.argument;
+        part.edge.keyword = i < last ? SZ_KEY_PREFIX_ITEMS : SZ_KEY_ITEMS;
+        APR_ARRAY_PUSH(edges, sz_edge) = part.edge;
+    }
+    replace_schema(of, sz_operation_schema(operation, *of->edge.schema, edges));
+    *whole = whole_input(of);
+    whole->argument.parts = (sz_arguments){parts, last + 1};
+}
+
+static void add_sequence(body *of)
+{
+    sz_operation *operation = of->operation;
+    sz_node *item = sz_node_get(of->content, "itemSchema");
+    sz_input input;
+
+    if (item) {
+        replace_schema(
+            of, sz_operation_wrap(
+                    operation, (sz_schema){.stated_types = SZ_JSON_ARRAY},
+                    sz_operation_convert(operation, item), SZ_KEY_ITEMS));
+    }
+    if (of->media.kind == SZ_OFFER_MULTIPART) {
+        add_unnamed_parts(of, &input);
+    }
+    else {
+        sz_fields_collect(&of->fields, of->edge.schema);
+        input = whole_with_members(of);
+        /* The lines may also come written out. */
+        input.argument.types |= SZ_JSON_STRING;
+    }
+    APR_ARRAY_PUSH(operation->inputs, sz_input) = input;
+}
+
+/* Text and bytes. */
 
 /* A structure, as of XML, stays to show what the text must hold. */
 static void add_text(body *of)
 {
     sz_operation *operation = of->operation;
-    sz_edge content = {.schema = of->edge.schema,
-                       .keyword = SZ_KEY_CONTENT_SCHEMA};
-    sz_buf *constraints = sz_buf_make(operation->pool, 64);
 
-    if ((content.schema->types & ~SZ_JSON_NULL) != SZ_JSON_STRING) {
-        sz_buf_puts(constraints, "{\"contentMediaType\":");
-        sz_json_write_string(constraints,
-                             sz_str_of(operation->tool.body_media_type));
-        sz_buf_putc(constraints, '}');
-        of->edge.schema =
-            settled(operation,
-                    (sz_schema){.constraints = sz_operation_keep(
-                                    operation, sz_buf_cstr(constraints)),
-                                .stated_types = SZ_JSON_STRING},
-                    content.schema->edge_count ? &content : NULL);
-        of->edge.is_ref = 0;
+    if ((of->edge.schema->types & ~SZ_JSON_NULL) != SZ_JSON_STRING) {
+        sz_buf *constraints = sz_buf_make(operation->pool, 64);
+
+        sz_put_object(constraints, NULL);
+        sz_put_text(constraints, "contentMediaType",
+                    operation->tool.body_media_type);
+        sz_end_object(constraints);
+
+        sz_schema text = {.constraints = sz_operation_keep(
+                              operation, sz_buf_cstr(constraints)),
+                          .stated_types = SZ_JSON_STRING};
+
+        replace_schema(of, of->edge.schema->edge_count
+                               ? sz_operation_wrap(operation, text, of->edge,
+                                                   SZ_KEY_CONTENT_SCHEMA)
+                               : sz_operation_schema(operation, text, NULL));
     }
     sz_input input = whole_input(of);
     APR_ARRAY_PUSH(operation->inputs, sz_input) = input;
@@ -307,8 +345,20 @@ static void add_raw(const body *of)
 {
     sz_input input = whole_input(of);
 
-    make_file(of->operation, &input, false);
+    sz_input_make_file(of->operation, &input, false);
+    input.argument.file_types = sz_offer_list(of->operation, of->offers);
     APR_ARRAY_PUSH(of->operation->inputs, sz_input) = input;
+}
+
+/* Kinds. */
+
+/* A structure in a notation that is not known here, such as YAML. */
+static bool is_written_out(const body *of)
+{
+    return of->media.type
+           && sz_ascii_starts(sz_str_of(of->media.type), "application/")
+           && !strstr(of->media.type, "octet-stream")
+           && of->edge.schema->edge_count;
 }
 
 static sz_body_kind kind_of(const body *of)
@@ -316,6 +366,9 @@ static sz_body_kind kind_of(const body *of)
     const sz_schema *schema = of->edge.schema;
     bool is_opaque = schema->is_binary || !of->schema;
 
+    if (is_sequence(of)) {
+        return SZ_BODY_SEQUENCE;
+    }
     switch (of->media.kind) {
     case SZ_OFFER_FORM:
         return schema->types == SZ_JSON_STRING ? SZ_BODY_TEXT : SZ_BODY_FORM;
@@ -324,14 +377,7 @@ static sz_body_kind kind_of(const body *of)
     case SZ_OFFER_TEXT:
         return schema->is_binary ? SZ_BODY_RAW : SZ_BODY_TEXT;
     case SZ_OFFER_OTHER:
-        /* A structure in a notation that is not known here is written out. */
-        return !is_opaque && of->media.type
-                       && sz_ascii_starts(sz_str_of(of->media.type),
-                                          "application/")
-                       && !strstr(of->media.type, "octet-stream")
-                       && schema->edge_count
-                   ? SZ_BODY_TEXT
-                   : SZ_BODY_RAW;
+        return !is_opaque && is_written_out(of) ? SZ_BODY_TEXT : SZ_BODY_RAW;
     case SZ_OFFER_ANY:
     case SZ_OFFER_NONE:
         return is_opaque ? SZ_BODY_RAW : SZ_BODY_JSON;
@@ -353,16 +399,19 @@ static void add_body(body *of)
     tool->body_kind = kind_of(of);
     tool->body_media_type =
         of->media.type ? of->media.type : usual_types[tool->body_kind];
-    if (tool->body_kind == SZ_BODY_JSON) {
-        of->media.kind = SZ_OFFER_JSON;
-    }
-    if (tool->body_kind == SZ_BODY_TEXT) {
+    switch (tool->body_kind) {
+    case SZ_BODY_TEXT:
         add_text(of);
-    }
-    else if (tool->body_kind == SZ_BODY_RAW) {
+        break;
+    case SZ_BODY_RAW:
         add_raw(of);
-    }
-    else {
+        break;
+    case SZ_BODY_SEQUENCE:
+        add_sequence(of);
+        break;
+    default:
+        of->fields.kind =
+            tool->body_kind == SZ_BODY_JSON ? SZ_OFFER_JSON : of->media.kind;
         add_structured(of);
     }
 }
@@ -373,13 +422,17 @@ static void add_body(body *of)
 static void read_declared(body *of, sz_node *holder)
 {
     sz_operation *operation = of->operation;
-    const sz_text *description = sz_document_text(
-        operation->api->document, sz_node_get(holder, "description"));
 
+    of->schema = sz_node_get(of->content ? of->content : holder, "schema");
     of->edge = sz_operation_convert(operation, of->schema);
-    of->edge.description = description ? description : of->edge.description;
+    if (takes_only_steps(of)) {
+        of->media.type = SZ_JSON_PATCH;
+    }
+    sz_parameter_describe(operation, &of->edge, holder);
+    sz_example_attach(operation->api->document, &of->edge,
+                      of->content ? of->content : holder, operation->pool);
     operation->tool.body_required =
-        sz_node_flag(sz_node_get(holder, "required"), 0);
+        sz_node_flag(sz_node_get(holder, "required"), false);
     if (!operation->fault) {
         add_body(of);
     }
@@ -387,15 +440,11 @@ static void read_declared(body *of, sz_node *holder)
 
 static void read_request_body(body *of, sz_node *request_body)
 {
-    sz_operation *operation = of->operation;
-
-    of->media =
-        sz_offer_choose(operation, sz_node_get(request_body, "content"));
+    of->offers = sz_node_get(request_body, "content");
+    of->media = sz_offer_choose(of->operation, of->offers);
     if (of->media.node) {
-        sz_node *content = sz_operation_follow(operation, of->media.node);
-
-        of->schema = sz_node_get(content, "schema");
-        of->encoding = sz_node_get(content, "encoding");
+        of->content = sz_operation_follow(of->operation, of->media.node);
+        of->fields.encoding = sz_node_get(of->content, "encoding");
         read_declared(of, request_body);
     }
 }
@@ -412,16 +461,15 @@ static void read_form_data(body *of, const apr_array_header_t *parameters)
             operation, APR_ARRAY_IDX(parameters, i, sz_node *),
             SZ_IN_BODY_FIELD);
 
-        encode_part(of, &field, (sz_offer){.kind = SZ_OFFER_NONE});
+        sz_input_encode_part(operation, &field, NULL);
         is_multipart |= field.argument.is_file;
         operation->tool.body_required |= field.argument.required;
-        field.edge.name =
-            sz_texts_add(operation->loader->texts, sz_str_of(field.first_name));
+        field.edge.name = sz_operation_keep(operation, field.first_name);
         field.edge.is_required = field.argument.required;
-        apr_hash_set(of->positions, field.first_name, APR_HASH_KEY_STRING, "");
         APR_ARRAY_PUSH(edges, sz_edge) = field.edge;
-        APR_ARRAY_PUSH(of->fields, sz_input) = field;
+        sz_fields_add(&of->fields, field);
     }
+    sz_edges_sort(edges, edges->nelts);
     of->media =
         sz_offer_of(operation, sz_str_of(is_multipart ? MULTIPART : FORM));
     of->edge.schema = sz_schema_object(
@@ -431,15 +479,12 @@ static void read_form_data(body *of, const apr_array_header_t *parameters)
 
 static void read_swagger_body(body *of, const apr_array_header_t *parameters)
 {
-    sz_operation *operation = of->operation;
-
-    of->media = sz_offer_choose(operation,
-                                sz_operation_inherited(operation, "consumes"));
+    of->offers = sz_operation_inherited(of->operation, "consumes");
+    of->media = sz_offer_choose(of->operation, of->offers);
     for (int i = parameters->nelts; i--;) {
         sz_node *parameter = APR_ARRAY_IDX(parameters, i, sz_node *);
 
         if (!strcasecmp(sz_node_text(sz_node_get(parameter, "in")), "body")) {
-            of->schema = sz_node_get(parameter, "schema");
             read_declared(of, parameter);
             return;
         }
@@ -451,8 +496,7 @@ void sz_request_body_read(sz_operation *operation,
                           const apr_array_header_t *parameters)
 {
     body of = {.operation = operation,
-               .fields = apr_array_make(operation->pool, 8, sizeof(sz_input)),
-               .positions = apr_hash_make(operation->pool)};
+               .fields = sz_fields_make(operation, SZ_OFFER_JSON, NULL)};
     sz_node *request_body =
         sz_operation_follow(operation, operation->request_body);
 
@@ -469,5 +513,5 @@ void sz_request_body_read(sz_operation *operation,
     else if (parameters->nelts) {
         read_swagger_body(&of, parameters);
     }
-    sz_parameters_name(operation);
+    sz_argument_names_separate(operation);
 }

@@ -9,12 +9,4 @@
 void sz_request_body_read(sz_operation *operation,
                           const apr_array_header_t *parameters);
 
-/* How far into nested oneOf, anyOf and allOf the fields of a body are known. */
-#define SZ_BODY_CHOICE_DEPTH 8
-
-static inline bool sz_is_choice(const sz_edge *edge)
-{
-    return edge->keyword >= SZ_KEY_ONE_OF && edge->keyword <= SZ_KEY_ALL_OF;
-}
-
 #endif

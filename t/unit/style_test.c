@@ -184,7 +184,6 @@ TEST(keeps_a_path_value_in_its_segment)
     tool.path = "/a/{id}./b";
     assert_target("{`id`:`x/`}", "invalid_path_type");
     assert_target("{`id`:`x%2F`}", "invalid_path_type");
-    caller.decodes_slashes = true;
     assert_target("{`id`:`x/y`}", "invalid_path_type");
     assert_answer_has("AllowEncodedSlashes");
 }
