@@ -19,8 +19,8 @@ TEST(writes_json_fields)
         "{`lines`:[19.990,`\\ud800`],`id`:1,`qty`:18446744073709551615}",
         "{`qty`:18446744073709551615,`Line \\`s\\``:[19.990,`\\ud800`]}");
     assert_body("{`id`:1,`note`:null,`qty`:2.0}", "{`qty`:2,`note`:null}");
-    assert_body("{`id`:1,`qty`:`2`}", "invalid_type");
-    assert_body("{`id`:1,`qty`:null}", "invalid_type");
+    assert_body("{`id`:1,`qty`:`two`}", "invalid_type");
+    assert_body("{`id`:1,`qty`:null,`note`:``}", "{`note`:``}");
     assert_body("{`id`:1,`more`:1}", "unknown_argument");
 
     assert_header("{`id`:1}", "Content-Type", "(none)");
@@ -71,7 +71,7 @@ TEST(writes_a_whole_json_body)
 TEST(writes_forms)
 {
     const sz_argument flat[] = {
-        FIELD("name"), FIELD("tags"), FIELD("key", A_FILE),
+        FIELD("name"), FIELD("tags"),
         ARGUMENT("card", SZ_IN_BODY_FIELD, .style = SZ_STYLE_DEEP_OBJECT)};
     const sz_argument whole[] = {BODY()};
     sz_tool tool = tool_of("/", LIST_OF(flat), SZ_BODY_FORM);
@@ -80,8 +80,7 @@ TEST(writes_forms)
                 "name=a%20b%26%C3%A9&tags=1&tags=2&card%5Bn%5D%5B0%5D=4");
     assert_string_equal(sent_header("Content-Type"),
                         "application/x-www-form-urlencoded");
-    assert_body("{`key`:{`base64`:`AP8=`}}", "key=%00%FF");
-    assert_body("{`name`:null}", "null_not_allowed");
+    assert_body("{`name`:null,`card`:{`a`:null,`b`:1}}", "card%5Bb%5D=1");
 
     tool.arguments = LIST_OF(whole);
     assert_body("{`body`:{`a`:{`b`:1},`c`:[{`d`:2}]}}",

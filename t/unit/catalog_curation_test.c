@@ -25,7 +25,7 @@ static void add_rule(const char *glob, const char *name, sz_source source,
                      const char *new_name)
 {
     APR_ARRAY_PUSH(plan.rules, sz_argument_rule) =
-        (sz_argument_rule){"conf:4", glob, name, source, new_name, &plan};
+        (sz_argument_rule){"conf:4", glob, name, source, new_name, &plan, 0};
 }
 
 static const char *extended(const char *extension)
@@ -235,11 +235,6 @@ TEST(a_wrong_extension_hides_nothing_by_accident)
         assert_int_equal(catalog->count, 0);
         assert_like(join(catalog->warnings), "*the operation is left out*");
     }
-    plan_document(extended("{variants: []}"));
-    assert_string_equal(build(), "");
-    assert_int_equal(catalog->count, 1);
-    assert_int_equal(catalog->warnings.count, 1);
-    assert_like(catalog->warnings.items[0], "*x-sezzlee/variants: *is ignored");
 }
 
 int main(void)

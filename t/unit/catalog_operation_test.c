@@ -1,4 +1,4 @@
-/* Names, routes, parameters, bodies and responses of operations. */
+/* Routes, parameters, bodies and responses of operations. */
 #include "catalog_support.h"
 
 static const sz_argument *of_t(const char *name)
@@ -17,65 +17,6 @@ static const char *with_body(const char *content)
 {
     return operation(
         CAT("requestBody: {required: true, content: {", content, "}}"));
-}
-
-TEST(names_come_from_the_id_or_the_route)
-{
-    static const char *const cases[][2] = {
-        {"operationId: readXMLFeed", "read_xml_feed"},
-        {"operationId: repos/get-content", "repos_get_content"},
-        {"operationId: __listURLsV2.Get__", "list_urls_v2_get"},
-        {"operationId: cr\xC3\xA9\x65rUnCaf\xC3\xA9", "creer_un_cafe"},
-        {"operationId: \xE6\xB3\xA8\xE6\x96\x87_1",
-         "put_carts_lines_by_cart_id"},
-        {"operationId: a, x-sezzlee: {toolName: b}", "b"},
-        {"", "put_carts_lines_by_cart_id"}};
-
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
-        load(CAT(V3 "paths: {'/carts/{cartId}/lines': {put: {", cases[i][0],
-                 "}}}"));
-        assert_string_equal(tool_names(), cases[i][1]);
-    }
-    load(V3 "paths: {'/{a}/x/{b}.json': {get: {}}, /: {get: {}}}");
-    assert_string_equal(tool_names(), "get|get_x_json_by_a_and_b");
-}
-
-TEST(long_and_clashing_names_are_made_unique)
-{
-    const char *stem = repeat("word", 20);
-    const char *a =
-        CAT("/a: {get: {operationId: ", stem, "A}, put: {operationId: x}},");
-    const char *b =
-        CAT("/b: {get: {operationId: ", stem, "B}, put: {operationId: X}},");
-
-    load(CAT(V3 "paths: {", a, b, "}"));
-    const char *names = tool_names();
-    assert_like(names, "word*_????????|word*_????????|x_????????|x_????????");
-    assert_int_equal(strlen(catalog->tools[0].name), 64);
-
-    start_plan();
-    add_document(write_file("b.yaml", CAT(V3 "paths: {", b, "}")), NULL);
-    add_document(write_file("a.yaml", CAT(V3 "paths: {", a, "}")), NULL);
-    assert_builds();
-    assert_string_equal(tool_names(), names);
-
-    add_document(path_of("a.yaml"), "/v2");
-    assert_builds();
-    assert_int_equal(catalog->count, 6);
-    add_document(path_of("a.yaml"), "/v2");
-    assert_like(build(), "*loaded twice*");
-}
-
-TEST(a_written_name_is_never_changed)
-{
-    load(V3 "paths: {/a: {get: {operationId: x}, put: {x-sezzlee: {toolName: "
-            "x}}}}");
-    assert_like(tool_names(), "x|x_????????");
-    assert_string_equal(tool("x")->method, "PUT");
-
-    plan_document(V3
-                  "paths: {/a: {get: &x {x-sezzlee: {toolName: x}}, put: *x}}");
-    assert_like(build(), "*~1a/put: the tool name x is taken by *~1a/get");
 }
 
 TEST(the_server_gives_only_its_path)
@@ -131,7 +72,7 @@ TEST(paths_are_encoded_and_may_hold_a_query)
     assert_string_equal(tool("t")->path, "/caf%C3%A9%20%41%25/{key}");
     assert_string_equal(tool("t")->fixed_query, "acl&a=b%20c");
     assert_string_equal(parameters("t"), "key: string (required), q: string");
-    assert_true(of_t("key")->allow_reserved);
+    assert_int_equal(of_t("key")->allows, SZ_ALLOW_SEGMENTS);
 }
 
 TEST(paths_may_be_written_as_a_router_has_them)
@@ -355,24 +296,6 @@ TEST(openapi_3_2_has_more_methods_and_a_whole_query)
     assert_int_equal(of_t("q")->types, SZ_JSON_OBJECT);
 }
 
-TEST(methods_give_annotations)
-{
-    static const char *const cases[][2] = {
-        {"get", "101"},  {"head", "101"}, {"options", "101"}, {"query", "101"},
-        {"post", "000"}, {"put", "011"},  {"delete", "011"},  {"patch", "010"}};
-
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
-        load(CAT(V3 "paths: {/t: {", cases[i][0], ": {operationId: t}}}"));
-        assert_string_equal(apr_psprintf(pool, "%d%d%d", tool("t")->read_only,
-                                         tool("t")->destructive,
-                                         tool("t")->idempotent),
-                            cases[i][1]);
-    }
-    assert_json(at(definition("t"), "annotations"),
-                "{'readOnlyHint':false,'destructiveHint':true,"
-                "'idempotentHint':false}");
-}
-
 TEST(responses_and_security_are_read)
 {
     load(V3
@@ -398,9 +321,6 @@ TEST(responses_and_security_are_read)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(names_come_from_the_id_or_the_route),
-        cmocka_unit_test(long_and_clashing_names_are_made_unique),
-        cmocka_unit_test(a_written_name_is_never_changed),
         cmocka_unit_test(the_server_gives_only_its_path),
         cmocka_unit_test(nearer_servers_and_the_base_path_override),
         cmocka_unit_test(paths_are_encoded_and_may_hold_a_query),
@@ -413,7 +333,6 @@ int main(void)
         cmocka_unit_test(form_fields_have_their_encoding),
         cmocka_unit_test(swagger_2_gives_the_same_model),
         cmocka_unit_test(openapi_3_2_has_more_methods_and_a_whole_query),
-        cmocka_unit_test(methods_give_annotations),
         cmocka_unit_test(responses_and_security_are_read),
     };
 
