@@ -6,7 +6,8 @@ INTEROP := $(OUT)/interop
 INTEROP_SCRIPTS := $(patsubst t/%,$(OUT)/%,$(wildcard t/interop/*.mjs))
 # promtool comes with prometheus.
 INTEROP_PACKAGES = $(SERVER_PACKAGES) openssl libapache2-mod-auth-openidc \
-	libapache2-mod-php chromium fonts-dejavu-core prometheus
+	libapache2-mod-php chromium fonts-dejavu-core prometheus \
+	wordpress mariadb-server-core php-cli php-mysql curl
 
 .PHONY: interop
 
