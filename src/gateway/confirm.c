@@ -120,7 +120,7 @@ static sz_digest key_of(request_rec *r, const sz_endpoint *endpoint,
 
     sz_digest_add_field(fields, state);
     sz_caller_key_add_endpoint(fields, endpoint);
-    sz_caller_key_add_presented(fields, r);
+    sz_caller_key_add_identity(fields, r, endpoint);
     sz_digest_add_field(fields, sz_str_dup(pool, message));
     add_request(fields, &call->request, pool);
     return sz_digest_of(&sz_digest_public_key, sz_buf_str(fields));
