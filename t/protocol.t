@@ -203,6 +203,7 @@ subtest 'what clients add or leave empty' => sub {
 
     is $answer->(search_tools => query => 'find', toolCallId => 'c1', limit => '', tags => '')->{results}[0]{name},
         'find', 'a search';
+    like $answer->(search_tools => $_ => 'find')->{message}, qr/Call it 'query'/, "a near miss: $_" for qw(q Query);
     is $answer->(invoke_tool => name => 'find', %{$_})->{body}, 'hello', 'ignored: ' . to_json($_)
         for { sessionId => 's' }, { arguments => '', select => '', version => '' }, { context => { user => 1 } },
         { arguments => { state => 'open' }, state => 'of the client' };

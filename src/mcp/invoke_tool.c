@@ -12,8 +12,8 @@ enum {
 #define PARAMETERS                                                             \
     {                                                                          \
         [NAME] = {"name", SZ_JSON_STRING, true},                               \
-        [ARGUMENTS] = {"arguments", SZ_JSON_OBJECT},                           \
-        [SELECT] = {"select", SZ_JSON_ARRAY}, [VERSION] = {                    \
+        [ARGUMENTS] = {"arguments", SZ_JSON_OBJECT, false},                    \
+        [SELECT] = {"select", SZ_JSON_ARRAY, false}, [VERSION] = {             \
             "version",                                                         \
             SZ_JSON_STRING                                                     \
         }                                                                      \

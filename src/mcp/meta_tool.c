@@ -1,5 +1,6 @@
 #include "mcp/meta_tool.h"
 
+#include "base/ascii.h"
 #include "base/json_put.h"
 #include "base/utf8.h"
 
@@ -46,11 +47,36 @@ int sz_meta_find_parameter(const sz_meta_tool_spec *spec, sz_json key)
     return -1;
 }
 
+/* A member such as "q" or "Query" was meant for a parameter that is not given.
+ * No looser likeness counts, since a model cannot correct its client. */
+static bool check_near_misses(sz_meta_call *meta,
+                              const sz_meta_parameter *wanted)
+{
+    sz_json_iter members = sz_json_children(meta->given);
+    sz_json key;
+    sz_json value;
+
+    while (sz_json_next(&members, &key, &value)) {
+        sz_str name = sz_json_string(meta->pool, key);
+
+        if (name.len && !sz_str_is(name, wanted->name)
+            && sz_ascii_starts(sz_str_of(wanted->name),
+                               sz_str_dup(meta->pool, name))) {
+            sz_answer_fail(&meta->answer, SZ_UNKNOWN_ARGUMENT,
+                           "There is no argument '%s'. Call it '%s'.",
+                           sz_utf8_excerpt(meta->pool, name), wanted->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool sz_meta_read_arguments(sz_meta_call *meta, const sz_meta_tool_spec *spec)
 {
     sz_json_iter members = sz_json_children(meta->given);
     sz_json key;
     sz_json value;
+    bool has_others = false;
 
     while (sz_json_next(&members, &key, &value)) {
         int index = sz_meta_find_parameter(spec, key);
@@ -58,11 +84,15 @@ bool sz_meta_read_arguments(sz_meta_call *meta, const sz_meta_tool_spec *spec)
         if (index >= 0) {
             meta->arguments[index] = value;
         }
+        has_others |= index < 0;
     }
     for (const sz_meta_parameter *wanted = spec->parameters; wanted->name;
          wanted++) {
         sz_json *slot = &meta->arguments[wanted - spec->parameters];
 
+        if (has_others && !slot->type && !check_near_misses(meta, wanted)) {
+            return false;
+        }
         *slot = unwrap(*slot, wanted, meta->pool);
         if (slot->type ? !has_type(*slot, wanted->type) : wanted->is_required) {
             sz_answer_fail(&meta->answer, SZ_INVALID_TYPE,
