@@ -3,8 +3,9 @@
 
 #include "authz/policy.h"
 #include "dispatch/caller.h"
-#include "dispatch/deadline.h"
 #include "dispatch/dispatch.h"
+#include "dispatch/rewrite_guard.h"
+#include "dispatch/sender.h"
 #include "endpoint/argument_directive.h"
 #include "endpoint/catalog_directives.h"
 #include "endpoint/challenge.h"
@@ -20,6 +21,7 @@
 #include "gateway/confirm.h"
 #include "gateway/credential.h"
 #include "gateway/gateway.h"
+#include "httpd/dir_config.h"
 #include "store/counters.h"
 #include "store/metrics.h"
 #include "store/rate_limit.h"
@@ -63,7 +65,9 @@ static void register_hooks(apr_pool_t *pool)
     sz_caller_register_hooks();
     sz_claim_register_hooks();
     sz_dispatch_register_hooks();
-    sz_deadline_register_hooks();
+    sz_sender_register_hooks();
+    sz_argument_register_hooks();
+    sz_rewrite_guard_register_hooks();
     sz_visibility_register_hooks(pool);
     sz_store_register_hooks();
     sz_rate_limit_register_hooks();
@@ -78,8 +82,8 @@ static void register_hooks(apr_pool_t *pool)
 
 AP_DECLARE_MODULE(sezzlee) = {
     STANDARD20_MODULE_STUFF,
-    .create_dir_config = sz_section_create_dir_config,
-    .merge_dir_config = sz_section_merge_dir_config,
+    .create_dir_config = sz_dir_config_create,
+    .merge_dir_config = sz_dir_config_merge,
     .create_server_config = sz_config_create_server,
     .merge_server_config = sz_config_merge_server,
     .cmds = directives,

@@ -146,7 +146,7 @@ static void answer_late(void *baton, const sz_response *so_far)
     const session *late = baton;
 
     late->r->connection->keepalive = AP_CONN_CLOSE;
-    send_reply(late->r, sz_exchange_expire_with(late->exchange, so_far), true);
+    send_reply(late->r, sz_exchange_expire(late->exchange, so_far), true);
 }
 
 static void serve_body(request_rec *r, const sz_endpoint *endpoint, sz_str body)

@@ -128,7 +128,6 @@ static sz_endpoint *make_endpoint(const cmd_parms *cmd, const char *path)
                  apr_array_make(pool, 1, sizeof(sz_tool_source)),
                  apr_array_make(pool, 1, sizeof(sz_selector)),
                  apr_array_make(pool, 1, sizeof(sz_argument_rule))},
-        .service = {.budget = (apr_size_t)256 << 10},
         .timeout = apr_time_from_sec(30),
         .max_request_bytes = (apr_size_t)8 << 20,
         .allowed_origins = apr_array_make(pool, 1, sizeof(const char *)),

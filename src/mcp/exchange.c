@@ -337,13 +337,7 @@ sz_reply sz_exchange_serve(sz_exchange *exchange, sz_str body)
     return finish_reply(exchange);
 }
 
-sz_reply sz_exchange_expire(sz_exchange *exchange)
-{
-    return sz_exchange_expire_with(exchange, NULL);
-}
-
-sz_reply sz_exchange_expire_with(sz_exchange *exchange,
-                                 const sz_response *so_far)
+sz_reply sz_exchange_expire(sz_exchange *exchange, const sz_response *so_far)
 {
     sz_meta_call *meta = &exchange->meta;
 

@@ -26,11 +26,8 @@ sz_reply sz_exchange_serve(sz_exchange *exchange, sz_str body);
 
 /* Finish the reply now, since the call under way is past its deadline. This is
  * for another thread, while sz_exchange_serve() is inside invoker.send, which
- * must then return NULL. The result of sz_exchange_serve() is void. */
-sz_reply sz_exchange_expire(sz_exchange *exchange);
-
-/* The same with `so_far` for the response, unless that is NULL. */
-sz_reply sz_exchange_expire_with(sz_exchange *exchange,
-                                 const sz_response *so_far);
+ * must then return NULL. The result of sz_exchange_serve() is void.
+ * `so_far` is what has arrived of the response, or NULL. */
+sz_reply sz_exchange_expire(sz_exchange *exchange, const sz_response *so_far);
 
 #endif
