@@ -2,7 +2,7 @@
 
 #include "util_filter.h"
 
-#include "httpd/arrival.h"
+#include "dispatch/transfer.h"
 
 static const module *dbd;
 
@@ -38,14 +38,50 @@ void sz_loan_forgo(request_rec *r)
     }
 }
 
-static void find_modules(apr_pool_t *pchild, server_rec *server)
+/* A local fetch may be sent by a call, which has a sender of its own. */
+static bool is_set_for_a_sender(const sz_transfer *transfer,
+                                const char *variable)
 {
-    (void)pchild;
-    (void)server;
+    for (; transfer; transfer = sz_transfer_of(transfer->sender->connection)) {
+        if (apr_table_get(sz_initial_request(transfer->sender)->subprocess_env,
+                          variable)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The sender holds the lock of mod_qos that each of these asks for. */
+static int lend_turn(request_rec *r)
+{
+    static const char *const variables[] = {"QS_Serialize", "QS_SrvSerialize"};
+    const sz_transfer *transfer = sz_transfer_of(r->connection);
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(variables); i++) {
+        if (is_set_for_a_sender(transfer, variables[i])) {
+            apr_table_unset(r->subprocess_env, variables[i]);
+        }
+    }
+    return DECLINED;
+}
+
+/* Every module has been loaded by now, and hooks are sorted after this. */
+static int find_modules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
+{
+    static const char *const after[] = {"mod_setenvif.c", "mod_setenvifplus.c",
+                                        NULL};
+
+    (void)pconf;
+    (void)plog;
+    (void)ptemp;
     dbd = ap_find_linked_module("mod_dbd.c");
+    if (ap_find_linked_module("mod_qos.c")) {
+        ap_hook_header_parser(lend_turn, after, NULL, APR_HOOK_MIDDLE - 1);
+    }
+    return OK;
 }
 
 void sz_loan_register_hooks(void)
 {
-    ap_hook_child_init(find_modules, NULL, NULL, APR_HOOK_MIDDLE);
+    ap_hook_pre_config(find_modules, NULL, NULL, APR_HOOK_MIDDLE);
 }

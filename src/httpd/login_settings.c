@@ -96,7 +96,7 @@ static const char *spell(const apr_array_header_t *lines, apr_pool_t *pool)
 
         ap_str_tolower(name);
         sz_buf_puts(text, name);
-        for (const char *rest = line->args; *rest;) {
+        for (const char *rest = line->args; rest && *rest;) {
             sz_buf_putc(text, '\n');
             sz_buf_putc(text, ' ');
             sz_buf_puts(text, ap_getword_conf(pool, &rest));
