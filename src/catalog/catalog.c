@@ -188,6 +188,30 @@ static void keep_apis(sz_catalog *catalog, sz_loader *loader,
     catalog->credential_headers = credential_headers(catalog, loader);
 }
 
+static bool has_tool_of(const sz_catalog *catalog, const sz_api_info *api)
+{
+    for (apr_size_t id = 0; id < catalog->count; id++) {
+        if (catalog->tools[id].api == api) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_candidates(const sz_catalog *catalog, sz_loader *loader,
+                             const apr_array_header_t *documents)
+{
+    for (int i = 0; i < sz_list_count(documents) && !loader->error; i++) {
+        const sz_document_source *source =
+            &APR_ARRAY_IDX(documents, i, sz_document_source);
+
+        if (source->is_candidate && !has_tool_of(catalog, catalog->apis[i])) {
+            sz_loader_stop(loader, "%s: %s gives no tool", source->origin,
+                           source->file);
+        }
+    }
+}
+
 static const sz_catalog *build(sz_loader *loader, const sz_catalog_plan *plan)
 {
     sz_catalog *made = apr_pcalloc(loader->pool, sizeof(*made));
@@ -208,6 +232,7 @@ static const sz_catalog *build(sz_loader *loader, const sz_catalog_plan *plan)
     sz_curator_finish(curator);
     keep_left_out(made, loader, candidates);
     keep_apis(made, loader, apis);
+    check_candidates(made, loader, plan->documents);
     made->warnings = sz_texts_keep_list(loader->texts, loader->warnings);
     return loader->error ? NULL : made;
 }

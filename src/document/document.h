@@ -17,6 +17,7 @@ typedef struct {
     const char *name;      /* of the API, or NULL */
     const char *root;  /* a directory that references may lead to, or NULL */
     sz_names overlays; /* files, in order */
+    bool is_candidate; /* to replace the one in use, so it must give tools */
 } sz_document_source;
 
 typedef struct {

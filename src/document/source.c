@@ -45,7 +45,7 @@ static bool is_meant_as_json(const char *path, sz_str text)
     return (sz_json_trusted(text).type == SZ_JSON_OBJECT
             || sz_ascii_starts(text, "/"))
            && !sz_str_has(text, '\0')
-           && apr_fnmatch("*.y*ml", path, APR_FNM_CASE_BLIND) != APR_SUCCESS;
+           && apr_fnmatch("*.y*ml*", path, APR_FNM_CASE_BLIND) != APR_SUCCESS;
 }
 
 static bool is_indented_by_tab(sz_str line)

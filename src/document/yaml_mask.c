@@ -174,6 +174,6 @@ void sz_yaml_write_string(sz_buf *out, const sz_masked_yaml *masked,
         *to++ = (char)(byte == '\t' ? 't' : byte);
     }
     apr_size_t left = strlen(from);
-    memmove(to, from, left);
+    memmove(to, from, left + 1);
     out->len = (apr_size_t)(to + left - out->data);
 }

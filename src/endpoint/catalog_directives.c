@@ -1,6 +1,9 @@
 #include "endpoint/catalog_directives.h"
 
 #include "curation/selection.h"
+#include "httpd/log.h"
+
+#include "http_core.h"
 
 static const char *resolve(const char **path, cmd_parms *cmd, const char *word)
 {
@@ -39,6 +42,22 @@ static const char *read_option(sz_document_source *source,
                         word, cmd->cmd->errmsg);
 }
 
+/* sezzlee-sync has httpd -t check a fetched FILE.new before it replaces FILE,
+ * and learns from this line that the file is in use. */
+static void take_candidate(sz_document_source *source, cmd_parms *cmd)
+{
+    const char *candidate = apr_pstrcat(cmd->pool, source->file, ".new", NULL);
+    apr_finfo_t info;
+
+    if (apr_stat(&info, candidate, APR_FINFO_TYPE, cmd->temp_pool)
+        == APR_SUCCESS) {
+        ap_log_error(APLOG_MARK, APLOG_STARTUP, 0, NULL,
+                     SZ_LOGNO(0180) "checking the candidate %s", candidate);
+        source->file = candidate;
+        source->is_candidate = true;
+    }
+}
+
 static const char *add_document(sz_endpoint *endpoint, cmd_parms *cmd,
                                 char *const words[])
 {
@@ -49,6 +68,9 @@ static const char *add_document(sz_endpoint *endpoint, cmd_parms *cmd,
 
     for (int i = 1; words[i] && !error; i++) {
         error = read_option(&source, overlays, cmd, words[i]);
+    }
+    if (!error && ap_exists_config_define("SEZZLEE_CANDIDATES")) {
+        take_candidate(&source, cmd);
     }
     source.overlays = (sz_names){(const char *const *)overlays->elts,
                                  (apr_size_t)overlays->nelts};

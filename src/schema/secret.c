@@ -70,23 +70,23 @@ static bool add_member(schema_set *set, const sz_schema *object, sz_str name)
 bool sz_schema_is_secret_at(const sz_schema *schema, const sz_str *names,
                             apr_size_t count)
 {
-    schema_set sets[2];
+    if (!schema->reaches_secret) {
+        return false;
+    }
+    schema_set outer = {.items = {schema}, .count = 1};
 
-    sets[0].items[0] = schema;
-    sets[0].count = schema->reaches_secret;
-    for (apr_size_t depth = 0; depth < count; depth++) {
-        schema_set *outer = &sets[depth % 2];
-        schema_set *inner = &sets[(depth + 1) % 2];
+    for (apr_size_t depth = 0; depth < count && outer.count; depth++) {
+        schema_set inner = {0};
 
-        inner->count = 0;
-        if (add_alongside(outer)) {
+        if (add_alongside(&outer)) {
             return true;
         }
-        for (apr_size_t i = 0; i < outer->count; i++) {
-            if (add_member(inner, outer->items[i], names[depth])) {
+        for (apr_size_t i = 0; i < outer.count; i++) {
+            if (add_member(&inner, outer.items[i], names[depth])) {
                 return true;
             }
         }
+        outer = inner;
     }
-    return add_alongside(&sets[count % 2]);
+    return add_alongside(&outer);
 }

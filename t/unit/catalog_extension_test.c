@@ -26,15 +26,13 @@ TEST(what_is_not_understood_leaves_the_operation_out)
         "paths: {/a: {get: {x-sezzlee: {arguments: [{name: a, hide: true}]}}}}",
         "paths: {/a: {get: {x-sezzlee-family: {}}}}",
         "paths: {/a: {get: {X-Sezzlee: {tool: false}}}}",
-        "paths: {/a: {get: {parameters: [{name: a, in: query, x-sezzlee: "
-        "{}}]}}}",
+        "paths: {/a: {get: {parameters: [{name: a, x-sezzlee: {}}]}}}",
         "paths: {/a: {x-sezzlee: {toolName: a}, get: {}}}",
         "paths: {/a: {x-sezzlee-tool: false, get: {}}}",
         "x-sezzlee: {tools: false}\npaths: {/a: {get: {}}}",
         "paths: {/a: {get: {$ref: '#/b', x-sezzlee: {a: 1}}}}\nb: {}",
         "paths: {/a: {get: {x-sezzlee: {variants: []}}}}",
-        "paths: {/a: {get: {x-sezzlee: {family: {parameter: a, members: "
-        "{}}}}}}",
+        "paths: {/a: {get: {x-sezzlee: {family: {members: {}}}}}}",
         "paths: {/a: {get: {x-sezzlee: {family: {members: [{}]}}}}}"};
 
     for (apr_size_t i = 0; i < SZ_COUNT_OF(documents); i++) {
