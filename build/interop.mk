@@ -7,7 +7,7 @@ INTEROP_SCRIPTS := $(patsubst t/%,$(OUT)/%,$(wildcard t/interop/*.mjs))
 # promtool comes with prometheus.
 INTEROP_PACKAGES = $(SERVER_PACKAGES) openssl libapache2-mod-auth-openidc \
 	libapache2-mod-php chromium fonts-dejavu-core prometheus \
-	wordpress mariadb-server-core php-cli php-mysql curl
+	wordpress mariadb-server-core php-cli php-mysql postgresql-15 curl
 
 .PHONY: interop
 
@@ -24,6 +24,6 @@ $(INTEROP)/nodejs/bin/node: | node
 	fi
 
 interop: $(INTEROP)/nodejs/bin/node $(MODULE) $(INTEROP)/installed $(INTEROP_SCRIPTS) \
-		$(OUT)/corpus/github/installed applications
+		$(OUT)/corpus/github/installed $(INTEROP)/postgraphile/installed applications
 	@$(NEED_PACKAGES) $(INTEROP_PACKAGES)
 	prove -It/lib -It/interop $(or $(TESTS),t/interop)

@@ -66,14 +66,19 @@ subtest 'JWT scopes' => sub {
     my $reader = $holder->(scope => 'openid orders.read');
     sees $reader, [@OTHERS, qw(orders_audit get_order)], 'orders.read shows reading';
     is $reader->invoke(get_order => { id => 1 })->{status}, 200, '... and allows it';
-    is $reader->invoke(@ORDER)->{status}, 403, '... but not writing';
+    my $passed = ($backend->requests)[-1]{headers};
+    is_deeply [$passed->{oidc_claim_sub}, grep { $passed->{$_} =~ /eyJ/ } keys %{$passed}], ['alice'],
+        'the backend learns who calls, and gets no token';
+    is $reader->invoke(@ORDER)->{status}, 403, 'orders.read does not allow writing';
     sees $holder->(scope => 'orders.write'), \@ALL, 'orders.write shows both';
     is $holder->(scope => 'orders.write')->invoke(@ORDER)->{status}, 200, '... and allows it';
     sees $holder->(scope => 'no-orders.read'), [@OTHERS, 'orders_audit'], 'a scope is a whole word';
 
     for my $claim (qw(aud iss)) {
         my $stranger = $holder->(scope => 'orders.write', $claim => 'https://other.example.com');
-        is $stranger->rpc('tools/list')->{status}, 401, "another $claim is refused at /mcp";
+        my $refusal = $stranger->rpc('tools/list');
+        like "$refusal->{status} $refusal->{headers}{'www-authenticate'}", qr/\A401 .*"invalid_token"/,
+            "another $claim is refused at /mcp";
         is $stranger->get($_)->{status}, 403, "... and at $_" for qw(/api/ping /api/orders/1);
     }
     like $httpd->client->rpc('tools/list')->{headers}{'www-authenticate'},
@@ -175,6 +180,21 @@ subtest 'read-only agents' => sub {
     is $alice->invoke(@ORDER)->{status}, 403, '... but not order';
     is $alice->request(POST => '/api/orders', json => {})->{status}, 200, 'alice herself may';
     is $httpd->client->get('/api/ping')->{status}, 401, 'a stranger still may not read';
+};
+
+subtest 'a proxy in front' => sub {
+    my $node = start_recipe('several-nodes',
+        [@PROXIED, 'SezzleeStore redis' => '# ', '10.0.0.10' => '127.0.0.1', '192.0.2.0/24' => '127.0.0.2']);
+    my %balancer = shipped('recipes/several-nodes-balancer.conf',
+        'http://10.0.0.11:80' => $node->url, 'BalancerMember http://10.0.0.12:80' => '');
+    my $front = Sezzlee::Httpd->start(%balancer, sezzlee => 'none', expect => [qr/AH01630/],
+        config => "$balancer{config}<Location /api/ping>\nRequire all denied\n</Location>\n");
+    my ($inside, $outside) = map { $front->client(from => "127.0.0.$_", headers => { basic_auth('alice') }) } 2, 3;
+
+    is $inside->get('/api/ping')->{status}, 403, "the balancer's rule binds a request";
+    is $inside->invoke('ping')->{status}, 200, '... but does not see a call';
+    is $outside->invoke('orders_audit')->{error}, 'forbidden', "the node's rule does";
+    is $inside->invoke('orders_audit')->{status}, 200, "... by the caller's own address";
 };
 
 done_testing;

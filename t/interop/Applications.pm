@@ -3,11 +3,12 @@ package Applications;
 use v5.36;
 
 use Exporter qw(import);
+use Interop qw(command installed);
 use Sezzlee::Client ();
 use Sezzlee::Daemon qw(free_port);
-use Sezzlee::Util qw(out_dir run_or_die scratch_dir source_dir to_json write_file);
+use Sezzlee::Util qw(out_dir run run_or_die scratch_dir source_dir to_json write_file);
 
-our @EXPORT_OK = qw(fastapi gitea hub_document hub_token jupyterhub served);
+our @EXPORT_OK = qw(fastapi gitea hub_document hub_token jupyterhub postgraphile served);
 
 sub _installed ($path) { return out_dir() . "/applications/$path" }
 
@@ -73,6 +74,30 @@ sub fastapi (%options) {
             '--app-dir', $options{dir} // source_dir() . '/t/interop', $options{app} // 'shop:app')]);
 }
 
+# PostgreSQL refuses to run as root.
+sub _postgresql ($sql) {
+    my ($port, $dir) = (free_port(), scratch_dir());
+    my $bin = '/usr/lib/postgresql/15/bin';
+    my @as_user = ('env', '-i', '-C', "$dir",
+        $> == 0 ? qw(setpriv --reuid=65534 --regid=65534 --clear-groups) : ());
+    my @psql = (@as_user, "$bin/psql", qw(-X -h 127.0.0.1 -U postgres -p), $port, '-c');
+
+    chmod 0777, "$dir";
+    run_or_die(@as_user, "$bin/initdb", qw(--no-sync --no-locale -E UTF8 -U postgres -D data));
+    my $server = Sezzlee::Daemon->start(port => $port, dir => $dir, ready => sub { !(run(@psql, ''))[0] },
+        command => [@as_user, "$bin/postgres", qw(-D data -F -h 127.0.0.1 -k), '', '-p', $port]);
+    run_or_die(@psql, $sql);
+    return $server;
+}
+
+sub postgraphile ($sql) {
+    my ($database, $port) = (_postgresql($sql), free_port());
+    my $server = Sezzlee::Daemon->start(port => $port, command => [command(
+        installed('postgraphile/node_modules/.bin/postgraphile'), qw(--host 127.0.0.1 --port), $port,
+        '--connection', 'postgres://postgres@127.0.0.1:' . $database->port . '/postgres')]);
+    return $server, $database;
+}
+
 1;
 
 __END__
@@ -103,6 +128,11 @@ A user's token, and the path of JupyterHub's document.
 =item fastapi(release => 1, port => $n, dir => $directory, app => 'shop:app')
 
 F<shop.py>, or another application. Its document is at F</openapi.json>.
+
+=item postgraphile($sql)
+
+A GraphQL service at F</graphql> over the tables that C<$sql> makes, and its
+PostgreSQL. C<make interop> installs both.
 
 =item served($application, $path)
 

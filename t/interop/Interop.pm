@@ -4,9 +4,13 @@ use v5.36;
 
 use Carp qw(croak);
 use Exporter qw(import);
+use Sezzlee::Daemon qw(free_port);
+use Sezzlee::Fixtures qw(certificate);
 use Sezzlee::Util qw(find_program from_json out_dir run scratch_dir to_json);
 
-our @EXPORT_OK = qw(answer browse command drive github_document inspector installed script);
+our @EXPORT_OK = qw(
+    answer browse command drive github_document inspector installed issuer script sign_in
+);
 
 my $HOME = scratch_dir();
 
@@ -32,6 +36,16 @@ sub script ($name, $input, @environment) {
 
 sub drive ($client, $url, $calls, $headers = {}) {
     return script('drive.mjs', { %{$client}, url => $url, calls => $calls, headers => $headers });
+}
+
+sub issuer () {
+    my $port = free_port();
+    return Sezzlee::Daemon->start(port => $port,
+        command => [command('node', installed('issuer.mjs'), $port, certificate('localhost')->{cert})]);
+}
+
+sub sign_in (%input) {
+    return script('sign-in.mjs', { sdk => 'v2', %input }, 'NODE_EXTRA_CA_CERTS=' . certificate()->{ca});
 }
 
 sub inspector ($url, $era, $headers, $method, @arguments) {
@@ -79,6 +93,11 @@ Runs one of the scripts in this directory, and decodes the last line it prints.
 
 Has a client connect, list the tools and make each C<[name, arguments]> call.
 Returns C<{version, tools, results}>. F<drive.mjs> describes C<client>.
+
+=item issuer, sign_in(url => $endpoint, %input)
+
+oidc-provider at C<https://localhost:PORT>, and an official client's sign-in
+there. Returns C<{asked, token, found}>. F<sign-in.mjs> describes the input.
 
 =item inspector($url, $era, \%headers, $method, @arguments)
 

@@ -1,7 +1,7 @@
 # The whole sign-in: an official client, oidc-provider and the shipped recipe.
 use v5.36;
 
-use Interop qw(answer command installed script);
+use Interop qw(answer issuer sign_in);
 use MIME::Base64 qw(decode_base64url);
 use Sezzlee::Backend;
 use Sezzlee::Daemon qw(free_port);
@@ -11,10 +11,9 @@ use Sezzlee::Util qw(from_json source_dir);
 use Test::More;
 
 my $tls = certificate('localhost');
-my ($port, $issuer_port) = (free_port(), free_port());
+my $issuer = issuer();
+my ($port, $issuer_port) = (free_port(), $issuer->port);
 my $url = "http://127.0.0.1:$port/mcp";
-my $issuer = Sezzlee::Daemon->start(port => $issuer_port,
-    command => [command('node', installed('issuer.mjs'), $issuer_port, $tls->{cert})]);
 my $backend = Sezzlee::Backend->start;
 my %recipe = shipped('recipes/jwt-scopes.conf',
     'https://id.example.com' => "https://localhost:$issuer_port",
@@ -34,8 +33,8 @@ my $httpd = Sezzlee::Httpd->start(%recipe, port => $port, expect => [qr/auth_ope
     ProxyPass / @{[ $backend->url('/') ]}
     CONF
 
-sub sign_in (%input) {
-    my $run = script('sign-in.mjs', { url => $url, %input }, "NODE_EXTRA_CA_CERTS=$tls->{ca}");
+sub signed_in (%input) {
+    my $run = sign_in(url => $url, %input);
     return { %{$run},
         claims => from_json(decode_base64url((split /[.]/, $run->{token})[1])),
         client => $httpd->client(headers => { Authorization => "Bearer $run->{token}" }) };
@@ -48,7 +47,7 @@ sub order_tools ($run) {
 
 for my $client ({ sdk => 'v1' }, map { { sdk => 'v2', mode => $_ } } qw(legacy auto)) {
     subtest join(' ', $client->{sdk}, $client->{mode} // ()) => sub {
-        my $run = sign_in(%{$client});
+        my $run = signed_in(%{$client});
         is_deeply [@{ $run->{asked} }{qw(code_challenge_method resource scope)}],
             ['S256', $url, 'orders.read'], 'asks with PKCE for the published resource and scope';
         is $run->{claims}{aud}, $url, 'gets a token for this endpoint';
@@ -58,14 +57,15 @@ for my $client ({ sdk => 'v1' }, map { { sdk => 'v2', mode => $_ } } qw(legacy a
     };
 }
 
-is order_tools(sign_in(sdk => 'v2', scope => 'orders.write')), 'create_order get_order',
+is order_tools(signed_in(sdk => 'v2', scope => 'orders.write')), 'create_order get_order',
     'a wider scope shows more';
 
-my $other = sign_in(sdk => 'v2', audience => 'https://other.example/mcp');
+my $other = signed_in(sdk => 'v2', audience => 'https://other.example/mcp');
 is $other->{claims}{aud}, 'https://other.example/mcp', 'a good token for another audience';
 my $refusal = $other->{client}->rpc('tools/list');
 is $refusal->{status}, 401, 'is refused at the endpoint';
-like $refusal->{headers}{'www-authenticate'}, qr/\ABearer .*resource_metadata=/, 'with the way to a right one';
+like $refusal->{headers}{'www-authenticate'}, qr/\ABearer .*"invalid_token".*resource_metadata=/,
+    'with the way to a right one';
 is $other->{client}->get('/api/orders/1')->{status}, 403, 'and at the API';
 
 done_testing;

@@ -1,6 +1,6 @@
 // An official client that knows only the endpoint's URL signs in and searches.
 // `scope` asks for other scopes than the challenge names; `audience` asks for a
-// token for another resource, and stops there.
+// token for another resource, and stops there. `user` is alice by default.
 import { input, makeClient, sdks } from "./sdk.mjs";
 
 const { auth, StreamableHTTPClientTransport } = sdks[input.sdk];
@@ -45,7 +45,7 @@ async function approve(start) {
       cookies.set(cookie.split("=")[0], cookie.split(";")[0]);
     }
     const prompt = (await response.text()).match(/name="prompt" value="(\w+)"/)?.[1];
-    body = prompt && new URLSearchParams({ prompt, login: "alice", password: "any" });
+    body = prompt && new URLSearchParams({ prompt, login: input.user ?? "alice", password: "any" });
     url = new URL(response.headers.get("location") ?? url, url);
   }
   if (!url.searchParams.has("code")) {
