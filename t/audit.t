@@ -21,7 +21,8 @@ my $TEXT = { type => 'string' };
 my $DOCUMENT = openapi(
     '/refunds' => posting(refund => 'application/json', amount => { type => 'number' }, note => $TEXT,
         notes => { type => 'array', items => $TEXT }, iban => $TEXT, new_password => $TEXT,
-        pin => { type => 'string', format => 'password' }, scan => { type => 'string', format => 'byte' },
+        pin => { type => 'string', format => 'password' },
+        'card[pin]' => { type => 'string', writeOnly => \1 }, scan => { type => 'string', format => 'byte' },
         cards => { type => 'array', items => { type => 'object',
             properties => { holder => $TEXT, brand => $TEXT, cvc => { type => 'string', writeOnly => \1 } } } }),
     '/receipts' => posting(upload => 'multipart/form-data', file => { type => 'string', format => 'binary' }),
@@ -111,12 +112,12 @@ subtest 'what is left out' => sub {
     delete $arguments{note};
     $alice->invoke(refnd => \%arguments);
     $alice->invoke(refund => $_) for to_json(\%arguments), { body => { pin => 'HUSH' } },
-        { cards => to_json($arguments{cards}) };
+        { cards => to_json($arguments{cards}) }, { 'card[pin]' => 'HUSH' }, { card_pin => 'HUSH' };
     $alice->invoke(upload => { file => $_ }) for 'HUSH', { base64 => 'HUSH' }, to_json({ text => 'HUSH' });
     $alice->call(run_script => { code => 'await call("refund", {amount: 6, pin: "HUSH"}); return 1' });
     is_deeply [map { @{ from_json($_) }{qw(tool operation)} } (lines($httpd))[-2, -1]],
         ['run_script', 'refund', 'run_script', undef], 'a script and each of its calls have a record';
-    is_deeply [grep { /HUSH/ } lines($httpd)], [], 'also in a script, in a string, in the wrong place or for no tool';
+    is_deeply [grep { /HUSH/ } lines($httpd)], [], 'also in a script, in a string, misplaced, renamed or for no tool';
 };
 
 subtest 'no value starts a line' => sub {

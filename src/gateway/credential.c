@@ -198,9 +198,9 @@ static void set_header(request_rec *r, const char *name, const char *value)
 
 static sz_credential_swap *swap_of(const request_rec *r)
 {
-    const sz_delivery *call = sz_delivery_of(r->connection);
+    const sz_request *request = sz_request_on(r->connection);
 
-    return call && !r->main ? call->request->swap : NULL;
+    return request && !r->main ? request->swap : NULL;
 }
 
 /* Not inlined, so that other requests skip its prologue. */
@@ -220,7 +220,7 @@ __attribute__((noinline)) static int swap_credentials(request_rec *r,
         keep_secret(swap, i, values[i], user_of(r, swap));
     }
     swap->callers_headers = r->headers_in;
-    sz_strip_caller(r, sz_delivery_of(r->connection)->request->caller_headers,
+    sz_strip_caller(r, sz_request_on(r->connection)->caller_headers,
                     swap->scheme_headers);
     for (int i = 0; i < count; i++) {
         set_header(r, swap->rules[i]->header, values[i]);

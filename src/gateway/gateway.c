@@ -5,7 +5,7 @@
 #include "gateway/credential.h"
 #include "gateway/settings.h"
 #include "gateway/trace.h"
-#include "httpd/log.h"
+#include "httpd/fault.h"
 
 bool sz_gateway_admit(request_rec *r, const sz_endpoint *endpoint,
                       sz_call *call, sz_answer *answer, apr_pool_t *pool)
@@ -40,7 +40,7 @@ static int check_endpoints(apr_pool_t *pconf, apr_pool_t *plog,
     for (int i = 0; i < endpoints->nelts; i++) {
         sz_endpoint *endpoint = APR_ARRAY_IDX(endpoints, i, sz_endpoint *);
 
-        if (!endpoint->gateway) {
+        if (!endpoint->gateway || endpoint->fault) {
             continue;
         }
 
@@ -48,9 +48,7 @@ static int check_endpoints(apr_pool_t *pconf, apr_pool_t *plog,
         if (!error) {
             error = sz_confirm_prepare(endpoint, pconf);
         }
-        if (error) {
-            ap_log_error(APLOG_MARK, APLOG_STARTUP | APLOG_CRIT, 0, NULL, "%s",
-                         error);
+        if (error && sz_startup_fail(endpoint, error)) {
             return HTTP_INTERNAL_SERVER_ERROR;
         }
     }

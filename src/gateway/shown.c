@@ -133,12 +133,52 @@ static bool is_secret(showing_walk *walk)
     return has_secret_name(walk);
 }
 
+static const sz_argument *find_argument(const sz_showing *showing, sz_str name)
+{
+    for (apr_size_t i = 0; i < showing->tool_count; i++) {
+        sz_arguments arguments = showing->tools[i].arguments;
+
+        for (apr_size_t j = 0; j < arguments.count; j++) {
+            const sz_argument *argument = &arguments.items[j];
+
+            if (sz_str_is(name, argument->name)
+                || (argument->former_name
+                    && sz_str_is(name, argument->former_name))) {
+                return argument;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* An argument may have been renamed. Leaves it under the name that its schema
+ * knows. */
+static bool is_secret_argument(showing_walk *walk, const sz_argument *argument)
+{
+    const char *names[] = {argument->wire_name, argument->former_name,
+                           argument->name};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(names); i++) {
+        if (names[i] && !sz_str_is(walk->names[0], names[i])) {
+            walk->names[0] = sz_str_of(names[i]);
+            if (is_secret(walk)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void put_value(showing_walk *walk, sz_json value);
 
 static void put_member(showing_walk *walk, sz_json name, sz_json value)
 {
-    walk->names[walk->name_count++] = sz_json_string(walk->out->pool, name);
-    if (is_secret(walk)) {
+    sz_str text = sz_json_string(walk->out->pool, name);
+    const sz_argument *argument =
+        walk->name_count ? NULL : find_argument(walk->showing, text);
+
+    walk->names[walk->name_count++] = text;
+    if (is_secret(walk) || (argument && is_secret_argument(walk, argument))) {
         sz_put_text(walk->out, NULL, HIDDEN);
     }
     else {
