@@ -78,7 +78,6 @@ sz_api *sz_openapi_open(sz_document *document, const char *base_path,
                     .info = read_info(document, declared),
                     .converter = sz_converter_of(document),
                     .base_path = base_path,
-                    .credential_slots = sz_credential_slots_read(document),
                     .is_swagger = !is_version(openapi, '3')};
     return api;
 }

@@ -13,7 +13,6 @@ typedef struct {
     const sz_api_info *info;
     sz_converter *converter;
     const char *base_path; /* NULL takes the document's own */
-    const struct sz_slots *credential_slots;
     bool is_swagger;
 } sz_api;
 
@@ -34,8 +33,7 @@ typedef struct {
     sz_node *path_item;
     sz_node *path_target; /* where the path item's $ref leads, else itself */
     sz_tool tool;
-    const char *own_path; /* the end of tool.path, after the base path */
-    const char *query;    /* what followed a "?" in its path, or NULL */
+    const char *query; /* what followed a "?" in its path, or NULL */
     bool has_written_name;
     const char *fault;     /* why it cannot become a tool */
     const char *exclusion; /* why the operator wants no tool of it */

@@ -5,6 +5,7 @@
 #include "openapi/names.h"
 #include "openapi/offer.h"
 #include "openapi/openapi.h"
+#include "schema/properties.h"
 
 #define MEMBER_PREFIX "body."
 
@@ -98,18 +99,6 @@ static const char *field_named(const sz_operation *base, const char *name)
     return NULL;
 }
 
-static bool has_property(const sz_schema *schema, const char *name)
-{
-    sz_edges properties = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
-
-    for (apr_size_t i = 0; i < properties.count; i++) {
-        if (strcmp(properties.items[i].name->bytes, name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A variant need not repeat the members of the base's body that are hidden,
  * such as a family's parameter: they are added here as properties. Records that
  * only rename or describe a member that it lacks are dropped. */
@@ -123,9 +112,11 @@ static void put_hidden_fields(sz_buf *json, const sz_operation *base,
     for (int i = 0; i < records->nelts; i++) {
         sz_node *record = APR_ARRAY_IDX(records, i, sz_node *);
         const char *field = field_named(base, name_in(record));
-        bool is_lacking = field && !has_property(schema, field);
+        bool is_lacking =
+            field
+            && !sz_edges_find(sz_schema_edges(schema, SZ_KEY_PROPERTIES),
+                              sz_str_of(field));
 
-        sz_document_spend(base->api->document, schema->edge_count / 8);
         if (is_lacking && !sz_node_get(record, "hidden")) {
             continue;
         }

@@ -1,8 +1,7 @@
 #include "schema/flatten.h"
 
-#include <stdlib.h>
-
 #include "base/ascii.h"
+#include "schema/properties.h"
 
 /* Past this the object just stays open for their properties. */
 #define MOST_SUBTYPES 64
@@ -17,19 +16,16 @@ typedef struct {
 /* "van", "bus" */
 static sz_str tags_of(const sz_schema *subtype, const sz_text *tag)
 {
-    sz_edges properties = sz_schema_edges(subtype, SZ_KEY_PROPERTIES);
+    const sz_edge *property = sz_edges_find(
+        sz_schema_edges(subtype, SZ_KEY_PROPERTIES), sz_text_str(tag));
 
-    for (apr_size_t i = 0; i < properties.count; i++) {
-        const sz_schema *schema = properties.items[i].schema;
-
-        if (properties.items[i].name == tag) {
-            sz_str list = sz_schema_constraint(schema, "enum").text;
-
-            return list.len ? (sz_str){list.ptr + 1, list.len - 2}
-                            : sz_schema_constraint(schema, "const").text;
-        }
+    if (!property) {
+        return (sz_str){0};
     }
-    return (sz_str){0};
+    sz_str list = sz_schema_constraint(property->schema, "enum").text;
+
+    return list.len ? (sz_str){list.ptr + 1, list.len - 2}
+                    : sz_schema_constraint(property->schema, "const").text;
 }
 
 static void add_form(addition *to, sz_edge form, sz_str tags)
@@ -46,14 +42,14 @@ static void add_form(addition *to, sz_edge form, sz_str tags)
     APR_ARRAY_PUSH(to->forms, sz_edge) = form;
 }
 
-/* Properties of the base have the mark `own`. Returns an array of addition *.
+/* Returns an array of addition *.
  */
 static apr_array_header_t *collect(sz_document *document, const sz_schema *base,
-                                   sz_edges subtypes, apr_uint32_t own,
-                                   apr_pool_t *pool)
+                                   sz_edges subtypes, apr_pool_t *pool)
 {
     apr_array_header_t *all = apr_array_make(pool, 8, sizeof(addition *));
     apr_hash_t *by_name = apr_hash_make(pool);
+    sz_edges own = sz_schema_edges(base, SZ_KEY_PROPERTIES);
 
     for (apr_size_t i = 0; i < subtypes.count; i++) {
         const sz_schema *subtype = subtypes.items[i].schema;
@@ -66,7 +62,7 @@ static apr_array_header_t *collect(sz_document *document, const sz_schema *base,
             const sz_text *name = properties.items[j].name;
             addition *known = apr_hash_get(by_name, name->bytes, name->len);
 
-            if (name->mark == own) {
+            if (sz_edges_find(own, sz_text_str(name))) {
                 continue;
             }
             if (!known) {
@@ -114,12 +110,6 @@ static sz_edge property_of(sz_loader *loader, const addition *added,
     return edge;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return sz_key_compare(sz_text_str(((const sz_edge *)a)->name),
-                          sz_text_str(((const sz_edge *)b)->name));
-}
-
 sz_schema *sz_flatten_subtypes(sz_document *document, const sz_schema *base,
                                apr_pool_t *scratch_pool)
 {
@@ -128,7 +118,6 @@ sz_schema *sz_flatten_subtypes(sz_document *document, const sz_schema *base,
     sz_edges subtypes = sz_schema_alternatives(base);
     apr_array_header_t *edges =
         apr_array_make(scratch_pool, 8, sizeof(sz_edge));
-    apr_uint32_t mark = sz_texts_new_mark(loader->texts);
     sz_schema model = *base;
 
     if (subtypes.count > MOST_SUBTYPES) {
@@ -142,17 +131,16 @@ sz_schema *sz_flatten_subtypes(sz_document *document, const sz_schema *base,
             subtype->is_open || sz_schema_alternatives(subtype).count;
     }
     for (apr_size_t i = 0; i < own.count; i++) {
-        own.items[i].name->mark = mark;
         APR_ARRAY_PUSH(edges, sz_edge) = own.items[i];
     }
     const apr_array_header_t *added =
-        collect(document, base, subtypes, mark, scratch_pool);
+        collect(document, base, subtypes, scratch_pool);
 
     for (int i = 0; i < added->nelts; i++) {
         APR_ARRAY_PUSH(edges, sz_edge) =
             property_of(loader, APR_ARRAY_IDX(added, i, addition *), base->tag);
     }
-    qsort(edges->elts, (apr_size_t)edges->nelts, sizeof(sz_edge), by_name);
+    sz_edges_sort(edges, edges->nelts);
     for (apr_size_t i = own.count; i < base->edge_count; i++) {
         if (base->edges[i].keyword != SZ_KEY_ANY_OF) {
             APR_ARRAY_PUSH(edges, sz_edge) = base->edges[i];
