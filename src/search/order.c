@@ -1,138 +1,80 @@
 #include "search/order.h"
 
-#define BAND_COUNT 160
-
 /* So many of the best tools settle their near ties by kinship. */
 #define VOTERS 16
 
-/* Eight bands to each doubling of the score, from 2 to the power of 16. */
-static apr_size_t band_of(sz_scored found)
+sz_shortlist sz_shortlist_make(apr_size_t limit, apr_pool_t *pool)
 {
-    int band = (int)(found >> 52) - ((127 + 16) << 3);
+    apr_size_t capacity = limit > VOTERS ? limit : VOTERS;
 
-    return band < 0 ? 0 : band < BAND_COUNT ? (apr_size_t)band : BAND_COUNT - 1;
+    return (sz_shortlist){.items =
+                              apr_palloc(pool, capacity * sizeof(sz_scored)),
+                          .capacity = capacity};
 }
 
-/* Move the best `limit` of `hits` to the front, in order. */
-static apr_size_t sort_best(sz_scored *hits, apr_size_t count, apr_size_t limit)
+static bool comes_before(sz_scored a, sz_scored b)
 {
-    apr_size_t kept = 0;
-
-    for (apr_size_t i = 0; i < count; i++) {
-        sz_scored next = hits[i];
-
-        if (kept < limit || next > hits[kept - 1]) {
-            apr_size_t at = kept < limit ? kept++ : kept - 1;
-
-            for (; at > 0 && next > hits[at - 1]; at--) {
-                hits[at] = hits[at - 1];
-            }
-            hits[at] = next;
-        }
-    }
-    return kept;
+    return a.score > b.score || (a.score >= b.score && a.tool < b.tool);
 }
 
-/* The same for many: scores are first counted in bands, so that only those near
- * the top are sorted. */
-static apr_size_t keep_best(sz_scored *hits, apr_size_t count, apr_size_t limit)
+/* Put `moved` in its place among those before `at`, whose own place is free. */
+static void insert(sz_scored *items, apr_size_t at, sz_scored moved)
 {
-    apr_uint32_t bands[BAND_COUNT] = {0};
-    apr_size_t band = BAND_COUNT;
-    apr_size_t near = 0;
-
-    for (apr_size_t i = 0; i < count; i++) {
-        bands[band_of(hits[i])]++;
+    for (; at > 0 && comes_before(moved, items[at - 1]); at--) {
+        items[at] = items[at - 1];
     }
-    for (apr_size_t above = 0; band > 0 && above < limit;) {
-        above += bands[--band];
-    }
-    for (apr_size_t i = 0; i < count; i++) {
-        sz_scored next = hits[i];
-
-        hits[near] = next;
-        near += band_of(next) >= band;
-    }
-    return sort_best(hits, near, limit);
+    items[at] = moved;
 }
 
-static float score_in(sz_scored scored)
+void sz_shortlist_offer(sz_shortlist *list, sz_scored offered)
 {
-    apr_uint32_t bits = (apr_uint32_t)(scored >> 32);
-    float score;
+    apr_size_t last = list->capacity - 1;
 
-    memcpy(&score, &bits, sizeof(score));
-    return score;
+    if (list->count <= last) {
+        insert(list->items, list->count++, offered);
+    }
+    else if (comes_before(offered, list->items[last])) {
+        insert(list->items, last, offered);
+    }
+    if (list->count > last) {
+        list->floor = list->items[last].score;
+    }
 }
 
-/* Where an API has a subject in several places, the one with the most tools for
- * it is its main one: a repository's labels, before an organization's. */
-static void favour_kin(sz_scored *best, apr_size_t count,
-                       const sz_traits *traits, float kinship)
+void sz_shortlist_favour_kin(sz_shortlist *list, const sz_traits *traits,
+                             float kinship)
 {
+    apr_size_t count = list->count < VOTERS ? list->count : VOTERS;
     const sz_term *owners[VOTERS];
 
     for (apr_size_t i = 0; i < count; i++) {
-        owners[i] = traits[sz_scored_tool(best[i])].owner;
+        owners[i] = traits[list->items[i].tool].owner;
     }
     for (apr_size_t i = 0; i < count; i++) {
+        sz_scored next = list->items[i];
         int kin = 0;
 
         for (apr_size_t j = 0; j < count; j++) {
             kin += owners[i] == owners[j];
         }
-        best[i] = sz_scored_make(score_in(best[i])
-                                     * (1 + kinship * (float)kin / VOTERS),
-                                 sz_scored_tool(best[i]));
+        next.score *= 1 + kinship * (float)kin / VOTERS;
+        insert(list->items, i, next);
     }
-    sort_best(best, count, count);
 }
 
-/* The best tool that does not write, or 0. One that may write will do only
- * where none is known to read, as in an API of nothing but POST. */
-static sz_scored best_reader(const sz_scored *all, apr_size_t count,
-                             const sz_traits *traits)
-{
-    sz_scored best[SZ_SAFETY_COUNT] = {0};
-
-    for (apr_size_t i = 0; i < count; i++) {
-        sz_scored *of_its_kind = &best[traits[sz_scored_tool(all[i])].safety];
-
-        *of_its_kind = all[i] > *of_its_kind ? all[i] : *of_its_kind;
-    }
-    sz_scored other =
-        best[SZ_ONLY_READS] ? best[SZ_ONLY_READS] : best[SZ_MAY_WRITE];
-
-    return other > best[SZ_SAYS_IT_READS] ? other : best[SZ_SAYS_IT_READS];
-}
-
-/* The last gives way when `first` is not among them. */
-static void move_to_front(sz_scored *best, apr_size_t count, sz_scored first)
+void sz_shortlist_put_first(sz_shortlist *list, apr_uint32_t tool)
 {
     apr_size_t at = 0;
 
-    while (at + 1 < count
-           && sz_scored_tool(best[at]) != sz_scored_tool(first)) {
+    while (at < list->count && list->items[at].tool != tool) {
         at++;
     }
-    memmove(best + 1, best, at * sizeof(*best));
-    best[0] = first;
-}
-
-apr_size_t sz_order(sz_scored *all, apr_size_t count, apr_size_t limit,
-                    const sz_traits *traits, const sz_plan *plan)
-{
-    sz_scored reader = plan->only_reads ? best_reader(all, count, traits) : 0;
-
-    if (plan->only_reads && !reader) {
-        return 0;
+    if (at == list->capacity) {
+        at--;
     }
-    apr_size_t kept = keep_best(all, count, limit > VOTERS ? limit : VOTERS);
-
-    favour_kin(all, kept < VOTERS ? kept : VOTERS, traits, plan->kinship);
-    if (plan->only_reads
-        && traits[sz_scored_tool(all[0])].safety < SZ_SAYS_IT_READS) {
-        move_to_front(all, kept, reader);
+    else if (at == list->count) {
+        list->count++;
     }
-    return kept;
+    memmove(list->items + 1, list->items, at * sizeof(*list->items));
+    list->items[0].tool = tool;
 }

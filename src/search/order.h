@@ -1,30 +1,35 @@
-/* Scored tools, and the choice of the best. Safe from any thread. */
+/* The best of the tools that are offered to it, in order. A list belongs to one
+ * thread. */
 #ifndef SZ_ORDER_H
 #define SZ_ORDER_H
 
-#include "search/query.h"
+#include "search/index.h"
 
-/* A score's bits above the complement of a tool id: the greater comes first,
- * and a tie goes by name. */
-typedef apr_uint64_t sz_scored;
+typedef struct {
+    float score;
+    apr_uint32_t tool;
+} sz_scored;
 
-static inline sz_scored sz_scored_make(float score, apr_uint32_t tool)
-{
-    apr_uint32_t bits; /* which order as positive floats do */
+typedef struct {
+    sz_scored *items;
+    apr_size_t count;
+    apr_size_t capacity;
+    float floor; /* a lower score cannot enter */
+} sz_shortlist;
 
-    memcpy(&bits, &score, sizeof(bits));
-    return (sz_scored)bits << 32 | ~tool;
-}
+/* It holds at least `limit`, and never so few that the limit could change what
+ * sz_shortlist_favour_kin() does. */
+sz_shortlist sz_shortlist_make(apr_size_t limit, apr_pool_t *pool);
 
-static inline apr_uint32_t sz_scored_tool(sz_scored scored)
-{
-    return ~(apr_uint32_t)scored;
-}
+/* A tie goes by tool id, which is by name. */
+void sz_shortlist_offer(sz_shortlist *list, sz_scored offered);
 
-/* Move the best of `all` to the front, in order: `limit` of them, or more for a
- * small limit. Returns how many. If the plan only reads, a tool that writes is
- * not the first, and there are none if all write. */
-apr_size_t sz_order(sz_scored *all, apr_size_t count, apr_size_t limit,
-                    const sz_traits *traits, const sz_plan *plan);
+/* Where an API has a subject in several places, the one with the most tools for
+ * it is its main one: a repository's labels, before an organization's. */
+void sz_shortlist_favour_kin(sz_shortlist *list, const sz_traits *traits,
+                             float kinship);
+
+/* The last gives way when the list is full and `tool` is not on it. */
+void sz_shortlist_put_first(sz_shortlist *list, apr_uint32_t tool);
 
 #endif

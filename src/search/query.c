@@ -216,16 +216,12 @@ static void choose_fit(sz_plan *plan, const planner *p, float grammar)
         plan->fit[0][action] = 1 - (1 - fit[action]) * grammar;
         plan->fit[1][action] = plan->fit[0][action] * (1 + bonus);
     }
+    plan->greatest_factor *= 1 + bonus;
 }
 
-/* By tool id; NULL when the query names no API. */
-static const float *favour_apis(const planner *p, apr_pool_t *pool)
+static void favour_apis(sz_plan *plan, const planner *p, apr_pool_t *pool)
 {
     apr_size_t tools = p->scope.index->catalog->count;
-
-    if (!p->wording.api_word_count) {
-        return NULL;
-    }
     float *factors = apr_palloc(pool, tools * sizeof(*factors));
 
     for (apr_size_t id = 0; id < tools; id++) {
@@ -233,14 +229,15 @@ static const float *favour_apis(const planner *p, apr_pool_t *pool)
     }
     for (int i = 0; i < p->wording.api_word_count; i++) {
         const sz_api_word *word = &p->wording.api_words[i];
+        float factor = word->is_exclusive ? sz_weights.named_api
+                                          : sz_weights.mentioned_api;
 
         for (apr_uint32_t j = 0; j < word->term->count; j++) {
-            factors[word->term->postings[j].tool] *=
-                word->is_exclusive ? sz_weights.named_api
-                                   : sz_weights.mentioned_api;
+            factors[word->term->postings[j].tool] *= factor;
         }
+        plan->greatest_factor *= factor;
     }
-    return factors;
+    plan->api_factors = factors;
 }
 
 static float measure_sentence(const sz_phrase *phrase)
@@ -268,7 +265,8 @@ static bool imply_search(planner *p)
 sz_plan sz_query_plan(const sz_index *index, const sz_view *view, sz_str text,
                       apr_pool_t *pool)
 {
-    sz_plan plan = {.matches = apr_array_make(pool, 32, sizeof(sz_match))};
+    sz_plan plan = {.matches = apr_array_make(pool, 32, sizeof(sz_match)),
+                    .greatest_factor = 1};
     planner p; /* too large to clear */
     const sz_phrase *phrase = &p.wording.phrase;
 
@@ -286,7 +284,9 @@ sz_plan sz_query_plan(const sz_index *index, const sz_view *view, sz_str text,
                        && phrase->count <= MOST_DOUBTED_WORDS;
     plan.creates = phrase->action == SZ_ACTION_CREATE;
     plan.only_reads = sz_phrase_only_reads(phrase);
-    plan.api_factors = favour_apis(&p, pool);
+    if (p.wording.api_word_count) {
+        favour_apis(&plan, &p, pool);
+    }
     for (int i = 0; i < SZ_SHARE_COUNT; i++) {
         plan.covered[i] = (unsigned)(sz_weights.covered[i] * grammar);
     }

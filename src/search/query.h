@@ -18,6 +18,7 @@ typedef struct {
     unsigned covered[SZ_SHARE_COUNT];
     unsigned best_covered;
     const float *api_factors; /* by tool id, or NULL */
+    float greatest_factor;    /* of a fit times an API factor */
     float kinship;
     bool only_reads;
     bool is_doubtful; /* see search/answerable.h */

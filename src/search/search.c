@@ -1,12 +1,11 @@
 #include "search/search.h"
 
-#include <math.h>
-
 #include "search/answerable.h"
 #include "search/order.h"
 
 /* A gain stays below 32, so a concept's score fits in 16 bits. */
 #define GAIN_SCALE 2048
+#define NO_BONUS (100 * SZ_WHOLE)
 #define NO_TOOL APR_UINT32_MAX
 
 /* One of so many best tools must answer a doubtful query. */
@@ -31,8 +30,6 @@ typedef struct {
     evidence *evidence;    /* by tool id */
     apr_uint32_t *matched; /* the tools that have any */
     apr_size_t matched_count;
-    sz_scored *best; /* in order */
-    apr_size_t best_count;
     apr_size_t limit;
 } ranking;
 
@@ -91,8 +88,7 @@ static unsigned larger(unsigned a, unsigned b)
     return a > b ? a : b;
 }
 
-/* This runs for most of the catalog, so it is written without branches. */
-static float score_of(const ranking *r, apr_uint32_t tool)
+static inline float score_of(const ranking *r, apr_uint32_t tool)
 {
     const evidence *e = &r->evidence[tool];
     const sz_traits *traits = &r->index->traits[tool];
@@ -102,7 +98,7 @@ static float score_of(const ranking *r, apr_uint32_t tool)
         larger(covered[SZ_LABEL_SUMMARY],
                larger(covered[SZ_LABEL_NAME], covered[SZ_LABEL_ROUTE]));
     unsigned bonus =
-        100 * SZ_WHOLE + r->plan.best_covered * best * best / 256
+        NO_BONUS + r->plan.best_covered * best * best / 256
         + r->plan.covered[SZ_LABEL_SUMMARY] * covered[SZ_LABEL_SUMMARY]
         + r->plan.covered[SZ_LABEL_NAME] * covered[SZ_LABEL_NAME]
         + r->plan.covered[SZ_LABEL_ROUTE] * covered[SZ_LABEL_ROUTE]
@@ -147,55 +143,110 @@ static void gather_matches(ranking *r, int from, int to)
     }
 }
 
-/* Choose the best `limit` tools. `first` leads them, unless it is NO_TOOL. */
-static void choose(ranking *r, apr_size_t limit, apr_uint32_t first)
+/* The most that score_of() makes of a unit of evidence, and a little for its
+ * rounding. */
+static float greatest_factor(const sz_plan *plan)
 {
-    apr_size_t count = 0;
+    unsigned percent = plan->best_covered + 1;
 
-    if (first != NO_TOOL) {
-        r->best[count++] = sz_scored_make(HUGE_VALF, first);
+    for (int i = 0; i < SZ_SHARE_COUNT; i++) {
+        percent += plan->covered[i];
+    }
+    return (float)(NO_BONUS + percent * SZ_WHOLE) * plan->greatest_factor;
+}
+
+/* Most tools have only a common word, and are passed over unscored. */
+static sz_shortlist choose(const ranking *r, apr_pool_t *pool)
+{
+    const float factor = greatest_factor(&r->plan);
+    const evidence *all = r->evidence;
+    const apr_uint32_t *end = r->matched + r->matched_count;
+    sz_shortlist best = sz_shortlist_make(r->limit, pool);
+    apr_uint32_t least_evidence = 0;
+
+    for (const apr_uint32_t *tool = r->matched; tool < end; tool++) {
+        if (all[*tool].score < least_evidence || !is_eligible(r, *tool)) {
+            continue;
+        }
+        float score = score_of(r, *tool);
+
+        if (score >= best.floor) {
+            sz_shortlist_offer(&best, (sz_scored){score, *tool});
+            least_evidence = (apr_uint32_t)(best.floor / factor);
+        }
+    }
+    sz_shortlist_favour_kin(&best, r->index->traits, r->plan.kinship);
+    return best;
+}
+
+/* The best tool that does not write, or NO_TOOL. One that may write will do
+ * only where none is known to read, as in an API of nothing but POST. */
+static apr_uint32_t best_reader(const ranking *r, apr_pool_t *pool)
+{
+    sz_shortlist readers = sz_shortlist_make(1, pool);
+    sz_safety least = SZ_MAY_WRITE;
+
+    for (apr_size_t i = 0; i < r->matched_count; i++) {
+        apr_uint32_t tool = r->matched[i];
+
+        if (is_eligible(r, tool)
+            && r->index->traits[tool].safety == SZ_ONLY_READS) {
+            least = SZ_SAYS_IT_READS;
+        }
     }
     for (apr_size_t i = 0; i < r->matched_count; i++) {
         apr_uint32_t tool = r->matched[i];
 
-        if (is_eligible(r, tool) && tool != first) {
-            r->best[count++] = sz_scored_make(score_of(r, tool), tool);
+        if (is_eligible(r, tool) && r->index->traits[tool].safety >= least) {
+            sz_shortlist_offer(&readers, (sz_scored){score_of(r, tool), tool});
         }
     }
-    r->best_count = sz_order(r->best, count, limit, r->index->traits, &r->plan);
+    return readers.count ? readers.items[0].tool : NO_TOOL;
 }
 
-static bool is_answered(const ranking *r)
+static bool is_answered(const ranking *r, const sz_shortlist *best)
 {
-    for (apr_size_t i = 0; i < r->best_count && i < EXAMINED_HITS; i++) {
-        if (sz_is_answered_by(&r->plan, r->index, sz_scored_tool(r->best[i]))) {
+    for (apr_size_t i = 0; i < best->count && i < EXAMINED_HITS; i++) {
+        if (sz_is_answered_by(&r->plan, r->index, best->items[i].tool)) {
             return true;
         }
     }
     return false;
 }
 
-static void rank(ranking *r, const sz_tool *named, apr_pool_t *pool)
+/* NO_TOOL when nothing answers the query. */
+static apr_uint32_t choose_first(const ranking *r, const sz_shortlist *best,
+                                 apr_pool_t *pool)
+{
+    if (!best->count || (r->plan.is_doubtful && !is_answered(r, best))) {
+        return NO_TOOL;
+    }
+    apr_uint32_t first = best->items[0].tool;
+    bool may_write = r->index->traits[first].safety < SZ_SAYS_IT_READS;
+
+    return r->plan.only_reads && may_write ? best_reader(r, pool) : first;
+}
+
+static sz_shortlist rank(ranking *r, const sz_tool *named, apr_pool_t *pool)
 {
     apr_size_t tools = r->index->catalog->count;
-    apr_uint32_t first = named ? named->id : NO_TOOL;
 
-    /* A name is taken at its word, whatever its tool does. */
-    r->plan.only_reads &= !named;
     r->evidence = apr_pcalloc(pool, tools * sizeof(*r->evidence));
     r->matched = apr_palloc(pool, (tools + 1) * sizeof(*r->matched));
-    r->best = apr_palloc(pool, tools * sizeof(*r->best));
     gather_matches(r, 0, r->plan.first_implied);
+
+    sz_shortlist best = choose(r, pool);
+    apr_uint32_t first = named ? named->id : choose_first(r, &best, pool);
+
+    if (first == NO_TOOL) {
+        return (sz_shortlist){0};
+    }
     if (r->plan.first_implied < r->plan.matches->nelts) {
-        choose(r, 1, first);
-        first = r->best_count ? sz_scored_tool(r->best[0]) : NO_TOOL;
         gather_matches(r, r->plan.first_implied, r->plan.matches->nelts);
+        best = choose(r, pool);
     }
-    choose(r, r->limit, first);
-    if (!named && r->plan.is_doubtful && !is_answered(r)) {
-        r->best_count = 0;
-    }
-    r->best_count = r->best_count < r->limit ? r->best_count : r->limit;
+    sz_shortlist_put_first(&best, first);
+    return best;
 }
 
 apr_size_t sz_search(const sz_index *index, const sz_view *view,
@@ -207,18 +258,22 @@ apr_size_t sz_search(const sz_index *index, const sz_view *view,
         .index = index,
         .view = view,
         .tagged = sz_tags_select(index->tags, query, scratch_pool),
-        .plan = sz_query_plan(index, view, query->text, scratch_pool),
         .limit = query->limit < tools ? query->limit : tools,
     };
 
-    if (sz_query_is_blank(query->text) || !r.limit) {
+    if (sz_query_is_blank(query->text)) {
         return list_by_name(&r, hits);
     }
-    rank(&r, find_named(&r, query->text, scratch_pool), scratch_pool);
-    for (apr_size_t i = 0; i < r.best_count; i++) {
-        hits[i] = sz_scored_tool(r.best[i]);
+    r.plan = sz_query_plan(index, view, query->text, scratch_pool);
+
+    sz_shortlist best =
+        rank(&r, find_named(&r, query->text, scratch_pool), scratch_pool);
+    apr_size_t count = best.count < r.limit ? best.count : r.limit;
+
+    for (apr_size_t i = 0; i < count; i++) {
+        hits[i] = best.items[i].tool;
     }
-    return r.best_count;
+    return count;
 }
 
 bool sz_query_is_blank(sz_str text)
