@@ -197,10 +197,10 @@ subtest 'telling the operator' => sub {
     my %routes = (mine => 'Require sezzlee-policy Alice', team => 'Require team red', open_bare => '');
     my $httpd = make_site('LogLevel sezzlee:debug', \%routes);
     my $dump = $httpd->check('-D', 'DUMP_SEZZLEE')->{output};
-    my $rule = qr/\s+rule: \S+test.conf:\d+: Require/;
-    like $dump, qr{mine GET /mine$rule sezzlee-policy Alice$rule user alice\n  \w}, 'the rules';
-    like $dump, qr{team GET /team$rule team red\s+unknown: .*SezzleeGuard team\n}, 'a doubt and its fix';
-    like $dump, qr{open_bare GET /open_bare\s+unknown: no access rule}, 'a route with no rule';
+    my $login = qr/(?:\s+Auth.*)+/;
+    like $dump, qr{mine GET /mine$login\s+Require sezzlee-policy Alice\s+Require user alice\n\n}, 'the rules';
+    like $dump, qr{team GET /team$login\s+Require team red\s+unknown: .*SezzleeGuard team\n}, 'a doubt and its fix';
+    like $dump, qr{open_bare GET /open_bare\s+no rule\s+unknown: no access rule}, 'a route with no rule';
 
     listed($httpd->start, 'bob');
     is scalar(() = $httpd->error_log =~ m{SZ0202: /mcp: 2 of 3 tools can never be decided}g), 1,

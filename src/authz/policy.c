@@ -134,22 +134,25 @@ static const struct ap_logconf *without_refusals(request_rec *r)
     return log;
 }
 
-/* mod_authz_core itself evaluates the policy's rules. */
-static authz_status check_policy(request_rec *r, const char *line,
-                                 const void *parsed)
+authz_status sz_authz_check(request_rec *r, ap_conf_vector_t *vector)
 {
-    const sz_policy *policy = parsed;
+    sz_request_hook *authorize =
+        sz_hook_of(ap_hook_get_access_checker_ex(), AUTHZ_CORE);
     ap_conf_vector_t *route = r->per_dir_config;
     const struct ap_logconf *log = r->log;
 
-    (void)line;
-    r->per_dir_config =
-        ap_merge_per_dir_configs(r->pool, route, policy->vector);
+    if (!authorize) {
+        ap_log_rerror(
+            APLOG_MARK, APLOG_ERR, 0, r,
+            SZ_LOGNO(0254) "cannot find the access check of " AUTHZ_CORE);
+        return AUTHZ_GENERAL_ERROR;
+    }
+    r->per_dir_config = ap_merge_per_dir_configs(r->pool, route, vector);
     ap_set_module_config(r->per_dir_config, authz_core,
-                         ap_get_module_config(policy->vector, authz_core));
+                         ap_get_module_config(vector, authz_core));
     r->log = without_refusals(r);
 
-    int status = sz_hook_of(ap_hook_get_access_checker_ex(), AUTHZ_CORE)(r);
+    int status = authorize(r);
 
     r->per_dir_config = route;
     r->log = log;
@@ -163,6 +166,15 @@ static authz_status check_policy(request_rec *r, const char *line,
     default:
         return AUTHZ_GENERAL_ERROR;
     }
+}
+
+static authz_status check_policy(request_rec *r, const char *line,
+                                 const void *parsed)
+{
+    const sz_policy *policy = parsed;
+
+    (void)line;
+    return sz_authz_check(r, policy->vector);
 }
 
 static const char *parse_agent(cmd_parms *cmd, const char *line,

@@ -3,6 +3,9 @@
 #ifndef SZ_POLICY_H
 #define SZ_POLICY_H
 
+#include "httpd.h"
+#include "mod_auth.h"
+
 #include "httpd/directive.h"
 
 #define SZ_POLICY_PROVIDER "sezzlee-policy"
@@ -20,6 +23,10 @@ void sz_policy_reset(apr_pool_t *pconf);
 
 /* The policy of `server`, else that of the main server, else NULL. */
 const sz_policy *sz_policy_find(const server_rec *server, const char *name);
+
+/* What the Require lines of `vector` alone answer, with the other settings of
+ * `r` and its user. It logs no refusal. */
+authz_status sz_authz_check(request_rec *r, ap_conf_vector_t *vector);
 
 /* Whether the arguments of `Require sezzlee-agent` cover a tool. */
 bool sz_agent_covers(const apr_array_header_t *globs, const char *tool_name);

@@ -4,6 +4,7 @@
 #define SZ_AUTH_TYPE_H
 
 #include <stdbool.h>
+#include <string.h>
 
 typedef struct {
     const char *name;
@@ -33,5 +34,11 @@ typedef struct {
 /* NULL for no type and for "None". Of a module that is not known, every trait
  * is false. */
 const sz_auth_traits *sz_auth_traits_of(const char *auth_type);
+
+/* `name` is spelt as in the table. `auth` may be NULL. */
+static inline bool sz_auth_is(const sz_auth_traits *auth, const char *name)
+{
+    return auth && auth->name && strcmp(auth->name, name) == 0;
+}
 
 #endif

@@ -5,14 +5,15 @@
 #include "http_protocol.h"
 #include "http_request.h"
 
-#include "visibility/visibility.h"
 #include "httpd/log.h"
+#include "status/own_rules.h"
 #include "status/status_metrics.h"
 #include "status/status_page.h"
 
 #define UNGUARDED                                                              \
     "The sezzlee-status page reveals access rules, so it needs a Require "     \
-    "line that can refuse somebody, such as Require local"
+    "line in its own <Location> that admits the viewer and can refuse "        \
+    "somebody, such as Require local"
 
 static apr_array_header_t *endpoints_of(request_rec *r)
 {
@@ -59,7 +60,7 @@ static bool wants_metrics(request_rec *r, const apr_table_t *query)
 
 int sz_status_serve(request_rec *r, sz_lister_maker *make_lister)
 {
-    if (!sz_visibility_is_guarded(r)) {
+    if (!sz_own_rules_admit(r)) {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r, SZ_LOGNO(0310) UNGUARDED);
         ap_custom_response(r, HTTP_FORBIDDEN, UNGUARDED ".\n");
         return HTTP_FORBIDDEN;

@@ -2,7 +2,11 @@
 
 #include "authz/policy.h"
 #include "visibility/probe.h"
-#include "visibility/report.h"
+#include "visibility/census.h"
+#include "visibility/decide/persona_caller.h"
+#include "visibility/decide/stand_in.h"
+#include "visibility/drift.h"
+#include "visibility/dump.h"
 #include "authz/oauth2_cache.h"
 #include "httpd/log.h"
 #include "httpd/shared.h"
@@ -19,6 +23,8 @@ static int start_reading(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
     }
     sz_policy_reset(pconf);
     sz_guard_reset(pconf);
+    sz_scopes_reset(pconf);
+    sz_personas_reset(pconf);
     sz_sections_mark(pconf);
     sz_probe_shield_providers(pconf);
     return OK;
@@ -39,6 +45,7 @@ static int read_rules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
         return !OK;
     }
     sz_vhosts_read(server, pconf, ptemp);
+    sz_scopes_read(pconf, ptemp);
     sz_gate_caches_make(server, pconf);
     return OK;
 }
@@ -46,9 +53,8 @@ static int read_rules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
 static void dump_rules(apr_pool_t *pconf, server_rec *server)
 {
     (void)server;
-    if (ap_exists_config_define("DUMP_SEZZLEE")) {
-        sz_report_dump(pconf);
-    }
+    sz_scopes_log_advice(APLOG_STARTUP);
+    sz_dump_if_asked(pconf);
 }
 
 static int start_parent(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
@@ -59,10 +65,11 @@ static int start_parent(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
     if (sz_shared_is_rehearsal()) {
         return OK;
     }
-    if (!sz_probe_prepare(pconf)) {
+    if (!sz_probe_prepare(pconf) || !sz_drift_prepare(pconf)) {
         return !OK;
     }
-    sz_report_undecidable(ptemp);
+    sz_scopes_log_advice(0);
+    sz_census_take(ptemp);
     return OK;
 }
 
@@ -83,5 +90,6 @@ void sz_visibility_register_hooks(apr_pool_t *pool)
     sz_policy_register(pool);
     sz_probe_register_hooks();
     sz_oauth2_cache_register_hooks();
-    sz_viewer_register_filters();
+    sz_stand_in_register_filters();
+    sz_persona_register_hooks();
 }

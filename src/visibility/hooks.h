@@ -1,4 +1,4 @@
-/* Reads the access rules and sets up listing, as httpd starts. */
+/* Reads the access rules and sets up listing, as httpd starts. One thread. */
 
 #ifndef SZ_HOOKS_H
 #define SZ_HOOKS_H

@@ -1,5 +1,8 @@
 #include "visibility/listing_directives.h"
 
+#include "visibility/sections/persona.h"
+#include "visibility/sections/declared_scopes.h"
+
 #define MOST_PROBES 1000
 
 static const char *set_on_unknown(sz_endpoint *endpoint, cmd_parms *cmd,
@@ -58,5 +61,11 @@ const command_rec sz_listing_directives[] = {
     SZ_ENDPOINT_DIRECTIVE(
         "SezzleeVisibilityCache", 1, 1, set_visibility_cache,
         "the seconds for which a caller's decisions are kept"),
+    SZ_ENDPOINT_DIRECTIVE("SezzleeSecurity", 2, SZ_ANY_NUMBER,
+                          sz_scopes_declare,
+                          "a security scheme, and then a provider with its "
+                          "arguments, or from=PATH#POINTER"),
+    SZ_ENDPOINT_DIRECTIVE("SezzleePersona", 1, 4, sz_persona_declare,
+                          "a name, and user=NAME, ip=ADDRESS or claims=FILE"),
     {.name = NULL},
 };

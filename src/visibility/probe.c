@@ -8,12 +8,15 @@
 #include "apr_atomic.h"
 #include "http_request.h"
 
+#include "httpd/directive_search.h"
 #include "httpd/hook.h"
-#include "base/json_write.h"
+#include "base/pooled_json.h"
 #include "dispatch/caller.h"
+#include "dispatch/deadline.h"
 #include "dispatch/dispatch.h"
 #include "httpd/log.h"
 #include "httpd/shared.h"
+#include "visibility/decide/authn.h"
 
 #define MAX_WAIT apr_time_from_sec(2)
 #define POLL_INTERVAL apr_time_from_msec(2)
@@ -57,7 +60,8 @@ static void record(trial *probe, request_rec *r, int status)
     }
 }
 
-/* Takes the place of httpd's own processing, so that neither a cache nor a
+/* As ap_process_async_request(), with mod_rewrite's handler_redirect().
+ * Takes the place of httpd's own processing, so that neither a cache nor a
  * handler nor an ErrorDocument sees the probe. An internal redirect comes back
  * here. */
 static int run_to_cut(request_rec *r, int is_lookup)
@@ -172,8 +176,19 @@ static const authz_provider *shield(const char *name, authz_provider shielded,
     return real;
 }
 
+static bool asks_for_probes(const ap_directive_t *line, apr_pool_t *pool)
+{
+    return sz_directive_is(line, "SezzleeVisibilityTier")
+           && ap_cstr_casecmp(sz_directive_word(line, pool), "probe") == 0;
+}
+
+/* It cannot wait for the directive: a Require line keeps the provider that it
+ * finds as it is read. */
 void sz_probe_shield_providers(apr_pool_t *pconf)
 {
+    if (!sz_directive_find(ap_conftree, asks_for_probes, pconf)) {
+        return;
+    }
     real_login =
         shield("dbd-login", (authz_provider){shielded_login, NULL}, pconf);
     real_logout =
@@ -284,12 +299,11 @@ static sz_outcome compose(sz_request *request, const sz_tool *tool,
 {
     sz_tool *bare = apr_pmemdup(pool, tool, sizeof(*tool));
     sz_argument *kept = apr_palloc(pool, tool->arguments.count * sizeof(*kept));
-    sz_buf *values = sz_buf_make(pool, 128);
+    json_t *values = sz_pooled_json(json_object(), pool);
 
     bare->arguments = (sz_arguments){kept, 0};
     bare->body_kind = SZ_BODY_NONE;
     bare->body_required = bare->body_open = 0;
-    sz_buf_putc(values, '{');
     for (apr_size_t i = 0; i < tool->arguments.count; i++) {
         const sz_argument *argument = &tool->arguments.items[i];
 
@@ -299,23 +313,24 @@ static sz_outcome compose(sz_request *request, const sz_tool *tool,
         kept[bare->arguments.count++] = *argument;
         if (argument->source == SZ_FROM_AGENT) {
             kept[bare->arguments.count - 1].types = SZ_JSON_STRING;
-            sz_buf_puts(values, values->len > 1 ? "," : "");
-            sz_json_write_string(values, sz_str_of(argument->name));
-            sz_buf_putc(values, ':');
-            sz_json_write_string(
-                values, sz_str_of(value_of(argument, endpoint->probe_values)));
+            json_object_set_new(
+                values, argument->name,
+                json_string(value_of(argument, endpoint->probe_values)));
         }
     }
-    sz_buf_putc(values, '}');
     return sz_compose(
-        request, bare, sz_json_parse(pool, sz_buf_str(values), NULL),
+        request, bare,
+        sz_json_parse(
+            pool, sz_str_of(sz_pooled_json_dump(values, JSON_COMPACT, pool)),
+            NULL),
         sz_caller_of(r), &(sz_answer){.json = sz_buf_make(pool, 128)}, pool);
 }
 
-/* Returns 0 when it could not be sent this time. */
-static bool send_probe(trial *probe, sz_probing *probing, request_rec *r,
+/* Returns false when it could not be sent this time. */
+static bool send_probe(trial *probe, sz_viewer *viewer,
                        const sz_endpoint *endpoint, const sz_tool *tool)
 {
+    request_rec *r = viewer->r;
     sz_request request;
     apr_pool_t *pool;
 
@@ -340,10 +355,9 @@ static bool send_probe(trial *probe, sz_probing *probing, request_rec *r,
         }
     }
     apr_pool_destroy(pool);
-    probing->has_stopped =
-        (is_composed && !seat)
-        || apr_time_now() - probing->started_at > endpoint->timeout;
-    return seat && !probing->has_stopped;
+    viewer->has_stopped_probing =
+        (is_composed && !seat) || !sz_deadline_left(r);
+    return seat && !viewer->has_stopped_probing;
 }
 
 static const char *cause_to_give_up(const trial *probe, apr_pool_t *pool)
@@ -368,40 +382,37 @@ static const char *cause_to_give_up(const trial *probe, apr_pool_t *pool)
 }
 
 static sz_verdict verdict_of(const trial *probe, const sz_tool *tool,
-                             sz_possibilities possibilities)
+                             sz_outcomes outcomes)
 {
     if (probe->status == HTTP_UNAUTHORIZED || probe->status == HTTP_FORBIDDEN) {
         return SZ_DENY;
     }
 
     bool backend_decides =
-        (possibilities & SZ_HANDLER_MAY_REFUSE)
+        (outcomes & SZ_HANDLER_MAY_REFUSE)
         || (tool->credentials == SZ_CREDENTIALS_NEEDED && !probe->has_user
-            && !(possibilities & SZ_HANDLER_IS_DECLARED));
+            && !(outcomes & SZ_HANDLER_IS_DECLARED));
 
     return probe->status == OK && !backend_decides ? SZ_ALLOW : SZ_UNKNOWN;
 }
 
-sz_verdict sz_probe(sz_probing *probing, sz_viewer *viewer,
-                    const sz_gate_cache *gate_cache, const sz_tool *tool,
-                    sz_possibilities possibilities)
+sz_verdict sz_probe(sz_viewer *viewer, const sz_gate_cache *gate_cache,
+                    const sz_tool *tool, sz_outcomes outcomes)
 {
     request_rec *r = viewer->r;
     trial probe = {.status = DECLINED, .pool = r->pool};
 
-    if (!probing->started_at) {
-        probing->started_at = apr_time_now();
-    }
     /* Each further try of a wrong password would count toward a lock-out. */
-    if (!gate_cache->unprobed || probing->has_stopped
-        || is_off(gate_cache, tool) || (possibilities & SZ_PASSWORD_WAS_REFUSED)
-        || !send_probe(&probe, probing, r, gate_cache->endpoint, tool)) {
+    if (!gate_cache->unprobed || viewer->has_stopped_probing
+        || !sz_viewer_has_time(viewer) || is_off(gate_cache, tool)
+        || (outcomes & SZ_PASSWORD_WAS_REFUSED)
+        || !send_probe(&probe, viewer, gate_cache->endpoint, tool)) {
         return SZ_UNKNOWN;
     }
     if (probe.wrong_user && !r->user) {
-        probing->has_stopped = true;
+        viewer->has_stopped_probing = true;
         if (!viewer->has_reported) {
-            sz_log_wrong_password(r, probe.wrong_user);
+            sz_authn_log_wrong_password(r, probe.wrong_user);
         }
     }
 
@@ -415,7 +426,7 @@ sz_verdict sz_probe(sz_probing *probing, sz_viewer *viewer,
                   tool->name,
                   probe.status == OK ? HTTP_NO_CONTENT : probe.status);
     if (viewer->gates->has_action && !probe.is_proxied) {
-        possibilities |= SZ_HANDLER_MAY_REFUSE;
+        outcomes |= SZ_HANDLER_MAY_REFUSE;
     }
-    return verdict_of(&probe, tool, possibilities);
+    return verdict_of(&probe, tool, outcomes);
 }

@@ -31,7 +31,4 @@ sz_explanation sz_visibility_explain(request_rec *r,
                                      const sz_endpoint *endpoint,
                                      const sz_tool *tool);
 
-/* Whether the rules that admitted `r` could have refused somebody. */
-bool sz_visibility_is_guarded(request_rec *r);
-
 #endif

@@ -1,21 +1,14 @@
-/* Who a route would take the caller to be. */
+#include "visibility/decide/authn.h"
+
 #include "http_request.h"
 #include "http_ssl.h"
 
+#include "dispatch/loan.h"
 #include "httpd/hook.h"
-#include "visibility/decide/stand_in.h"
 #include "httpd/log.h"
-
-const sz_merged_config *sz_viewer_own_merged(sz_viewer *viewer)
-{
-    if (!viewer->own_configs) {
-        viewer->own_configs =
-            apr_palloc(viewer->pool, sizeof(sz_merged_configs));
-        sz_merged_configs_find(viewer->own_configs, viewer,
-                               viewer->gates->own_check);
-    }
-    return viewer->own_configs->count == 1 ? viewer->own_configs->items : NULL;
-}
+#include "visibility/decide/persona_caller.h"
+#include "visibility/decide/route_config.h"
+#include "visibility/decide/stand_in.h"
 
 static sz_authn *find(sz_viewer *viewer, apr_uint64_t digest)
 {
@@ -27,19 +20,18 @@ static sz_authn *find(sz_viewer *viewer, apr_uint64_t digest)
     return authn;
 }
 
-static sz_authn *add(sz_viewer *viewer, apr_uint64_t digest, sz_auth_type type,
-                     sz_authn_state state)
+static sz_authn *add(sz_viewer *viewer, apr_uint64_t digest,
+                     const sz_auth_traits *auth, sz_authn_state state)
 {
     sz_authn *authn = apr_palloc(viewer->pool, sizeof(*authn));
 
     *authn = (sz_authn){
-        .state = state, .type = type, .digest = digest, .next = viewer->authns};
+        .state = state, .auth = auth, .digest = digest, .next = viewer->authns};
     viewer->authns = authn;
     return authn;
 }
 
-sz_authn *sz_viewer_first_authn(sz_viewer *viewer,
-                                const sz_merged_config *merged)
+sz_authn *sz_authn_at_first(sz_viewer *viewer, const sz_merged_config *merged)
 {
     request_rec *r = viewer->r;
 
@@ -57,7 +49,7 @@ sz_authn *sz_viewer_first_authn(sz_viewer *viewer,
                                   merged->tls_user)
               : "anyone";
 
-        authn = add(viewer, digest, SZ_AUTH_NONE, SZ_AUTHN_NONE);
+        authn = add(viewer, digest, NULL, SZ_AUTHN_NONE);
         if (user && *user) {
             authn->state = SZ_AUTHN_KNOWN;
             authn->user = apr_pstrdup(viewer->pool, user);
@@ -66,20 +58,14 @@ sz_authn *sz_viewer_first_authn(sz_viewer *viewer,
     return authn;
 }
 
-static bool is_runnable(const sz_merged_config *merged)
+static bool has_scheme(sz_viewer *viewer, const sz_auth_traits *auth)
 {
-    return merged->auth_type >= SZ_AUTH_BASIC
-           && merged->auth_type <= SZ_AUTH_OAUTH2
-           && !(merged->flags & SZ_ACCESS_HIDES_USER);
-}
+    const char *credentials =
+        viewer->persona ? sz_persona_scheme(viewer)
+                        : apr_table_get(viewer->headers, "Authorization");
 
-static bool has_scheme(const sz_viewer *viewer, sz_auth_type type)
-{
-    const char *credentials = apr_table_get(viewer->headers, "Authorization");
-
-    return credentials
-           && sz_starts_with(credentials,
-                             type == SZ_AUTH_BASIC ? "Basic " : "Bearer ");
+    return credentials && auth->scheme
+           && sz_starts_with(credentials, auth->scheme);
 }
 
 /* A call does not carry the endpoint's query, where a token may have been. */
@@ -89,17 +75,15 @@ static bool is_endpoints_login(sz_viewer *viewer,
     const request_rec *r = viewer->r;
 
     if (!viewer->may_reuse_login || !r->user || !*r->user || r->args
-        || merged->auth_type == SZ_AUTH_OTHER
-        || (merged->flags
-            & (SZ_ACCESS_HIDES_USER | SZ_ACCESS_NEEDS_OWN_LOGIN))) {
+        || !merged->auth->name || (merged->flags & SZ_ACCESS_NEEDS_OWN_LOGIN)) {
         return false;
     }
 
-    const sz_merged_config *own = sz_viewer_own_merged(viewer);
+    const sz_merged_config *own = sz_route_config_of_endpoint(viewer);
 
     return own && !own->tls_user
-           && sz_merged_config_digest(own, SZ_AUTHN_SETTING_COUNT)
-                  == sz_merged_config_digest(merged, SZ_AUTHN_SETTING_COUNT);
+           && sz_merged_config_login_digest(own)
+                  == sz_merged_config_login_digest(merged);
 }
 
 /* mod_authnz_ldap has freed part of its state by now. */
@@ -122,7 +106,7 @@ static void take_over_login(sz_viewer *viewer, sz_authn *authn)
     request_rec *r = viewer->r;
     request_rec *copy = apr_pmemdup(r->pool, r, sizeof(*r));
 
-    copy->connection = sz_viewer_connection(viewer);
+    copy->connection = sz_stand_in_connection(viewer);
     copy->output_filters = copy->connection->output_filters;
     copy->proto_output_filters = copy->output_filters;
     copy->input_filters = copy->connection->input_filters;
@@ -144,15 +128,17 @@ static void authenticate(sz_viewer *viewer, sz_authn *authn,
                          const sz_access_check *check,
                          const sz_merged_config *merged)
 {
-    request_rec *stand_in = sz_viewer_request(viewer, authn, check);
+    request_rec *stand_in = sz_stand_in_of(viewer, authn, check);
 
-    stand_in->per_dir_config = sz_viewer_vector(viewer, merged);
+    stand_in->per_dir_config = sz_route_config_vector(viewer, merged, false);
     sz_avoid_login_cache(stand_in);
+    sz_loan_lend(viewer->r, stand_in);
 
     int status = ap_run_check_user_id(stand_in);
 
+    sz_loan_adopt(viewer->r, stand_in);
     authn->user = stand_in->user;
-    authn->was_presented = has_scheme(viewer, merged->auth_type);
+    authn->was_presented = has_scheme(viewer, merged->auth);
     if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN) {
         authn->state = SZ_AUTHN_REFUSED;
     }
@@ -162,47 +148,75 @@ static void authenticate(sz_viewer *viewer, sz_authn *authn,
     }
 }
 
-sz_authn *sz_viewer_identify(sz_viewer *viewer, const sz_access_check *check,
-                             const sz_merged_config *merged)
+static void pretend_login(sz_viewer *viewer, sz_authn *authn,
+                          const sz_access_check *check,
+                          const sz_merged_config *merged)
 {
-    bool is_exempt = merged->auth_type == SZ_AUTH_OAUTH20
-                     && check->method_number == M_OPTIONS
-                     && (!viewer->r || !has_scheme(viewer, SZ_AUTH_OAUTH20));
+    authn->state = sz_persona_log_in(viewer, check, merged);
+    authn->was_presented = has_scheme(viewer, merged->auth);
+    if (authn->state == SZ_AUTHN_KNOWN) {
+        authn->user = apr_pstrdup(viewer->pool, viewer->persona->user);
+        sz_stand_in_of(viewer, authn, check)->ap_auth_type =
+            apr_pstrdup(viewer->pool, merged->auth_type);
+    }
+}
+
+/* The credential is somewhere that listing does not look. */
+static bool is_out_of_sight(const sz_viewer *viewer,
+                            const sz_merged_config *merged)
+{
+    const char *variable = merged->auth ? merged->auth->token_variable : NULL;
+
+    return (merged->flags & SZ_ACCESS_HIDES_USER)
+           || (variable
+               && sz_env_may_be_set(&viewer->gates->variables, variable));
+}
+
+sz_authn *sz_authn_log_in(sz_viewer *viewer, const sz_access_check *check,
+                          const sz_merged_config *merged)
+{
+    const sz_auth_traits *auth = merged->auth;
+    bool is_exempt = auth && auth->exempts_options
+                     && check->method_number == M_OPTIONS && viewer->r
+                     && !has_scheme(viewer, auth);
     apr_uint64_t digest =
-        sz_merged_config_digest(merged, SZ_AUTHN_SETTING_COUNT)
-        + (unsigned)is_exempt;
+        sz_merged_config_login_digest(merged) + (is_exempt ? 1 : 0);
     sz_authn *authn = find(viewer, digest);
 
     if (authn) {
         return authn;
     }
-    authn = add(viewer, digest, merged->auth_type, SZ_AUTHN_UNKNOWN);
-    /* mod_oauth2 looks for a token in this variable by default. */
-    if (merged->auth_type == SZ_AUTH_OAUTH2
-        && sz_env_may_be_set(&viewer->gates->variables, "access_token")) {
+    authn = add(viewer, digest, auth, SZ_AUTHN_UNKNOWN);
+    if (is_out_of_sight(viewer, merged)) {
         return authn;
     }
-    if (!sz_merged_config_authenticates(merged)) {
-        authn->state = merged->flags & SZ_ACCESS_HIDES_USER ? SZ_AUTHN_UNKNOWN
-                                                            : SZ_AUTHN_BROKEN;
+    if (!auth) {
+        authn->state = SZ_AUTHN_BROKEN;
+    }
+    else if (is_exempt && viewer->persona) {
+        authn->state = SZ_AUTHN_KNOWN;
+        authn->user = "";
     }
     else if (!viewer->r) {
-        if (is_runnable(merged) || merged->auth_type == SZ_AUTH_SESSION) {
-            authn->state = SZ_AUTHN_KNOWN;
-            authn->user = "anyone";
-        }
+        bool can_know = auth->is_repeatable || auth->has_session;
+
+        authn->state = can_know ? SZ_AUTHN_KNOWN : SZ_AUTHN_UNKNOWN;
+        authn->user = can_know ? "anyone" : NULL;
+    }
+    else if (viewer->persona) {
+        pretend_login(viewer, authn, check, merged);
     }
     else if (!is_exempt && is_endpoints_login(viewer, merged)) {
         take_over_login(viewer, authn);
     }
-    else if (is_runnable(merged)) {
+    else if (auth->is_repeatable && sz_viewer_has_time(viewer)) {
         authenticate(viewer, authn, check, merged);
     }
     return authn;
 }
 
 /* In mod_auth_basic's words and with its id, which fail2ban looks for. */
-void sz_log_wrong_password(request_rec *r, const char *user)
+void sz_authn_log_wrong_password(request_rec *r, const char *user)
 {
     ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
                   APLOGNO(01617) "user %s: authentication failure for \"%s\": "
@@ -211,20 +225,21 @@ void sz_log_wrong_password(request_rec *r, const char *user)
 }
 
 /* A caller who is known to one route and not to another is no attacker. */
-static bool was_accepted(const sz_viewer *viewer, bool is_basic)
+static bool was_accepted(const sz_viewer *viewer, const sz_auth_traits *auth)
 {
     request_rec *r = viewer->r;
-    const char *type = r->user ? ap_auth_type(r) : NULL;
+    const sz_auth_traits *own =
+        r->user ? sz_auth_traits_of(ap_auth_type(r)) : NULL;
 
     for (const sz_authn *at = viewer->authns; at; at = at->next) {
         if (at->state == SZ_AUTHN_KNOWN && at->was_presented) {
             return true;
         }
     }
-    return type && sz_starts_with(type, is_basic ? "Basic" : "oauth2");
+    return own && own->is_repeatable && strcmp(own->scheme, auth->scheme) == 0;
 }
 
-void sz_viewer_report_failure(sz_viewer *viewer)
+void sz_authn_report_failure(sz_viewer *viewer)
 {
     const sz_authn *failed = viewer->authns;
 
@@ -232,13 +247,12 @@ void sz_viewer_report_failure(sz_viewer *viewer)
            && !(failed->state == SZ_AUTHN_REFUSED && failed->was_presented)) {
         failed = failed->next;
     }
-    if (!failed || viewer->has_reported
-        || was_accepted(viewer, failed->type == SZ_AUTH_BASIC)) {
+    if (!failed || viewer->has_reported || was_accepted(viewer, failed->auth)) {
         return;
     }
     viewer->has_reported = true;
-    if (failed->type == SZ_AUTH_BASIC) {
-        sz_log_wrong_password(viewer->r, failed->user);
+    if (!failed->auth->has_claims) {
+        sz_authn_log_wrong_password(viewer->r, failed->user);
     }
     else {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, viewer->r,

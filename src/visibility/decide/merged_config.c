@@ -1,17 +1,21 @@
 #include "visibility/decide/merged_config.h"
 
-#include <stddef.h>
+#define LOGIN_FLAGS                                                            \
+    (SZ_ACCESS_HAS_REALM | SZ_ACCESS_HIDES_USER | SZ_ACCESS_NEEDS_OWN_LOGIN    \
+     | SZ_ACCESS_FAKES_LOGIN)
 
-#include "visibility/decide/stand_in.h"
-
-#define MAX_CONFIGS 256
+static apr_uint64_t digest_of(const sz_trail *trail)
+{
+    return trail ? trail->digest : 0;
+}
 
 static const sz_trail *extend(const sz_trail *trail, const sz_section *section,
                               apr_pool_t *pool)
 {
     sz_trail *longer = apr_palloc(pool, sizeof(*longer));
 
-    *longer = (sz_trail){section, trail};
+    *longer =
+        (sz_trail){section, trail, sz_mix_address(digest_of(trail), section)};
     return longer;
 }
 
@@ -30,31 +34,59 @@ static const sz_require_tree *join(const sz_require_tree *first,
     return rules;
 }
 
+static bool joins(sz_merging merging)
+{
+    return merging == SZ_MERGING_AND || merging == SZ_MERGING_OR;
+}
+
+/* As merge_authz_core_dir_config(). */
 static sz_authz merge_authz(sz_authz base, sz_authz add, apr_pool_t *pool)
 {
     if (!add.exists
         || (add.merging == SZ_MERGING_UNSET && !add.rules && base.rules)) {
         return base;
     }
-    if (add.merging >= SZ_MERGING_AND && base.rules) {
+    if (joins(add.merging) && base.rules) {
         add.rules = add.rules ? join(base.rules, add.rules, add.merging, pool)
                               : base.rules;
+        add.digest = sz_mix(sz_mix(base.digest, add.merging), add.digest);
     }
     return add;
 }
 
-static void end_group(sz_merged_config *merged, apr_pool_t *pool)
+void sz_merged_config_end_group(sz_merged_config *merged, apr_pool_t *pool)
 {
     merged->authz = merge_authz(merged->authz, merged->group, pool);
     merged->group = (sz_authz){0};
 }
 
-/* The settings are secret digests, so mixing them need not be strong. */
-static apr_uint64_t mix(apr_uint64_t before, apr_uint64_t digest)
+static bool adds_up(sz_setting setting)
 {
-    apr_uint64_t mixed = (before ^ digest) * SZ_GOLDEN_RATIO;
+    return setting == SZ_SETTING_OTHER || setting == SZ_SETTING_OTHER_AUTHN;
+}
 
-    return mixed ^ (mixed >> 32);
+static void add_setting(sz_merged_config *merged, sz_setting setting,
+                        apr_uint64_t digest)
+{
+    if (!adds_up(setting)) {
+        merged->settings[setting] = digest;
+        return;
+    }
+
+    apr_uint64_t *last = &merged->last_added[setting == SZ_SETTING_OTHER];
+
+    /* The same lines once more change nothing. */
+    if (digest != *last) {
+        merged->settings[setting] = sz_mix(merged->settings[setting], digest);
+        *last = digest;
+    }
+}
+
+static void replace(const char **text, const char *unless_null)
+{
+    if (unless_null) {
+        *text = unless_null;
+    }
 }
 
 void sz_merged_config_add_settings(sz_merged_config *merged,
@@ -65,230 +97,121 @@ void sz_merged_config_add_settings(sz_merged_config *merged,
     if (!(access->flags & SZ_ACCESS_HAS_SETTINGS)) {
         return;
     }
-    for (int i = 0; i < SZ_SETTING_COUNT; i++) {
-        apr_uint64_t digest = access->settings[i];
-        apr_uint64_t *last = &merged->last_added[i == SZ_SETTING_OTHER];
-
-        if (i != SZ_SETTING_OTHER && i != SZ_SETTING_OTHER_AUTHN) {
-            merged->settings[i] = digest ? digest : merged->settings[i];
-        }
-        else if (digest && digest != *last) {
-            merged->settings[i] = mix(merged->settings[i], digest);
-            *last = digest;
+    for (sz_setting setting = 0; setting < SZ_SETTING_COUNT; setting++) {
+        if (access->settings[setting]) {
+            add_setting(merged, setting, access->settings[setting]);
         }
     }
-    if (access->auth_type != SZ_AUTH_UNSET) {
+    if (access->auth_type) {
         merged->auth_type = access->auth_type;
-        merged->auth_type_text = access->auth_type_text;
+        merged->auth = access->auth;
+    }
+    if (access->realm) {
+        merged->realm = access->realm;
     }
     if (access->flags & SZ_ACCESS_ENDS_FAKE_LOGIN) {
         merged->flags &= ~SZ_ACCESS_FAKES_LOGIN;
     }
     merged->flags |=
         access->flags & (SZ_ACCESS_NEEDS_OWN_LOGIN | SZ_ACCESS_FAKES_LOGIN);
-    merged->realm = access->realm ? access->realm : merged->realm;
-    if (access->group_file) {
-        merged->group_file = access->group_file;
-    }
+    replace(&merged->providers, access->providers);
+    replace(&merged->user_file, access->user_file);
+    replace(&merged->group_file, access->group_file);
     merged->configured = extend(merged->configured, section, pool);
 }
 
-apr_uint64_t sz_merged_config_digest(const sz_merged_config *merged, int count)
-{
-    apr_uint64_t digest =
-        merged->flags
-        & (SZ_ACCESS_HAS_REALM | SZ_ACCESS_HIDES_USER
-           | SZ_ACCESS_NEEDS_OWN_LOGIN | SZ_ACCESS_FAKES_LOGIN);
-
-    /* mod_auth_form keeps a login in the session under its realm. */
-    if (merged->auth_type == SZ_AUTH_SESSION) {
-        digest = mix(digest, merged->realm);
-    }
-    for (int i = 0; i < count; i++) {
-        digest = mix(digest, merged->settings[i]);
-    }
-    return digest;
-}
-
-static void add_section(sz_merged_config *merged, const sz_section *section,
-                        apr_pool_t *pool)
+/* As ap_merge_per_dir_configs(), for the modules that check access. */
+void sz_merged_config_add(sz_merged_config *merged, const sz_section *section,
+                          apr_pool_t *pool)
 {
     const sz_access *access = &section->access;
 
     if (access->flags & SZ_ACCESS_HAS_AUTHZ) {
-        merged->group =
-            merge_authz(merged->group,
-                        (sz_authz){access->rules, access->merging, true}, pool);
+        sz_authz own = {access->rules, sz_mix_address(0, access->rules),
+                        access->merging, true};
+
+        merged->group = merge_authz(merged->group, own, pool);
     }
     /* Neither module merges: the last section stands alone. */
-    merged->compat =
-        access->flags & SZ_ACCESS_HAS_COMPAT ? section : merged->compat;
-    merged->methods =
-        access->flags & SZ_ACCESS_HAS_ALLOW_METHODS ? section : merged->methods;
+    if (access->flags & SZ_ACCESS_HAS_COMPAT) {
+        merged->compat = section;
+    }
+    if (access->flags & SZ_ACCESS_HAS_ALLOW_METHODS) {
+        merged->methods = section;
+    }
     if (access->handler_guards) {
         merged->guarded = extend(merged->guarded, section, pool);
     }
     if (section->ifs) {
         merged->pending = extend(merged->pending, section, pool);
     }
-    merged->tls_user = access->tls_user ? access->tls_user : merged->tls_user;
-    merged->doubt = access->doubt ? access->doubt : merged->doubt;
+    replace(&merged->tls_user, access->tls_user);
+    replace(&merged->doubt, access->doubt);
     merged->flags |= access->flags & SZ_ACCESS_STICKY_FLAGS;
     sz_merged_config_add_settings(merged, section, pool);
 }
 
-typedef struct {
-    sz_viewer *viewer;
-    const sz_access_check *check;
-    apr_pool_t *pool;
-    sz_merged_configs *configs;
-    bool overflowed;
-} finding;
-
-/* Adds a copy of a merged configuration, and returns its index; else -1. */
-static int split(finding *in, int index, const sz_section *cause)
+static apr_uint64_t digest_settings(const sz_merged_config *merged, int count)
 {
-    sz_merged_configs *configs = in->configs;
+    apr_uint64_t digest = merged->flags & LOGIN_FLAGS;
 
-    if (configs->count == MAX_CONFIGS) {
-        in->overflowed = true;
-        return -1;
-    }
-    if (configs->count == configs->capacity) {
-        sz_merged_config *items =
-            apr_palloc(in->pool, (apr_size_t)(configs->capacity *= 4)
-                                     * sizeof(sz_merged_config));
-
-        configs->items =
-            memcpy(items, configs->items,
-                   (apr_size_t)configs->count * sizeof(sz_merged_config));
-    }
-    configs->cause = cause;
-    configs->items[configs->count] = configs->items[index];
-    return configs->count++;
-}
-
-/* Drop the last merged configuration if another is the same. */
-static void drop_repeat(sz_merged_configs *configs)
-{
-    const sz_merged_config *last = &configs->items[configs->count - 1];
-
-    for (const sz_merged_config *other = configs->items; other < last;
-         other++) {
-        if (memcmp(other, last, offsetof(sz_merged_config, configured)) == 0) {
-            configs->count--;
-            return;
-        }
-    }
-}
-
-static void take_step(finding *in, const sz_step *step)
-{
-    sz_merged_configs *configs = in->configs;
-    int count = configs->count;
-
-    for (int i = 0; i < count && (step->flags & SZ_STEP_STARTS_GROUP); i++) {
-        end_group(&configs->items[i], in->pool);
+    /* mod_auth_form and mod_auth_digest tie a login to its realm. */
+    if (merged->auth && !merged->auth->is_repeatable) {
+        digest = sz_mix(digest, merged->realm);
     }
     for (int i = 0; i < count; i++) {
-        int index =
-            step->flags & SZ_STEP_MAYBE ? split(in, i, step->section) : i;
-
-        if (index >= 0) {
-            add_section(&configs->items[index], step->section, in->pool);
-        }
-        if (index >= count) {
-            drop_repeat(configs);
-        }
+        digest = sz_mix(digest, merged->settings[i]);
     }
+    return digest;
 }
 
-/* A merged configuration's way through one level of <If>s. */
-typedef struct {
-    int index;
-    bool has_taken_branch; /* of the current <If>, <ElseIf>, <Else> chain */
-} if_cursor;
-
-static void try_branch(finding *in, apr_array_header_t *cursors,
-                       const sz_section *branch)
+apr_uint64_t sz_merged_config_login_digest(const sz_merged_config *merged)
 {
-    sz_coverage match =
-        branch->condition
-            ? sz_viewer_test(in->viewer, in->check, branch->condition)
-            : SZ_ALWAYS;
-
-    for (int i = cursors->nelts - 1; i >= 0; i--) {
-        if_cursor *cursor = &APR_ARRAY_IDX(cursors, i, if_cursor);
-        int index = cursor->index;
-
-        cursor->has_taken_branch &= branch->is_else;
-        if (cursor->has_taken_branch || match == SZ_NEVER) {
-            continue;
-        }
-        if (match == SZ_ALWAYS) {
-            cursor->has_taken_branch = true;
-        }
-        else if ((index = split(in, index, branch)) >= 0) {
-            APR_ARRAY_PUSH(cursors, if_cursor) = (if_cursor){index, true};
-        }
-        if (index >= 0) {
-            sz_merged_config *merged = &in->configs->items[index];
-
-            add_section(merged, branch, in->pool);
-            merged->taken_ifs = mix(merged->taken_ifs, (apr_uintptr_t)branch);
-        }
-    }
+    return digest_settings(merged, SZ_AUTHN_SETTING_COUNT);
 }
 
-static void try_ifs(finding *in, apr_array_header_t *cursors,
-                    const sz_trail *trail)
+apr_uint64_t sz_merged_config_settings_digest(const sz_merged_config *merged)
 {
-    const apr_array_header_t *ifs = trail->section->ifs;
-
-    if (trail->before) {
-        try_ifs(in, cursors, trail->before);
-    }
-    for (int i = 0; i < ifs->nelts; i++) {
-        try_branch(in, cursors, APR_ARRAY_IDX(ifs, i, sz_section *));
-    }
+    return digest_settings(merged, SZ_SETTING_COUNT);
 }
 
-/* Each level of <If>s is a group, and may bring in a further level. The merged
- * configurations that it splits off are finished in their turn. */
-static void finish(finding *in, int index)
+static apr_uint64_t mix_authz(apr_uint64_t digest, const sz_authz *authz)
 {
-    for (;;) {
-        sz_merged_config *merged = &in->configs->items[index];
-        const sz_trail *pending = merged->pending;
+    return sz_mix(sz_mix(digest, authz->digest), authz->merging);
+}
 
-        end_group(merged, in->pool);
-        if (!pending) {
-            return;
+apr_uint64_t sz_merged_config_digest(const sz_merged_config *merged)
+{
+    apr_uint64_t digest = sz_merged_config_settings_digest(merged);
+
+    digest = mix_authz(digest, &merged->authz);
+    digest = mix_authz(digest, &merged->group);
+    digest = sz_mix_address(digest, merged->compat);
+    digest = sz_mix_address(digest, merged->methods);
+    digest = sz_mix(digest, digest_of(merged->guarded));
+    digest = sz_mix(digest, digest_of(merged->pending));
+    digest = sz_mix_address(digest, merged->tls_user);
+    digest = sz_mix_address(digest, merged->doubt);
+    digest = sz_mix_address(digest, merged->auth_type);
+    digest = sz_mix(digest, merged->flags);
+    return sz_mix(digest, merged->realm);
+}
+
+bool sz_section_replaces(const sz_section *later, const sz_section *earlier)
+{
+    const sz_access *new = &later->access;
+    const sz_access *old = &earlier->access;
+
+    if (!new->rules || joins(new->merging) || earlier->ifs
+        || old->handler_guards || old->tls_user || old->doubt
+        || (old->flags & ~new->flags & ~SZ_ACCESS_NEEDS)) {
+        return false;
+    }
+    for (sz_setting setting = 0; setting < SZ_SETTING_COUNT; setting++) {
+        if (old->settings[setting]
+            && (adds_up(setting) || !new->settings[setting])) {
+            return false;
         }
-
-        apr_array_header_t *cursors =
-            apr_array_make(in->pool, 2, sizeof(if_cursor));
-
-        merged->pending = NULL;
-        APR_ARRAY_PUSH(cursors, if_cursor) = (if_cursor){index, false};
-        try_ifs(in, cursors, pending);
     }
-}
-
-void sz_merged_configs_find(sz_merged_configs *configs, sz_viewer *viewer,
-                            const sz_access_check *check)
-{
-    finding in = {viewer, check, viewer->pool, configs, false};
-
-    *configs = (sz_merged_configs){
-        .items = &configs->first, .count = 1, .capacity = 1};
-    for (int i = 0; i < check->step_count; i++) {
-        take_step(&in, &check->steps[i]);
-    }
-    for (int i = 0; i < configs->count && !in.overflowed; i++) {
-        finish(&in, i);
-    }
-    if (in.overflowed) {
-        configs->count = 0;
-    }
+    return true;
 }

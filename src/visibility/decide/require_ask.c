@@ -1,11 +1,15 @@
-/* Gets the answer of one Require line that reads only the caller. */
+#include "visibility/decide/require_ask.h"
+
 #include "apr_lib.h"
 #include "httpd.h"
 #include "http_config.h"
+#include "http_ssl.h"
 #include "util_varbuf.h"
 
-#include "httpd/hook.h"
-#include "visibility/decide/require_eval.h"
+#include "dispatch/loan.h"
+#include "visibility/decide/persona_caller.h"
+#include "visibility/decide/route_config.h"
+#include "visibility/decide/stand_in.h"
 
 /* mod_authz_groupfile's own limit. */
 #define MAX_GROUP_LINE ((apr_size_t)16 * 1024 * 1024)
@@ -24,16 +28,31 @@ static bool has_member(const char *members, const char *user, apr_pool_t *pool)
     return false;
 }
 
-static apr_table_t *read_groups(const char *path, const char *user,
-                                apr_pool_t *pool)
+/* The groups of one user in one file. */
+typedef struct {
+    apr_table_t *names;
+    const char *fault;
+} memberships;
+
+/* As groups_for_user() of mod_authz_groupfile. */
+static memberships read_groups(const char *path, const char *user,
+                               apr_pool_t *pool)
 {
     apr_table_t *groups = apr_table_make(pool, 8);
     ap_configfile_t *file;
     struct ap_varbuf line;
     apr_pool_t *scratch;
 
-    if (!path || ap_pcfg_openfile(&file, pool, path) != APR_SUCCESS) {
-        return groups;
+    if (!path) {
+        return (memberships){groups, "the route has no AuthGroupFile"};
+    }
+
+    apr_status_t status = ap_pcfg_openfile(&file, pool, path);
+
+    if (status != APR_SUCCESS) {
+        return (memberships){
+            groups, apr_psprintf(pool, "the group file %s cannot be read: %pm",
+                                 path, &status)};
     }
     apr_pool_create(&scratch, pool);
     ap_varbuf_init(pool, &line, 2048);
@@ -54,24 +73,35 @@ static apr_table_t *read_groups(const char *path, const char *user,
     ap_cfg_closefile(file);
     ap_varbuf_free(&line);
     apr_pool_destroy(scratch);
-    return groups;
+    return (memberships){groups, NULL};
 }
 
 /* mod_authz_groupfile would read the whole file for each line that asks. */
-static authz_status ask_group_file(const sz_require_eval *eval,
-                                   const sz_merged_config *merged,
-                                   const sz_expr *names, request_rec *r)
+static const memberships *groups_of(const sz_require_eval *eval,
+                                    const sz_merged_config *merged)
 {
+    apr_pool_t *pool = eval->viewer->pool;
     sz_memo_key key = {.kind = SZ_MEMO_GROUPS,
                        .settings = merged->settings[SZ_SETTING_GROUP_FILE],
                        .authn = eval->authn};
     void **groups = &sz_viewer_memo(eval->viewer, key)->object;
-    const char *error = NULL;
 
     if (!*groups) {
-        *groups = read_groups(merged->group_file, r->user, eval->viewer->pool);
-    }
+        memberships found =
+            read_groups(merged->group_file, eval->authn->user, pool);
 
+        *groups = apr_pmemdup(pool, &found, sizeof(found));
+    }
+    return *groups;
+}
+
+/* As group_check_authorization(). */
+static authz_status ask_group_file(const sz_require_eval *eval,
+                                   const sz_merged_config *merged,
+                                   const sz_expr *names, request_rec *r)
+{
+    const apr_table_t *groups = groups_of(eval, merged)->names;
+    const char *error = NULL;
     const char *wanted = ap_expr_str_exec(r, names->expr, &error);
 
     while (!error && *wanted) {
@@ -80,21 +110,22 @@ static authz_status ask_group_file(const sz_require_eval *eval,
         if (!*name) {
             break;
         }
-        if (apr_table_get(*groups, name)) {
+        if (apr_table_get(groups, name)) {
             return AUTHZ_GRANTED;
         }
     }
     return AUTHZ_DENIED;
 }
 
+/* As expr_check_authorization() of mod_authz_core. */
 static authz_status ask_expression(const sz_merged_config *merged,
                                    const sz_require_line *leaf,
                                    const sz_expr *condition, request_rec *r)
 {
     /* One login serves "Basic" and "basic", but %{AUTH_TYPE} is as written. */
-    if (r->ap_auth_type && merged->auth_type_text
-        && ap_cstr_casecmp(r->ap_auth_type, merged->auth_type_text) == 0) {
-        r->ap_auth_type = (char *)merged->auth_type_text;
+    if (r->ap_auth_type && merged->auth_type
+        && ap_cstr_casecmp(r->ap_auth_type, merged->auth_type) == 0) {
+        r->ap_auth_type = (char *)merged->auth_type;
     }
 
     int result = sz_expr_test(condition, r);
@@ -113,7 +144,7 @@ static authz_status run(const sz_require_line *leaf, request_rec *r)
                                                leaf->parsed_args);
 }
 
-/* mod_oauth2 keeps the request that authenticated, and writes to that. */
+/* mod_oauth2 3.3 keeps the request that authenticated, and writes to that. */
 static authz_status run_beside(const sz_require_line *leaf,
                                request_rec *stand_in, request_rec *real)
 {
@@ -140,9 +171,9 @@ static authz_status ask_directory(const sz_require_eval *eval,
                                   const sz_require_line *leaf,
                                   const sz_expr *condition)
 {
-    request_rec *r = sz_viewer_new_request(eval->viewer, eval->check);
+    request_rec *r = sz_stand_in_make(eval->viewer, eval->check);
 
-    r->per_dir_config = sz_viewer_vector(eval->viewer, merged);
+    r->per_dir_config = sz_route_config_vector(eval->viewer, merged, false);
     r->user = eval->authn->user;
     if (condition) {
         sz_expr_prepare(condition, r);
@@ -154,6 +185,56 @@ static authz_status ask_directory(const sz_require_eval *eval,
     return status;
 }
 
+static bool reads_realm(const sz_require_line *leaf)
+{
+    return (leaf->traits & SZ_PROVIDER_READS_REALM) != 0;
+}
+
+static authz_status ask_provider(const sz_require_eval *eval,
+                                 const sz_require_line *leaf, request_rec *r)
+{
+    request_rec *real = eval->viewer->r;
+    apr_table_t *as_sent = r->headers_in;
+
+    if (leaf->traits & SZ_PROVIDER_MAY_READ_METHOD) { /* and any header too */
+        r->headers_in = sz_stand_in_edited_headers(r);
+    }
+    sz_loan_lend(real, r);
+
+    authz_status status =
+        eval->authn->is_endpoints ? run_beside(leaf, r, real) : run(leaf, r);
+
+    sz_loan_adopt(real, r);
+    r->headers_in = as_sent;
+    return status;
+}
+
+/* The token modules find their claims only where they have verified a token. */
+static authz_status ask_claims_of_persona(const sz_require_eval *eval,
+                                          const sz_require_line *leaf,
+                                          const sz_expr *condition,
+                                          request_rec *r)
+{
+    const sz_auth_traits *auth = eval->authn->auth;
+    bool is_openidc = (leaf->traits & SZ_PROVIDER_NEEDS_BEARER) != 0;
+    const char *error = NULL;
+    const char *words =
+        condition ? ap_expr_str_exec(r, condition->expr, &error) : leaf->args;
+
+    if (!auth || !auth->has_claims || !*eval->authn->user || error
+        || (!is_openidc && !auth->uses_oauth2_cache)) {
+        return AUTHZ_DENIED;
+    }
+    if (!eval->viewer->persona->claims
+        || strcmp(leaf->name, "claims_expr") == 0) {
+        return AUTHZ_GENERAL_ERROR;
+    }
+    return sz_persona_has_claim(eval->viewer->persona, words, is_openidc,
+                                r->pool)
+               ? AUTHZ_GRANTED
+               : AUTHZ_DENIED;
+}
+
 static authz_status ask(const sz_require_eval *eval,
                         const sz_merged_config *merged,
                         const sz_require_line *leaf, const sz_expr *condition)
@@ -161,7 +242,8 @@ static authz_status ask(const sz_require_eval *eval,
     sz_viewer *viewer = eval->viewer;
 
     if (leaf->traits & SZ_PROVIDER_NEEDS_ENV) {
-        return run(leaf, sz_viewer_env_request(viewer, eval->check, merged));
+        return run(leaf,
+                   sz_route_config_env_request(viewer, eval->check, merged));
     }
     if (sz_starts_with(leaf->name, "ldap-")
         && !(merged->flags & SZ_ACCESS_NEEDS_OWN_LOGIN)) {
@@ -173,11 +255,12 @@ static authz_status ask(const sz_require_eval *eval,
         return AUTHZ_GENERAL_ERROR;
     }
 
-    request_rec *r = sz_viewer_request(viewer, eval->authn, eval->check);
+    request_rec *r = sz_stand_in_of(viewer, eval->authn, eval->check);
 
-    r->per_dir_config = leaf->traits & SZ_PROVIDER_NEEDS_SETTINGS
-                            ? sz_viewer_vector(viewer, merged)
-                            : r->server->lookup_defaults;
+    r->per_dir_config =
+        leaf->traits & SZ_PROVIDER_NEEDS_SETTINGS
+            ? sz_route_config_vector(viewer, merged, reads_realm(leaf))
+            : r->server->lookup_defaults;
     if (condition) {
         sz_expr_prepare(condition, r);
         if (leaf->kind == SZ_REQUIRE_CONDITION) {
@@ -187,20 +270,13 @@ static authz_status ask(const sz_require_eval *eval,
             return ask_group_file(eval, merged, condition, r);
         }
     }
-
-    apr_table_t *as_sent = r->headers_in;
-
-    if (leaf->traits
-        & SZ_PROVIDER_MAY_READ_METHOD) { /* and so any header too */
-        r->headers_in = sz_viewer_edited_headers(r);
+    if (viewer->persona && (leaf->traits & SZ_PROVIDER_READS_CLAIMS)) {
+        return ask_claims_of_persona(eval, leaf, condition, r);
     }
-
-    authz_status status = eval->authn->is_endpoints
-                              ? run_beside(leaf, r, viewer->r)
-                              : run(leaf, r);
-
-    r->headers_in = as_sent;
-    return status;
+    if (viewer->persona && strcmp(leaf->name, "ssl") == 0) {
+        return ap_ssl_conn_is_ssl(r->connection) ? AUTHZ_GRANTED : AUTHZ_DENIED;
+    }
+    return ask_provider(eval, leaf, r);
 }
 
 static authz_status ask_once(const sz_require_eval *eval,
@@ -210,29 +286,44 @@ static authz_status ask_once(const sz_require_eval *eval,
 {
     bool reads_method = (leaf->traits & SZ_PROVIDER_MAY_READ_METHOD)
                         || (condition && (condition->reads & SZ_READS_METHOD));
-    sz_memo_key key = {.kind = SZ_MEMO_LEAF,
-                       .method = reads_method ? eval->check->method_number : 0,
-                       .leaf = leaf->digest,
-                       .settings =
-                           sz_merged_config_digest(merged, SZ_SETTING_COUNT),
-                       .authn = eval->authn,
-                       .condition = condition};
+    bool reads_env = (leaf->traits & SZ_PROVIDER_NEEDS_ENV) != 0;
+    sz_memo_key key = {
+        .kind = SZ_MEMO_LEAF,
+        .method = reads_method ? eval->check->method_number : 0,
+        .leaf = sz_mix(leaf->digest, reads_realm(leaf) ? merged->realm : 0),
+        .settings = sz_merged_config_settings_digest(merged),
+        .authn = eval->authn,
+        .subject = reads_env ? (const void *)eval->check : condition};
     sz_memo *memo = sz_viewer_memo(eval->viewer, key);
 
     if (!memo->has_answer) {
+        if (!sz_viewer_has_time(eval->viewer)) {
+            return AUTHZ_GENERAL_ERROR;
+        }
         memo->answer = (int)ask(eval, merged, leaf, condition);
         memo->has_answer = true;
     }
     return (authz_status)memo->answer;
 }
 
-authz_status sz_require_eval_ask(const sz_require_eval *eval,
-                                 const sz_require_line *leaf,
-                                 const sz_expr *condition)
+/* With the settings of the line's <AuthzProviderAlias>, which go in `aliased`.
+ */
+static const sz_merged_config *config_of(const sz_require_eval *eval,
+                                         const sz_require_line *leaf,
+                                         sz_merged_config *aliased)
 {
-    const sz_merged_config *merged = eval->merged;
-    sz_merged_config aliased;
+    if (!leaf->scope) {
+        return eval->merged;
+    }
+    *aliased = *eval->merged;
+    sz_merged_config_add_settings(aliased, leaf->scope, eval->viewer->pool);
+    return aliased;
+}
 
+authz_status sz_require_ask(const sz_require_eval *eval,
+                            const sz_require_line *leaf,
+                            const sz_expr *condition)
+{
     if (condition && (leaf->traits & SZ_PROVIDER_IGNORES_CALLER)) {
         return condition->constant == SZ_ALWAYS ? AUTHZ_GRANTED : AUTHZ_DENIED;
     }
@@ -241,13 +332,19 @@ authz_status sz_require_eval_ask(const sz_require_eval *eval,
             &(request_rec){.method_number = eval->check->method_number},
             leaf->args, leaf->parsed_args);
     }
-    if (leaf->scope) {
-        aliased = *merged;
-        sz_merged_config_add_settings(&aliased, leaf->scope,
-                                      eval->viewer->pool);
-        merged = &aliased;
-    }
+
+    sz_merged_config aliased;
+    const sz_merged_config *merged = config_of(eval, leaf, &aliased);
+
     return leaf->traits & SZ_PROVIDER_IS_COSTLY
                ? ask_once(eval, merged, leaf, condition)
                : ask(eval, merged, leaf, condition);
+}
+
+const char *sz_require_group_fault(const sz_require_eval *eval,
+                                   const sz_require_line *leaf)
+{
+    sz_merged_config aliased;
+
+    return groups_of(eval, config_of(eval, leaf, &aliased))->fault;
 }

@@ -39,11 +39,14 @@ static void read_compat(sz_reader *reader, sz_section *section,
                         const ap_directive_t *directive)
 {
     const sz_guard *guard = sz_guard_find(section->cmd.server, "env");
+    const char *line = sz_directive_line(directive, reader->pool);
+    const ap_directive_t *around = directive->parent;
 
-    if (!section->access.compat_line) {
-        section->access.compat_line =
-            sz_directive_line(directive, reader->pool);
+    if (around && sz_directive_starts(around, "<Limit")) {
+        line = apr_pstrcat(reader->pool, line, ", in ", around->directive, " ",
+                           around->args, NULL);
     }
+    sz_list_add(&section->access.compat_lines, line, reader->pool);
     for (const char *env = ap_strcasestr(directive->args, "env="); env;
          env = ap_strcasestr(env, "env=")) {
         env += strlen("env=");
@@ -69,36 +72,38 @@ static void read_methods(sz_reader *reader, sz_section *section,
 static void read_auth_type(sz_reader *reader, sz_section *section,
                            const ap_directive_t *directive)
 {
-    static const struct {
-        const char *name;
-        sz_auth_type type;
-        unsigned flags;
-    } types[] = {
-        {"None", SZ_AUTH_NONE, 0},
-        {"Basic", SZ_AUTH_BASIC, 0},
-        {"oauth20", SZ_AUTH_OAUTH20, 0},
-        {"oauth2", SZ_AUTH_OAUTH2, 0},
-        {"openid-connect", SZ_AUTH_SESSION, SZ_ACCESS_READS_WHOLE_CALLER},
-        {"auth-openidc", SZ_AUTH_SESSION, SZ_ACCESS_READS_WHOLE_CALLER},
-        {"form", SZ_AUTH_SESSION, SZ_ACCESS_READS_WHOLE_CALLER},
-    };
-    const char *name = sz_directive_word(directive, reader->pool);
+    sz_access *access = &section->access;
 
-    section->access.auth_type_text = name;
-    section->access.auth_type = SZ_AUTH_OTHER;
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(types); i++) {
-        if (ap_cstr_casecmp(name, types[i].name) == 0) {
-            section->access.auth_type = types[i].type;
-            section->access.flags |= types[i].flags;
-        }
+    access->auth_type = sz_directive_word(directive, reader->pool);
+    access->auth = sz_auth_traits_of(access->auth_type);
+    if (access->auth && access->auth->has_session) {
+        access->flags |= SZ_ACCESS_READS_WHOLE_CALLER;
     }
 }
 
 static void read_realm(sz_reader *reader, sz_section *section,
                        const ap_directive_t *directive)
 {
-    section->access.realm =
-        sz_digest_text(0, sz_directive_word(directive, reader->scratch_pool));
+    const char *realm = sz_directive_word(directive, reader->scratch_pool);
+
+    section->access.realm = sz_digest_text(0, realm);
+    if (ap_strstr_c(realm, "%{")) {
+        section->access.flags |= SZ_ACCESS_REALM_VARIES;
+    }
+}
+
+static void read_providers(sz_reader *reader, sz_section *section,
+                           const ap_directive_t *directive)
+{
+    (void)reader;
+    section->access.providers = directive->args;
+}
+
+static void read_user_file(sz_reader *reader, sz_section *section,
+                           const ap_directive_t *directive)
+{
+    section->access.user_file = ap_server_root_relative(
+        reader->pool, sz_directive_word(directive, reader->scratch_pool));
 }
 
 static void read_group_file(sz_reader *reader, sz_section *section,
@@ -128,37 +133,51 @@ static void read_token_place(sz_reader *reader, sz_section *section,
     }
 }
 
+static void read_tls_engine(sz_reader *reader, sz_section *section,
+                            const ap_directive_t *directive)
+{
+    if (sz_starts_with(sz_directive_word(directive, reader->scratch_pool),
+                       "on")) {
+        section->access.flags |= SZ_ACCESS_SERVES_TLS;
+    }
+}
+
 static void read_tls_user(sz_reader *reader, sz_section *section,
                           const ap_directive_t *directive)
 {
     section->access.tls_user = sz_directive_word(directive, reader->pool);
 }
 
+/* As ssl_cmd_SSLOptions() of mod_ssl. */
+static void read_tls_option(sz_access *access, const char *word)
+{
+    bool removes = *word == '-';
+    bool has_sign = removes || *word == '+';
+    const char *name = has_sign ? word + 1 : word;
+    bool is_fake_login = ap_cstr_casecmp(name, "FakeBasicAuth") == 0;
+
+    if (!removes && ap_cstr_casecmp(name, "StrictRequire") == 0) {
+        access->matters = true;
+        access->flags |= SZ_ACCESS_MAY_BE_STRICT;
+    }
+    /* An option without a sign replaces all the others. */
+    if (is_fake_login || !has_sign) {
+        access->matters = true;
+        access->flags &= ~(SZ_ACCESS_FAKES_LOGIN | SZ_ACCESS_ENDS_FAKE_LOGIN);
+        access->flags |= SZ_ACCESS_HAS_SETTINGS;
+        access->flags |=
+            is_fake_login && !removes
+                ? SZ_ACCESS_FAKES_LOGIN | SZ_ACCESS_READS_CERTIFICATE
+                : SZ_ACCESS_ENDS_FAKE_LOGIN;
+    }
+}
+
 static void read_tls_options(sz_reader *reader, sz_section *section,
                              const ap_directive_t *directive)
 {
-    sz_access *access = &section->access;
-
     for (const char *args = directive->args; *args;) {
-        const char *word = ap_getword_conf(reader->scratch_pool, &args);
-        bool has_sign = *word == '+' || *word == '-';
-        bool is_fake = ap_cstr_casecmp(word + has_sign, "FakeBasicAuth") == 0;
-
-        if (ap_cstr_casecmp(word + (*word == '+'), "StrictRequire") == 0) {
-            access->matters = true;
-            access->flags |= SZ_ACCESS_MAY_BE_STRICT;
-        }
-        /* An option without a sign replaces all the others. */
-        if (is_fake || !has_sign) {
-            access->matters = true;
-            access->flags &=
-                ~(SZ_ACCESS_FAKES_LOGIN | SZ_ACCESS_ENDS_FAKE_LOGIN);
-            access->flags |=
-                SZ_ACCESS_HAS_SETTINGS
-                | (is_fake && *word != '-'
-                       ? SZ_ACCESS_FAKES_LOGIN | SZ_ACCESS_READS_CERTIFICATE
-                       : SZ_ACCESS_ENDS_FAKE_LOGIN);
-        }
+        read_tls_option(&section->access,
+                        ap_getword_conf(reader->scratch_pool, &args));
     }
 }
 
@@ -174,17 +193,26 @@ static void read_handshake(sz_reader *reader, sz_section *section,
 static void read_handler_guard(sz_reader *reader, sz_section *section,
                                const ap_directive_t *directive)
 {
-    sz_guard *guard = directive->data;
+    const sz_guard *guard = directive->data;
+    sz_require_line *leaf = apr_palloc(reader->pool, sizeof(*leaf));
+    sz_require_tree *rule = sz_require_tree_of(leaf, reader->pool);
+    const char *line = sz_directive_line(directive, reader->pool);
+    const char *cause = "it does not say what an anonymous caller gets";
 
-    guard->line = sz_directive_line(directive, reader->pool);
-    guard->doubt =
-        apr_pstrcat(reader->pool, guard->line,
-                    guard->kind == SZ_GUARD_UNDECLARED
-                        ? ": the handler has checks of its own"
-                        : ": httpd cannot tell whether the caller meets it",
-                    NULL);
+    *leaf = (sz_require_line){.kind = SZ_REQUIRE_DECLARED,
+                              .line = line,
+                              .guard = guard,
+                              .fix = "add anonymous=yes or anonymous=no"};
+    if (guard->kind == SZ_GUARD_UNDECLARED) {
+        leaf->kind = SZ_REQUIRE_UNCHECKED;
+        cause = "the handler has checks of its own";
+        leaf->fix = "declare them with anonymous= and policies=, if they "
+                    "need no resource";
+    }
+    leaf->doubt = apr_pstrcat(reader->pool, line, ": ", cause, NULL);
+    rule->methods = guard->methods;
     sz_section_use_guard(reader, section, guard);
-    sz_list_add(&section->access.handler_guards, guard, reader->pool);
+    sz_list_add(&section->access.handler_guards, rule, reader->pool);
     section->access.matters = true;
 }
 
@@ -215,9 +243,9 @@ static const known_line known_lines[] = {
     {"AuthType", 0, SZ_SETTING_TYPE, read_auth_type},
     {"AuthName", SZ_ACCESS_HAS_REALM | SZ_ACCESS_HAS_SETTINGS, NO_SETTING,
      read_realm},
-    {"AuthBasicProvider", 0, SZ_SETTING_PROVIDERS, NULL},
+    {"AuthBasicProvider", 0, SZ_SETTING_PROVIDERS, read_providers},
     {"AuthBasicFake", 0, NO_SETTING, NULL},
-    {"AuthUserFile", 0, SZ_SETTING_USER_FILE, NULL},
+    {"AuthUserFile", 0, SZ_SETTING_USER_FILE, read_user_file},
     {"AuthGroupFile", 0, SZ_SETTING_GROUP_FILE, read_group_file},
     {"OAuth2TokenVerify", 0, SZ_SETTING_VERIFIERS, read_verifier},
     {"OAuth2AcceptTokenIn", SZ_ACCESS_READS_WHOLE_CALLER,
@@ -227,6 +255,7 @@ static const known_line known_lines[] = {
     {"AuthBasicUseDigestAlgorithm", SZ_ACCESS_HIDES_USER, NO_SETTING, NULL},
     {"AuthnzFcgiCheckAuthnProvider", SZ_ACCESS_HIDES_USER, NO_SETTING, NULL},
 
+    {"SSLEngine", 0, NO_SETTING, read_tls_engine},
     {"SSLRequireSSL", SZ_ACCESS_NEEDS_TLS, NO_SETTING, NULL},
     {"SSLRequire", SZ_ACCESS_MAY_REFUSE, NO_SETTING, NULL},
     {"SSLUserName", SZ_ACCESS_READS_CERTIFICATE, NO_SETTING, read_tls_user},
@@ -316,6 +345,13 @@ static void read_ldap(sz_reader *reader, sz_access *access,
                 reader->scratch_pool);
 }
 
+static bool authenticates(const char *owner)
+{
+    return sz_starts_with(owner, "mod_auth")
+           || sz_starts_with(owner, "mod_session")
+           || sz_hook_of(ap_hook_get_check_user_id(), owner);
+}
+
 static bool checks_access(const char *owner)
 {
     return sz_hook_of(ap_hook_get_access_checker(), owner)
@@ -327,41 +363,56 @@ static bool checks_access(const char *owner)
 static void read_other(sz_reader *reader, sz_section *section,
                        const ap_directive_t *directive)
 {
-    /* None of their other lines decides who gets in. */
-    static const char *const unrelated[] = {
-        "core.c",          "http_core.c", "mod_sezzlee",  "mod_authz_core",
-        "mod_proxy",       "mod_headers", "mod_mime",     "mod_env",
-        "mod_dir.",        "mod_alias",   "mod_rewrite",  "mod_ssl",
-        "mod_log_",        "mod_expires", "mod_deflate",  "mod_filter",
-        "mod_cache",       "mod_php",     "mod_security", "mod_autoindex",
-        "mod_negotiation", NULL};
+    /* None of their other lines decides who gets in. Firewalls and rate limits
+     * judge a request, and not its caller. */
+    static const char *const unrelated[] = {"core.c",
+                                            "http_core.c",
+                                            "mod_sezzlee",
+                                            "mod_authz_core",
+                                            "mod_proxy",
+                                            "mod_headers",
+                                            "mod_mime",
+                                            "mod_env",
+                                            "mod_dir.",
+                                            "mod_alias",
+                                            "mod_rewrite",
+                                            "mod_ssl",
+                                            "mod_log_",
+                                            "mod_expires",
+                                            "mod_deflate",
+                                            "mod_filter",
+                                            "mod_cache",
+                                            "mod_php",
+                                            "mod_security",
+                                            "mod_autoindex",
+                                            "mod_negotiation",
+                                            "mod_evasive",
+                                            NULL};
     /* They hook into every phase, but act only for the lines named above. */
     static const char *const scripting[] = {"mod_perl", "mod_lua", "mod_wsgi",
                                             "mod_authz_", NULL};
     const char *owner = sz_reader_owner(reader, directive);
     sz_access *access = &section->access;
-    apr_pool_t *pool = reader->scratch_pool;
+    bool is_script = starts_with_any(owner, scripting);
+    bool is_login = !is_script && authenticates(owner);
 
+    if (starts_with_any(owner, unrelated)) {
+        return;
+    }
+    if (!is_script && !is_login && checks_access(owner)) {
+        add_doubt(reader, access, directive, SZ_ACCESS_MAY_REFUSE);
+    }
     /* Outside any section, a setting is the same for every route. */
-    if (section->is_root || starts_with_any(owner, unrelated)) {
+    if (section->is_root) {
         return;
     }
     if (sz_starts_with(owner, "mod_authnz_ldap")) {
         read_ldap(reader, access, directive);
     }
-    else if (starts_with_any(owner, scripting)) {
-        add_setting(access, directive, SZ_SETTING_OTHER, pool);
-    }
-    else if (sz_starts_with(owner, "mod_auth")
-             || sz_starts_with(owner, "mod_session")
-             || sz_hook_of(ap_hook_get_check_user_id(), owner)) {
-        add_setting(access, directive, SZ_SETTING_OTHER_AUTHN, pool);
-    }
     else {
-        add_setting(access, directive, SZ_SETTING_OTHER, pool);
-        if (checks_access(owner)) {
-            add_doubt(reader, access, directive, SZ_ACCESS_MAY_REFUSE);
-        }
+        add_setting(access, directive,
+                    is_login ? SZ_SETTING_OTHER_AUTHN : SZ_SETTING_OTHER,
+                    reader->scratch_pool);
     }
 }
 

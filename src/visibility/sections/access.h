@@ -1,7 +1,9 @@
-/* What one section says about who gets in. */
+/* What one section says about who gets in. Immutable once its section is read.
+ */
 #ifndef SZ_ACCESS_H
 #define SZ_ACCESS_H
 
+#include "httpd/auth_type.h"
 #include "httpd/directive.h"
 #include "visibility/sections/require_tree.h"
 
@@ -29,22 +31,14 @@ typedef enum {
     SZ_MERGING_OR
 } sz_merging;
 
-typedef enum {
-    SZ_AUTH_UNSET,
-    SZ_AUTH_NONE,
-    SZ_AUTH_BASIC,
-    SZ_AUTH_OAUTH20, /* mod_auth_openidc */
-    SZ_AUTH_OAUTH2,  /* mod_oauth2 */
-    SZ_AUTH_SESSION, /* never run, but the endpoint's result holds */
-    SZ_AUTH_OTHER
-} sz_auth_type;
-
 #define SZ_ACCESS_HAS_AUTHZ (1U << 0)  /* any directive of mod_authz_core */
 #define SZ_ACCESS_HAS_COMPAT (1U << 1) /* Order, Allow, Deny or Satisfy */
 #define SZ_ACCESS_COMPAT_READS_ENV (1U << 2)
-#define SZ_ACCESS_COMPAT_MAY_RUN (1U << 3) /* even so */
+#define SZ_ACCESS_COMPAT_MAY_RUN (1U << 3) /* by SezzleeGuard env caller */
 #define SZ_ACCESS_HAS_ALLOW_METHODS (1U << 4)
 #define SZ_ACCESS_HAS_SETTINGS (1U << 5)
+
+#define SZ_ACCESS_SERVES_TLS (1U << 19) /* SSLEngine On */
 
 /* These hold for the route, whatever later sections say. */
 #define SZ_ACCESS_HAS_REALM (1U << 6)
@@ -58,10 +52,12 @@ typedef enum {
     (1U << 11) /* listing cannot authenticate as it does */
 #define SZ_ACCESS_NEEDS_OWN_LOGIN (1U << 12) /* the endpoint's will not do */
 #define SZ_ACCESS_MAY_BE_STRICT (1U << 13)   /* SSLOptions StrictRequire */
+#define SZ_ACCESS_REALM_VARIES (1U << 20)    /* AuthName is an expression */
 #define SZ_ACCESS_STICKY_FLAGS                                                 \
     (SZ_ACCESS_HAS_REALM | SZ_ACCESS_NEEDS_TLS | SZ_ACCESS_MAY_REFUSE          \
      | SZ_ACCESS_MAY_DIVERT | SZ_ACCESS_OVERRULES | SZ_ACCESS_HIDES_USER       \
-     | SZ_ACCESS_NEEDS_OWN_LOGIN | SZ_ACCESS_MAY_BE_STRICT)
+     | SZ_ACCESS_NEEDS_OWN_LOGIN | SZ_ACCESS_MAY_BE_STRICT                     \
+     | SZ_ACCESS_REALM_VARIES)
 
 /* What its decisions depend on, with its policies and <If>s. */
 #define SZ_ACCESS_DEPENDS_ON_METHOD (1U << 14)
@@ -75,15 +71,6 @@ typedef enum {
 #define SZ_ACCESS_FAKES_LOGIN (1U << 17)
 #define SZ_ACCESS_ENDS_FAKE_LOGIN (1U << 18)
 
-/* Former names. */
-#define SZ_DEPENDS_ON_METHOD SZ_ACCESS_DEPENDS_ON_METHOD
-#define SZ_HAS_AUTHZ SZ_ACCESS_HAS_AUTHZ
-#define SZ_HAS_SETTINGS SZ_ACCESS_HAS_SETTINGS
-#define SZ_MAY_DIVERT SZ_ACCESS_MAY_DIVERT
-#define SZ_NEEDS_OF_SECTION SZ_ACCESS_NEEDS
-#define SZ_OVERRULES SZ_ACCESS_OVERRULES
-#define SZ_READS_WHOLE_CALLER SZ_ACCESS_READS_WHOLE_CALLER
-
 typedef struct {
     bool matters;
     unsigned flags;
@@ -91,19 +78,21 @@ typedef struct {
 
     const sz_require_tree *rules;
     sz_merging merging;
-    const char *compat_line;
-    const char *compat_env; /* the variables of Allow and Deny */
+    apr_array_header_t *compat_lines; /* of const char * */
+    const char *compat_env;           /* the variables of Allow and Deny */
     const char *methods_line;
 
-    sz_auth_type auth_type;
-    const char *auth_type_text;
+    const char *auth_type; /* as written; NULL where there is no AuthType */
+    const sz_auth_traits *auth;
+    const char *providers; /* the arguments of AuthBasicProvider */
+    const char *user_file;
     apr_uint64_t realm; /* a digest of AuthName, or 0 */
     const char *group_file;
     const char *tls_user; /* the variable of SSLUserName */
     /* A digest of the lines for each; 0 where there are none. */
     apr_uint64_t settings[SZ_SETTING_COUNT];
 
-    apr_array_header_t *handler_guards; /* of sz_guard * */
+    apr_array_header_t *handler_guards; /* of sz_require_tree * */
 } sz_access;
 
 /* Take in one line of `section`. Require lines are read apart. */

@@ -25,9 +25,6 @@ typedef struct {
     apr_array_header_t *policies;    /* of const char * */
     const ap_directive_t *directive; /* whose `data` is this guard */
     apr_uint64_t methods;            /* of the <Limit> around it */
-    /* For the operator; set only for a handler's guard in a section. */
-    const char *line;
-    const char *doubt;
 } sz_guard;
 
 /* Forget the previous configuration's declarations. */

@@ -5,14 +5,14 @@
 #include "visibility/sections/section.h"
 
 #define BY_USER (SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_TAKES_STRING)
-#define BY_LOOKUP (BY_USER | SZ_PROVIDER_NEEDS_SETTINGS | SZ_PROVIDER_IS_COSTLY)
-#define BY_CLAIM                                                               \
-    (SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_NEEDS_SETTINGS                       \
-     | SZ_PROVIDER_IS_COSTLY)
+#define LOOKS_UP (SZ_PROVIDER_NEEDS_SETTINGS | SZ_PROVIDER_IS_COSTLY)
+#define BY_LOOKUP (BY_USER | LOOKS_UP)
+#define BY_SERVICE (BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD)
+#define BY_NAME_SERVER (SZ_PROVIDER_TAKES_STRING | SZ_PROVIDER_IS_COSTLY)
+#define BY_CLAIM (SZ_PROVIDER_NEEDS_USER | LOOKS_UP | SZ_PROVIDER_READS_CLAIMS)
 #define BY_RESOURCE (SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_READS_RESOURCE)
-#define THIRD_PARTY                                                            \
-    (SZ_PROVIDER_NEEDS_SETTINGS | SZ_PROVIDER_IS_COSTLY                        \
-     | SZ_PROVIDER_NEEDS_GUARD | SZ_PROVIDER_MAY_READ_METHOD)
+#define BY_REQUEST                                                             \
+    (LOOKS_UP | SZ_PROVIDER_NEEDS_GUARD | SZ_PROVIDER_MAY_READ_METHOD)
 
 static unsigned traits_of(const char *name)
 {
@@ -26,28 +26,27 @@ static unsigned traits_of(const char *name)
         {"local", 0},
         {"ssl", 0},
         {"ssl-verify-client", SZ_PROVIDER_PROVES_IDENTITY},
-        {"host", SZ_PROVIDER_TAKES_STRING | SZ_PROVIDER_IS_COSTLY},
-        {"forward-dns", SZ_PROVIDER_TAKES_STRING | SZ_PROVIDER_IS_COSTLY},
+        {"host", BY_NAME_SERVER},
+        {"forward-dns", BY_NAME_SERVER},
         {"valid-user", SZ_PROVIDER_NEEDS_USER},
         {"user", BY_USER},
         {"group", BY_USER},
-        {"dbm-group", BY_LOOKUP},
+        {"dbm-group", BY_LOOKUP | SZ_PROVIDER_READS_REALM},
         {"claim",
          BY_CLAIM | SZ_PROVIDER_TAKES_STRING | SZ_PROVIDER_NEEDS_BEARER},
         {"claims_expr",
          BY_CLAIM | SZ_PROVIDER_NEEDS_BEARER | SZ_PROVIDER_NEEDS_GUARD},
         {"oauth2_claim", BY_CLAIM | SZ_PROVIDER_KEEPS_REQUEST},
-        {"ldap-user", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
-        {"ldap-group", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
-        {"ldap-dn", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
-        {"ldap-attribute", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
-        {"ldap-filter", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
-        {"ldap-search",
-         (BY_LOOKUP & ~SZ_PROVIDER_NEEDS_USER) | SZ_PROVIDER_NEEDS_GUARD},
-        {"dbd-group", BY_LOOKUP | SZ_PROVIDER_NEEDS_GUARD},
+        {"ldap-user", BY_SERVICE},
+        {"ldap-group", BY_SERVICE},
+        {"ldap-dn", BY_SERVICE},
+        {"ldap-attribute", BY_SERVICE},
+        {"ldap-filter", BY_SERVICE},
+        {"ldap-search", BY_SERVICE & ~SZ_PROVIDER_NEEDS_USER},
+        {"dbd-group", BY_SERVICE | SZ_PROVIDER_NEEDS_SERVER},
         {"dbd-login", SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_NEEDS_GUARD},
         {"dbd-logout", SZ_PROVIDER_NEEDS_USER | SZ_PROVIDER_NEEDS_GUARD},
-        {"env", THIRD_PARTY | SZ_PROVIDER_NEEDS_ENV},
+        {"env", BY_REQUEST | SZ_PROVIDER_NEEDS_ENV},
         {"file-owner", BY_RESOURCE},
         {"file-group", BY_RESOURCE},
         {"dbm-file-group", BY_RESOURCE},
@@ -58,7 +57,7 @@ static unsigned traits_of(const char *name)
             return known[i].traits;
         }
     }
-    return THIRD_PARTY;
+    return BY_REQUEST | SZ_PROVIDER_READS_REALM;
 }
 
 static void set_condition(sz_section *section, sz_require_line *leaf,
@@ -96,9 +95,10 @@ static bool parse_args(sz_reader *reader, const sz_section *section,
     if (!leaf->provider || !leaf->provider->parse_require_line) {
         return leaf->provider != NULL;
     }
-    apr_pool_userdata_setn(
-        leaf->name, AUTHZ_PROVIDER_NAME_NOTE, NULL,
-        cmd.temp_pool = section->in_htaccess ? cmd.pool : reader->scratch_pool);
+    /* One pool for both is how directives recognise a .htaccess file. */
+    cmd.temp_pool = section->in_htaccess ? cmd.pool : reader->scratch_pool;
+    apr_pool_userdata_setn(leaf->name, AUTHZ_PROVIDER_NAME_NOTE, NULL,
+                           cmd.temp_pool);
     return !leaf->provider->parse_require_line(&cmd, leaf->args,
                                                &leaf->parsed_args);
 }
@@ -154,26 +154,29 @@ static void read_runnable(sz_reader *reader, sz_section *section,
     }
 }
 
-static const char *doubt_of(const sz_require_line *leaf, apr_pool_t *pool)
+static void explain_doubt(sz_require_line *leaf, apr_pool_t *pool)
 {
     const char *cause = "it reads more than the caller, or it failed";
 
+    leaf->fix = "use SezzleeVisibilityTier probe, unless the answer does "
+                "depend on the arguments";
     if (leaf->kind == SZ_REQUIRE_DECLARED) {
         cause = "its SezzleeGuard does not say what an anonymous caller gets";
+        leaf->fix = "add anonymous=yes or anonymous=no";
     }
     else if (leaf->traits & SZ_PROVIDER_READS_RESOURCE) {
         cause = "it depends on the file";
+        leaf->fix = NULL;
     }
     else if (leaf->kind == SZ_REQUIRE_UNDECIDED) {
-        cause = apr_psprintf(pool,
-                             "the provider is undeclared; declare it with "
-                             "SezzleeGuard %s",
-                             leaf->name);
+        cause = "the provider is undeclared";
+        leaf->fix = apr_pstrcat(pool, "declare it with SezzleeGuard ",
+                                leaf->name, NULL);
     }
     else if (leaf->traits & SZ_PROVIDER_NEEDS_BEARER) {
         cause = "it reads more than the caller, or AuthType is not oauth20";
     }
-    return apr_pstrcat(pool, leaf->line, ": ", cause, NULL);
+    leaf->doubt = apr_pstrcat(pool, leaf->line, ": ", cause, NULL);
 }
 
 static void resolve_alias(sz_reader *reader, sz_section *section,
@@ -234,6 +237,6 @@ const sz_require_line *sz_require_line_read(sz_reader *reader,
     leaf->guard = sz_guard_find(section->cmd.server, leaf->name);
     resolve_alias(reader, section, leaf);
     classify(reader, section, leaf);
-    leaf->doubt = doubt_of(leaf, reader->pool);
+    explain_doubt(leaf, reader->pool);
     return leaf;
 }

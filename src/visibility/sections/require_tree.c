@@ -34,6 +34,7 @@ static apr_uint64_t methods_of(const ap_directive_t *limit, apr_pool_t *pool)
     return sz_directive_is(limit, "<Limit") ? methods : ~methods;
 }
 
+/* As add_authz_provider() of mod_authz_core. */
 static void read_line(const reading *in, const ap_directive_t *directive,
                       sz_require_tree *container, apr_uint64_t methods)
 {
@@ -53,6 +54,8 @@ static void read_line(const reading *in, const ap_directive_t *directive,
 static void read_body(const reading *in, const ap_directive_t *first,
                       sz_require_tree *container, apr_uint64_t methods);
 
+/* As add_authz_section(), which lifts the members of a container into an outer
+ * one of the same kind. */
 static void read_container(const reading *in, const ap_directive_t *directive,
                            sz_require_tree *outer, apr_uint64_t methods)
 {
@@ -87,8 +90,9 @@ static void read_body(const reading *in, const ap_directive_t *first,
     }
 }
 
-/* At start-up mod_authz_core replaces a <RequireNone> by its members, each
- * negated. That changes the result where a <Limit> leaves a member out. */
+/* As authz_core_check_section(), which at start-up replaces a <RequireNone> by
+ * its members, each negated. That changes the result where a <Limit> leaves a
+ * member out. */
 static void dissolve_negations(sz_require_tree *container)
 {
     for (sz_require_tree **link = &container->first; *link;
@@ -103,12 +107,22 @@ static void dissolve_negations(sz_require_tree *container)
         *link = rule->first;
         for (;; link = &(*link)->next) {
             (*link)->negated = !(*link)->negated;
+            (*link)->is_from_none = true;
             if (!(*link)->next) {
                 break;
             }
         }
         (*link)->next = rule->next;
     }
+}
+
+sz_require_tree *sz_require_tree_of(const sz_require_line *leaf,
+                                    apr_pool_t *pool)
+{
+    sz_require_tree *rule = apr_palloc(pool, sizeof(*rule));
+
+    *rule = (sz_require_tree){.leaf = leaf, .methods = ~(apr_uint64_t)0};
+    return rule;
 }
 
 sz_require_tree *sz_require_tree_read(sz_reader *reader, sz_section *section)

@@ -14,6 +14,7 @@
 
 typedef struct sz_section sz_section;
 typedef struct sz_reader sz_reader;
+typedef struct sz_scope_source sz_scope_source;
 
 /* How listing gets the answer of one Require line. */
 typedef enum {
@@ -22,7 +23,9 @@ typedef enum {
     SZ_REQUIRE_CONDITION, /* from `condition` */
     SZ_REQUIRE_GROUP,     /* from the group file, which is read once for all */
     SZ_REQUIRE_POLICY,    /* from the rules of `scope` */
-    SZ_REQUIRE_DECLARED   /* from `guard` */
+    SZ_REQUIRE_DECLARED,  /* from `guard` */
+    SZ_REQUIRE_SCOPE,     /* from whether `source` names the scope in `args` */
+    SZ_REQUIRE_UNCHECKED  /* a backend's check, of which nothing is declared */
 } sz_require_line_kind;
 
 #define SZ_PROVIDER_NEEDS_USER                                                 \
@@ -41,14 +44,19 @@ typedef enum {
     (1U << 8) /* run only after SezzleeGuard ... caller */
 #define SZ_PROVIDER_READS_RESOURCE (1U << 9)
 #define SZ_PROVIDER_MAY_READ_METHOD (1U << 10)
-/* mod_oauth2 keeps to the first request that it meets, through any redirect. */
+/* mod_oauth2 3.3 reads the claims of the first request that it meets, through
+ * any internal redirect. */
 #define SZ_PROVIDER_KEEPS_REQUEST (1U << 11)
+#define SZ_PROVIDER_READS_CLAIMS (1U << 12)
+#define SZ_PROVIDER_READS_REALM (1U << 13)
+#define SZ_PROVIDER_NEEDS_SERVER (1U << 14) /* it cannot run in httpd -t */
 
 typedef struct {
     sz_require_line_kind kind;
     unsigned traits;
     const char *line;    /* "file:line: Require ..." */
     const char *doubt;   /* why listing may be unable to decide it */
+    const char *fix;     /* for that doubt; or NULL */
     apr_uint64_t digest; /* equal for lines that ask the same */
 
     const char *name;
@@ -58,6 +66,7 @@ typedef struct {
     const sz_expr *condition;
     const sz_section *scope; /* its policy or <AuthzProviderAlias> */
     const sz_guard *guard;
+    const sz_scope_source *source;
 } sz_require_line;
 
 typedef struct sz_require_tree sz_require_tree;
@@ -69,6 +78,7 @@ struct sz_require_tree {
     apr_uint64_t methods; /* AP_METHOD_BITs to which it applies */
     bool needs_all;
     bool negated;
+    bool is_from_none; /* negated by a <RequireNone> that was dissolved */
 };
 
 /* `args` are those of a Require line, after any "not". */
@@ -76,6 +86,10 @@ const sz_require_line *sz_require_line_read(sz_reader *reader,
                                             sz_section *section,
                                             const ap_directive_t *directive,
                                             const char *args);
+
+/* A rule of one line, for every method. */
+sz_require_tree *sz_require_tree_of(const sz_require_line *leaf,
+                                    apr_pool_t *pool);
 
 /* The rules of a section; NULL when it has none. */
 sz_require_tree *sz_require_tree_read(sz_reader *reader, sz_section *section);
