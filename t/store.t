@@ -150,10 +150,19 @@ subtest 'Redis' => sub {
         files => { 'htdocs/files/a.txt' => 'a' x (12 * $MIB) },
         config => 'SezzleeStore redis:sezzlee:s3cret@127.0.0.1:' . $redis->port . "/1\n"
             . endpoint('/mcp', $TOOL, 'SezzleeRateLimit 99 99'));
-    my $client = $httpd->client(headers => { basic_auth('alice'), Cookie => 'a=1', 'X-Customer-Id' => 7 });
+    my @caller = (headers => { basic_auth('alice'), Cookie => 'a=1', 'X-Customer-Id' => 7 });
+    my $client = $httpd->client(@caller);
+    $client->search;
+    my $idle = sum $httpd->kilobytes('RssAnon');
     my @handles = map { keep($client, 'a.txt') } 1 .. 3;
     is_deeply [map { peek($client, $_) } @handles], [qw(result_unavailable ok ok)],
         'the ACL of the manual is enough';
+    in_parallel(6, sub ($) { peek($httpd->client(@caller), $handles[-1]) for 1 .. 3; return });
+    SKIP: {
+        skip 'a sanitizer holds freed memory', 1 if $ENV{SEZZLEE_PRELOAD};
+        ok wait_until(sub { sum($httpd->kilobytes('RssAnon')) - $idle < 12 * 1024 }),
+            'large replies leave no memory behind';
+    }
 
     # As version 0.1.0 stored it for this caller.
     my ($handle, $key) = qw(13072a640bc569f4860bd6ee328a46fe 6896316a180bcf6b6de5b5eeec6eecf6);

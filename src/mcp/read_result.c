@@ -14,13 +14,32 @@ static bool has_store(const sz_service *service, const sz_lister *lister)
     return lister->fetch != NULL;
 }
 
+const sz_stored *sz_read_result_fetch(const sz_lister *lister, sz_str handle,
+                                      sz_answer *answer, apr_pool_t *pool)
+{
+    const sz_stored *stored =
+        lister->fetch ? lister->fetch(lister->baton, handle, pool) : NULL;
+
+    if (!stored) {
+        sz_answer_fail(answer, SZ_RESULT_UNAVAILABLE,
+                       "No stored result has this handle; it may have "
+                       "expired. Call the operation again if that is safe.");
+        return NULL;
+    }
+    if (stored->has_no_room) {
+        sz_answer_fail(answer, SZ_BUSY,
+                       "The server is busy. Try again shortly.");
+        return NULL;
+    }
+    return stored;
+}
+
 static void read_part(sz_meta_call *meta)
 {
-    const sz_lister *lister = meta->lister;
     const sz_json *arguments = meta->arguments;
-    const sz_stored *stored = lister->fetch(
-        lister->baton, sz_json_string(meta->pool, arguments[HANDLE]),
-        meta->pool);
+    const sz_stored *stored = sz_read_result_fetch(
+        meta->lister, sz_json_string(meta->pool, arguments[HANDLE]),
+        &meta->answer, meta->pool);
     sz_selection selection = {.path = arguments[PATH],
                               .select = arguments[SELECT],
                               .offset = arguments[OFFSET],
@@ -29,11 +48,6 @@ static void read_part(sz_meta_call *meta)
     if (stored) {
         sz_stored_read(&meta->answer, stored, &selection, meta->service->budget,
                        meta->pool);
-    }
-    else {
-        sz_answer_fail(&meta->answer, SZ_RESULT_UNAVAILABLE,
-                       "No stored result has this handle; it may have "
-                       "expired. Call the operation again if that is safe.");
     }
 }
 

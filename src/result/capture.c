@@ -190,6 +190,18 @@ static stage take_line(sz_capture *capture, sz_str *bytes)
     return read_line(capture, sz_str_trim(line));
 }
 
+/* Growing holds two copies for a moment, so the last step is taken early. */
+static void keep_data(sz_capture *capture, sz_str data)
+{
+    sz_buf *body = capture->body;
+
+    if (data.len > body->capacity - body->len
+        && body->capacity > capture->bounds.max_body / 4) {
+        sz_buf_reserve(body, capture->bounds.max_body - body->len);
+    }
+    sz_buf_add(body, data);
+}
+
 static stage take_data(sz_capture *capture, sz_str *bytes)
 {
     bool is_framed = capture->stage != IN_UNFRAMED_BODY;
@@ -207,7 +219,7 @@ static stage take_data(sz_capture *capture, sz_str *bytes)
         capture->response.size = (apr_uint64_t)capture->body->len + data.len;
         return AT_GATE;
     }
-    sz_buf_add(capture->body, data);
+    keep_data(capture, data);
     *bytes = sz_str_after(*bytes, data.len);
     if (!is_framed || (capture->due -= data.len) > 0) {
         return capture->stage;

@@ -210,21 +210,32 @@ static void write_within_budget(sz_answer *answer, const success *result)
     }
 }
 
-/* A GraphQL server says 200 to a request that it did not carry out. */
-static bool is_graphql_failure(const success *result)
+/* A field that failed is null, and so is all of `data` if it may not be. */
+static bool has_data(sz_json data)
 {
-    sz_json body = sz_json_trusted(result->content.bytes);
+    sz_json_iter fields = sz_json_children(data);
+    sz_json field;
 
-    if (result->content.kind != SZ_CONTENT_JSON
-        || body.type != SZ_JSON_OBJECT) {
+    while (sz_json_next(&fields, NULL, &field)) {
+        if (field.type != SZ_JSON_NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A GraphQL server says 200 to a request that it did not carry out. */
+static bool is_graphql_failure(const sz_content *content)
+{
+    if (content->kind != SZ_CONTENT_JSON) {
         return false;
     }
+    sz_json body = sz_json_trusted(content->bytes);
     sz_json_iter errors = sz_json_children(sz_json_member(body, "errors"));
-    sz_json_type data = sz_json_member(body, "data").type;
     sz_json error;
 
-    return (data == SZ_JSON_ABSENT || data == SZ_JSON_NULL)
-           && sz_json_next(&errors, NULL, &error);
+    return sz_json_next(&errors, NULL, &error)
+           && !has_data(sz_json_member(body, "data"));
 }
 
 static void write_success(sz_answer *answer, const sz_request *request,
@@ -245,7 +256,7 @@ static void write_success(sz_answer *answer, const sz_request *request,
                                    selects_at_once ? result->selected : NULL,
                                    result->pool);
     }
-    if (tool->is_graphql && is_graphql_failure(result)) {
+    if (tool->is_graphql && is_graphql_failure(content)) {
         sz_failure_write_status(answer, request, result->response,
                                 result->limits, result->pool);
         return;

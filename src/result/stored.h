@@ -22,6 +22,8 @@ typedef struct {
     bool is_json;
     bool is_binary; /* with neither, it is UTF-8 text */
     sz_str body;
+    bool has_no_room; /* the server could not read it just now; all else is zero
+                       */
 
     /* Bookmarks by name; both NULL where none are kept. */
     bool (*recall)(void *baton, sz_str name, sz_bookmark *mark);

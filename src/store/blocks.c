@@ -1,5 +1,6 @@
 #include "store/blocks.h"
 
+#include "httpd/shared.h"
 #include "store/quota.h"
 #include "store/segment.h"
 
@@ -97,23 +98,42 @@ apr_status_t sz_blocks_put(request_rec *r, const sz_digest *key,
     return APR_ENOSPC;
 }
 
+static bool read_heading(request_rec *r, const sz_digest *key,
+                         block_heading *heading)
+{
+    if (!sz_shared_lock(SZ_LOCK_STORE, r)) {
+        return false;
+    }
+    apr_size_t first = find_block(key, 0);
+    bool is_there = first < block_count && tags[first].expiry > apr_time_now();
+
+    if (is_there) {
+        *heading = headings[first];
+    }
+    sz_shared_unlock(SZ_LOCK_STORE);
+    return is_there;
+}
+
+/* The lock is let go while room is awaited, so the value may go meanwhile. */
 apr_status_t sz_blocks_get(request_rec *r, const sz_digest *key,
                            sz_store_value *value, apr_pool_t *pool)
 {
-    apr_size_t first = find_block(key, 0);
+    block_heading heading;
 
-    (void)r;
-    if (first == block_count || tags[first].expiry <= apr_time_now()) {
+    if (!read_heading(r, key, &heading)) {
         return APR_NOTFOUND;
     }
-    const block_heading *heading = &headings[first];
-    sz_buf *bytes = sz_buf_make(pool, heading->len);
-
-    for (apr_size_t i = first; i < block_count; i = find_block(key, i + 1)) {
-        sz_buf_add(bytes, (sz_str){blocks + i * block_bytes,
-                                   piece_len(heading->len - bytes->len)});
+    sz_buf *bytes = sz_store_make_buffer(r, heading.len, pool);
+    if (!bytes || !sz_shared_lock(SZ_LOCK_STORE, r)) {
+        return APR_EBUSY;
     }
+    for (apr_size_t i = find_block(key, 0); i < block_count;
+         i = find_block(key, i + 1)) {
+        sz_buf_add(bytes, (sz_str){blocks + i * block_bytes,
+                                   piece_len(heading.len - bytes->len)});
+    }
+    sz_shared_unlock(SZ_LOCK_STORE);
     *value =
-        (sz_store_value){apr_pstrdup(pool, heading->label), sz_buf_str(bytes)};
-    return bytes->len == heading->len ? APR_SUCCESS : APR_NOTFOUND;
+        (sz_store_value){apr_pstrdup(pool, heading.label), sz_buf_str(bytes)};
+    return bytes->len == heading.len ? APR_SUCCESS : APR_NOTFOUND;
 }

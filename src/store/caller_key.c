@@ -227,7 +227,7 @@ void sz_caller_key_add_identity(sz_buf *fields, request_rec *r,
                   endpoint->service.catalog->credential_headers);
 }
 
-void sz_caller_key_add_presented(sz_buf *fields, request_rec *r)
+void sz_caller_key_add_format_1(sz_buf *fields, request_rec *r)
 {
     add_presented(fields, r, is_in_format_1, (sz_names){0});
 }

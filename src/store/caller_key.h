@@ -19,6 +19,6 @@ void sz_caller_key_add_identity(sz_buf *fields, request_rec *r,
                                 const sz_endpoint *endpoint);
 
 /* The same as format 1 of the store has it, which knows fewer headers. */
-void sz_caller_key_add_presented(sz_buf *fields, request_rec *r);
+void sz_caller_key_add_format_1(sz_buf *fields, request_rec *r);
 
 #endif

@@ -3,23 +3,22 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include <hiredis/hiredis.h>
-
 #include "apr_atomic.h"
 #include "apr_escape.h"
 #include "apr_queue.h"
 
+#include "base/ascii.h"
 #include "httpd/log.h"
 #include "httpd/shared.h"
+#include "store/redis_bulk.h"
 
 #define DEFAULT_PORT 6379
 #define SILENCE_MILLISECONDS 500
 #define REST_SECONDS 3
 #define IDLE_CONNECTIONS 16
 
-/* hiredis keeps a reply's buffer until the next one comes, so a connection that
- * has read more than this is not kept. */
-#define LARGEST_IDLE_BUFFER ((size_t)256 << 10)
+#define RESULT_PREFIX "sezzlee:result:"
+#define NOTE_PREFIX "sezzlee:note:"
 
 #define COUNT_SCRIPT                                                           \
     "local count = redis.call('INCR', KEYS[1]) "                               \
@@ -209,46 +208,86 @@ static redisContext *reuse_connection(void)
     return NULL;
 }
 
-/* The reply, if it is of this type; it lives in `pool`. */
-static const redisReply *run(request_rec *r, apr_pool_t *pool, int type,
-                             const char *format, ...)
+/* NULL while Redis is down. */
+static redisContext *take_connection(const request_rec *r)
 {
     if (apr_atomic_read32(&server_health->rest_until)
         && !claim_turn(&server_health->rest_until)) {
         return NULL;
     }
-
     redisContext *connection = reuse_connection();
-    if (!connection && !(connection = open_connection(r))) {
-        return NULL;
-    }
 
-    va_list arguments;
-    va_start(arguments, format);
-    const redisReply *reply =
-        own(pool, redisvCommand(connection, format, arguments));
-    bool timed_out = !reply && errno == EAGAIN;
-    va_end(arguments);
+    return connection ? connection : open_connection(r);
+}
 
-    if (!reply) {
-        note_outage(r, timed_out ? "it does not answer" : connection->errstr);
-        redisFree(connection);
-        return NULL;
-    }
+static void release_connection(const request_rec *r, redisContext *connection)
+{
     note_answer(r);
-    if (reply->len > LARGEST_IDLE_BUFFER
-        || apr_queue_trypush(idle, connection) != APR_SUCCESS) {
+    if (apr_queue_trypush(idle, connection) != APR_SUCCESS) {
         redisFree(connection);
     }
+}
+
+/* To be called straight after the failure, for errno. */
+static void drop_connection(const request_rec *r, redisContext *connection)
+{
+    int cause = errno;
+    char text[128];
+
+    if (cause == EAGAIN) {
+        note_outage(r, "it does not answer");
+    }
+    else {
+        note_outage(r, connection->err
+                           ? connection->errstr
+                           : apr_strerror(cause, text, sizeof(text)));
+    }
+    redisFree(connection);
+}
+
+/* Wait for the reply to `command`, and give up the connection. Returns the
+ * reply, in r->pool, if it is of this type. */
+static const redisReply *finish(request_rec *r, redisContext *connection,
+                                const char *command, int type)
+{
+    void *received = NULL;
+
+    errno = 0;
+    if (redisGetReply(connection, &received) != REDIS_OK) {
+        drop_connection(r, connection);
+        return NULL;
+    }
+    const redisReply *reply = own(r->pool, received);
+
+    release_connection(r, connection);
     if (reply->type == REDIS_REPLY_ERROR
         && claim_turn(&server_health->quiet_until)) {
         /* What follows a quote repeats the command, and so a result. */
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
                       SZ_LOGNO(0308) "Redis refused %.*s: %.*s",
-                      (int)strcspn(format, " "), format,
+                      (int)strcspn(command, " "), command,
                       (int)strcspn(reply->str, "'`"), reply->str);
     }
     return reply->type == type ? reply : NULL;
+}
+
+/* For a command whose arguments and reply are small. */
+static const redisReply *run(request_rec *r, int type, const char *format, ...)
+{
+    redisContext *connection = take_connection(r);
+    va_list arguments;
+
+    if (!connection) {
+        return NULL;
+    }
+    va_start(arguments, format);
+    int status = redisvAppendCommand(connection, format, arguments);
+    va_end(arguments);
+
+    if (status != REDIS_OK) {
+        ap_abort_on_oom();
+    }
+    return finish(r, connection, format, type);
 }
 
 static const char *hex(const request_rec *r, const sz_digest *key)
@@ -259,50 +298,101 @@ static const char *hex(const request_rec *r, const sz_digest *key)
 static apr_status_t put(request_rec *r, const sz_digest *key,
                         const sz_store_value *value)
 {
-    const redisReply *reply =
-        run(r, r->pool, REDIS_REPLY_STATUS, "SETEX sezzlee:result:%s %d %s\n%b",
-            hex(r, key), SZ_STORED_SECONDS, value->label, value->bytes.ptr,
-            value->bytes.len);
+    const char *const words[] = {
+        "SETEX", apr_pstrcat(r->pool, RESULT_PREFIX, hex(r, key), NULL),
+        APR_STRINGIFY(SZ_STORED_SECONDS)};
+    redisContext *connection = take_connection(r);
 
-    return reply ? APR_SUCCESS : APR_EGENERAL;
+    if (!connection) {
+        return APR_EGENERAL;
+    }
+    if (!sz_redis_bulk_send(connection, (sz_names){words, SZ_COUNT_OF(words)},
+                            apr_pstrcat(r->pool, value->label, "\n", NULL),
+                            value->bytes, r->pool)) {
+        drop_connection(r, connection);
+        return APR_EGENERAL;
+    }
+    return finish(r, connection, "SETEX", REDIS_REPLY_STATUS) ? APR_SUCCESS
+                                                              : APR_EGENERAL;
+}
+
+/* Read a string of `len` bytes, and give up the connection. */
+static apr_status_t read_value(request_rec *r, redisContext *connection,
+                               apr_size_t len, sz_store_value *value,
+                               apr_pool_t *pool)
+{
+    sz_buf *text = sz_store_make_buffer(r, len, pool);
+
+    if (!text) {
+        redisFree(connection);
+        return APR_EBUSY;
+    }
+    if (!sz_redis_bulk_read(connection, text, len)) {
+        drop_connection(r, connection);
+        return APR_EGENERAL;
+    }
+    release_connection(r, connection);
+
+    value->bytes = sz_buf_str(text);
+    sz_str label = sz_str_cut(&value->bytes, '\n');
+    if (label.len == len) {
+        return APR_NOTFOUND;
+    }
+    value->label = sz_str_dup(pool, label);
+    return APR_SUCCESS;
 }
 
 static apr_status_t get(request_rec *r, const sz_digest *key,
                         sz_store_value *value, apr_pool_t *pool)
 {
-    const redisReply *reply =
-        run(r, pool, REDIS_REPLY_STRING, "GET sezzlee:result:%s", hex(r, key));
-    char *label_end = reply ? memchr(reply->str, '\n', reply->len) : NULL;
+    const char *const words[] = {"GET"};
+    redisContext *connection = take_connection(r);
+    bool is_string;
+    apr_int64_t len;
 
-    if (!label_end) {
+    if (!connection) {
+        return APR_EGENERAL;
+    }
+    if (!sz_redis_bulk_send(connection, (sz_names){words, 1}, RESULT_PREFIX,
+                            sz_str_of(hex(r, key)), r->pool)
+        || !sz_redis_bulk_open(connection, &is_string, &len)) {
+        drop_connection(r, connection);
+        return APR_EGENERAL;
+    }
+    if (!is_string) {
+        finish(r, connection, "GET", REDIS_REPLY_ERROR);
+        return APR_EGENERAL;
+    }
+    if (len < 0) {
+        release_connection(r, connection);
         return APR_NOTFOUND;
     }
-    *label_end = '\0';
-    *value = (sz_store_value){
-        reply->str,
-        {label_end + 1, (apr_size_t)(reply->str + reply->len - label_end - 1)}};
-    return APR_SUCCESS;
+    if ((apr_uint64_t)len > SZ_STORED_MAX_BYTES + SZ_STORE_MAX_LABEL + 1) {
+        redisFree(connection);
+        return APR_NOTFOUND;
+    }
+    return read_value(r, connection, (apr_size_t)len, value, pool);
 }
 
 /* As DEL does, but with a command that counting needs an ACL to allow anyway.
  */
-static bool delete_key(request_rec *r, const char *kind, const sz_digest *key)
+static bool delete_key(request_rec *r, const char *prefix, const sz_digest *key)
 {
-    const redisReply *reply = run(r, r->pool, REDIS_REPLY_INTEGER,
-                                  "EXPIRE sezzlee:%s:%s 0", kind, hex(r, key));
+    const redisReply *reply =
+        run(r, REDIS_REPLY_INTEGER, "EXPIRE %s%s 0", prefix, hex(r, key));
 
     return reply && reply->integer == 1;
 }
 
 static void remove_value(request_rec *r, const sz_digest *key)
 {
-    delete_key(r, "result", key);
+    delete_key(r, RESULT_PREFIX, key);
 }
 
 static apr_status_t put_note(request_rec *r, const sz_digest *key, sz_str note,
                              int seconds)
 {
-    return run(r, r->pool, REDIS_REPLY_STATUS, "SETEX sezzlee:note:%s %d %b",
+    return run(r, REDIS_REPLY_STATUS, "SETEX " NOTE_PREFIX "%s %d %b",
                hex(r, key), seconds, note.ptr, note.len)
                ? APR_SUCCESS
                : APR_EGENERAL;
@@ -311,7 +401,7 @@ static apr_status_t put_note(request_rec *r, const sz_digest *key, sz_str note,
 static apr_status_t get_note(request_rec *r, const sz_digest *key, sz_str *note)
 {
     const redisReply *reply =
-        run(r, r->pool, REDIS_REPLY_STRING, "GET sezzlee:note:%s", hex(r, key));
+        run(r, REDIS_REPLY_STRING, "GET " NOTE_PREFIX "%s", hex(r, key));
 
     if (!reply) {
         return APR_NOTFOUND;
@@ -322,7 +412,7 @@ static apr_status_t get_note(request_rec *r, const sz_digest *key, sz_str *note)
 
 static apr_status_t remove_note(request_rec *r, const sz_digest *key)
 {
-    return delete_key(r, "note", key) ? APR_SUCCESS : APR_NOTFOUND;
+    return delete_key(r, NOTE_PREFIX, key) ? APR_SUCCESS : APR_NOTFOUND;
 }
 
 static apr_status_t count_call(request_rec *r, const sz_digest *key,
@@ -330,8 +420,8 @@ static apr_status_t count_call(request_rec *r, const sz_digest *key,
                                apr_interval_time_t *time_left)
 {
     const redisReply *reply =
-        run(r, r->pool, REDIS_REPLY_ARRAY, "EVAL %s 1 sezzlee:rate:%s %d",
-            COUNT_SCRIPT, hex(r, key), seconds);
+        run(r, REDIS_REPLY_ARRAY, "EVAL %s 1 sezzlee:rate:%s %d", COUNT_SCRIPT,
+            hex(r, key), seconds);
 
     if (!reply || reply->elements != 2) {
         return APR_EGENERAL;
@@ -343,7 +433,7 @@ static apr_status_t count_call(request_rec *r, const sz_digest *key,
 
 static bool is_up(request_rec *r)
 {
-    return server_health && run(r, r->pool, REDIS_REPLY_STATUS, "PING");
+    return server_health && run(r, REDIS_REPLY_STATUS, "PING");
 }
 
 const sz_store_kind sz_redis_store = {

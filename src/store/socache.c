@@ -233,7 +233,11 @@ static apr_status_t get(request_rec *r, const sz_digest *key,
     if (!label) {
         return APR_NOTFOUND;
     }
-    char *bytes = sz_buf_reserve(sz_buf_make(pool, 0), total);
+    sz_buf *buffer = sz_store_make_buffer(r, total, pool);
+    if (!buffer) {
+        return APR_EBUSY;
+    }
+    char *bytes = sz_buf_reserve(buffer, total);
     for (apr_size_t at = 0; at < total; at += CHUNK_BYTES) {
         apr_size_t len = chunk_len(total, at);
 

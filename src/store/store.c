@@ -1,7 +1,9 @@
 #include "store/store.h"
 
+#include "dispatch/deadline.h"
 #include "httpd/config.h"
 #include "httpd/log.h"
+#include "httpd/room.h"
 #include "httpd/shared.h"
 #include "store/quota.h"
 #include "store/redis.h"
@@ -113,15 +115,17 @@ apr_status_t sz_store_put(request_rec *r, const sz_digest *key,
 apr_status_t sz_store_get(request_rec *r, const sz_digest *key,
                           sz_store_value *value, apr_pool_t *pool)
 {
-    if (kind->is_in_memory && !sz_shared_lock(SZ_LOCK_STORE, r)) {
-        return APR_EGENERAL;
-    }
-    apr_status_t status = kind->get(r, key, value, pool);
+    return kind->get(r, key, value, pool);
+}
 
-    if (kind->is_in_memory) {
-        sz_shared_unlock(SZ_LOCK_STORE);
-    }
-    return status;
+sz_buf *sz_store_make_buffer(request_rec *r, apr_size_t len, apr_pool_t *pool)
+{
+    sz_room room = {.owner = r,
+                    .pool = pool,
+                    .give_up_at = sz_deadline_of(r),
+                    .waits_briefly = true};
+
+    return sz_room_take(&room, len) ? sz_buf_make(pool, len) : NULL;
 }
 
 sz_store_health sz_store_check(request_rec *r)

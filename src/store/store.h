@@ -43,12 +43,12 @@ typedef struct {
     apr_status_t (*start)(server_rec *server, apr_pool_t *pconf,
                           sz_store_room *room);
 
-    bool is_in_memory; /* the next three need SZ_LOCK_STORE */
+    bool is_in_memory; /* the next two need SZ_LOCK_STORE */
     apr_status_t (*put)(request_rec *r, const sz_digest *key,
                         const sz_store_value *value);
+    void (*remove)(request_rec *r, const sz_digest *key);
     apr_status_t (*get)(request_rec *r, const sz_digest *key,
                         sz_store_value *value, apr_pool_t *pool);
-    void (*remove)(request_rec *r, const sz_digest *key);
 
     apr_status_t (*put_note)(request_rec *r, const sz_digest *key, sz_str note,
                              int seconds);
@@ -63,6 +63,10 @@ typedef struct {
     /* NULL for a store that cannot tell. */
     bool (*is_up)(request_rec *r);
 } sz_store_kind;
+
+/* For a kind's `get`: a buffer that counts against the child's bound. It may
+ * wait briefly, and is NULL when there is no room. */
+sz_buf *sz_store_make_buffer(request_rec *r, apr_size_t len, apr_pool_t *pool);
 
 typedef enum {
     SZ_STORE_UNWATCHED, /* there is none, or it cannot tell */
@@ -94,7 +98,8 @@ apr_status_t sz_store_put(request_rec *r, const sz_digest *key,
                           const sz_store_value *value,
                           const sz_store_owner *owner);
 
-/* APR_NOTFOUND unless the whole value is there. It lives in `pool`. */
+/* APR_NOTFOUND unless the whole value is there, and APR_EBUSY when this child
+ * has no room for it now. It lives in `pool`. */
 apr_status_t sz_store_get(request_rec *r, const sz_digest *key,
                           sz_store_value *value, apr_pool_t *pool);
 

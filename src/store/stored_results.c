@@ -52,7 +52,7 @@ static sz_str caller_in_format_1(request_rec *r)
 {
     sz_buf *fields = sz_buf_make(r->pool, 1024);
 
-    sz_caller_key_add_presented(fields, r);
+    sz_caller_key_add_format_1(fields, r);
     return sz_buf_str(fields);
 }
 
@@ -156,6 +156,11 @@ const sz_stored *sz_stored_results_fetch(request_rec *r,
     if (status == APR_NOTFOUND) {
         key = key_of(r, endpoint, bytes, caller_in_format_1(r));
         status = sz_store_get(r, &key, &value, pool);
+    }
+    if (status == APR_EBUSY) {
+        static const sz_stored unread = {.has_no_room = true};
+
+        return &unread;
     }
     if (status != APR_SUCCESS || !*value.label) {
         return NULL;

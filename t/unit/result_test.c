@@ -639,6 +639,8 @@ TEST(takes_graphql_errors_without_data_for_an_error)
     result_of(200, JSON, refusal);
     assert_member("error", "`bad_request`");
     assert_member("message", "`No such field`");
+    result_of(200, JSON, "{`errors`:[{`message`:`Taken`}],`data`:{`a`:null}}");
+    assert_member("message", "`Taken`");
     assert_result(200, JSON, "{`data`:{`a`:1,`b`:2},`errors`:[1]}",
                   "{`status`:200,`body`:{`data`:{`a`:1},`errors`:[1]}}");
 }
