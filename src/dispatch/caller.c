@@ -6,6 +6,7 @@
 #include "curation/argument_rules.h"
 #include "dispatch/transfer.h"
 #include "httpd/log.h"
+#include "httpd/media_table.h"
 
 /* Later modules edit the headers for this request's sake: mod_remoteip, for
  * one, consumes X-Forwarded-For, without which a call would come from the
@@ -90,7 +91,7 @@ const sz_caller *sz_caller_of(request_rec *r)
             .headers = headers,
             .fill = evaluate_fill,
             .baton = r,
-            .decodes_slashes = sz_config_decodes_slashes(r->server),
+            .media_type_for = sz_media_table_find,
         };
     }
     return &state->caller;

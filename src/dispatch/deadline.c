@@ -5,7 +5,6 @@
 #include "apr_portable.h"
 #include "http_core.h"
 
-#include "dispatch/sender.h"
 #include "httpd/arrival.h"
 
 #define LOOK_INTERVAL apr_time_from_msec(10)
@@ -62,9 +61,4 @@ bool sz_client_has_gone(request_rec *r)
 bool sz_deadline_allows_more(request_rec *r)
 {
     return sz_deadline_left(r) > 0 && !sz_client_has_gone(r);
-}
-
-void sz_deadline_register_hooks(void)
-{
-    sz_sender_register_hooks();
 }

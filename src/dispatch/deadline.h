@@ -8,8 +8,6 @@
 
 #include "httpd.h"
 
-void sz_deadline_register_hooks(void);
-
 void sz_deadline_set(request_rec *r, apr_time_t due);
 
 /* A request that was given none, such as a status page's, has httpd's Timeout

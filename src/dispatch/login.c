@@ -8,6 +8,7 @@
 #include "httpd/arrival.h"
 #include "httpd/auth_type.h"
 #include "httpd/dir_config.h"
+#include "httpd/htaccess_lines.h"
 
 /* Immutable once `user` is set, which is before any call is sent. */
 struct sz_login {
@@ -37,7 +38,6 @@ static const char *credential_of(const request_rec *r)
     return credential ? credential : "";
 }
 
-/* A section that mod_perl made, or a .htaccess file, has no text to compare. */
 static bool has_unread_settings(ap_conf_vector_t *section);
 
 static bool any_has_unread_settings(const apr_array_header_t *sections)
@@ -51,10 +51,20 @@ static bool any_has_unread_settings(const apr_array_header_t *sections)
     return false;
 }
 
+static bool nests_unread_settings(ap_conf_vector_t *section)
+{
+    const core_dir_config *core = ap_get_core_module_config(section);
+
+    return core
+           && (any_has_unread_settings(core->sec_file)
+               || any_has_unread_settings(core->sec_if));
+}
+
+/* Start-up does not see the lines of a section that mod_perl makes, or of a
+ * .htaccess file. */
 static bool has_unread_settings(ap_conf_vector_t *section)
 {
     const sz_dir_config *own = ap_get_module_config(section, &sezzlee_module);
-    const core_dir_config *core = ap_get_core_module_config(section);
     bool is_read = own && own->section;
 
     for (const module *at = ap_top_module; at && !is_read; at = at->next) {
@@ -62,19 +72,38 @@ static bool has_unread_settings(ap_conf_vector_t *section)
             return true;
         }
     }
-    return core
-           && (any_has_unread_settings(core->sec_file)
-               || any_has_unread_settings(core->sec_if));
+    return nests_unread_settings(section);
 }
 
-static bool htaccess_has_login_settings(const request_rec *r)
+static bool htaccess_matches(request_rec *r, const struct htaccess_result *file,
+                             const sz_login_settings *wanted)
 {
+    ap_directive_t *lines;
+
+    return !nests_unread_settings(file->htaccess)
+           && sz_htaccess_read_again(&lines, r, file->dir)
+           && sz_login_settings_match(wanted,
+                                      sz_login_settings_read(lines, r->pool));
+}
+
+/* The place of a .htaccess file among the sections is not known, so each one
+ * that has a say must say all the same. */
+static bool has_same_settings(request_rec *r, const sz_login_settings *wanted)
+{
+    bool is_same = sz_login_settings_match(wanted, settings_of(r));
+
+    if (!are_all_read || (settings_of(r) && !is_same)) {
+        return false;
+    }
     for (const struct htaccess_result *at = r->htaccess; at; at = at->next) {
         if (at->htaccess && has_unread_settings(at->htaccess)) {
-            return true;
+            if (!htaccess_matches(r, at, wanted)) {
+                return false;
+            }
+            is_same = true;
         }
     }
-    return false;
+    return is_same;
 }
 
 static int look_for_unread_settings(apr_pool_t *pconf, apr_pool_t *plog,
@@ -90,13 +119,10 @@ static int look_for_unread_settings(apr_pool_t *pconf, apr_pool_t *plog,
     for (; server && are_all_read; server = server->next) {
         const core_server_config *core =
             ap_get_core_module_config(server->module_config);
-        const core_dir_config *outside =
-            ap_get_core_module_config(server->lookup_defaults);
 
         are_all_read = !any_has_unread_settings(core->sec_url)
                        && !any_has_unread_settings(core->sec_dir)
-                       && !any_has_unread_settings(outside->sec_file)
-                       && !any_has_unread_settings(outside->sec_if);
+                       && !nests_unread_settings(server->lookup_defaults);
     }
     return OK;
 }
@@ -118,10 +144,10 @@ static bool is_only_a_name(request_rec *r, const sz_login *login)
 
 static int take_over(request_rec *r, const sz_login *login)
 {
-    if (!login || !login->user || !are_all_read
+    if (!login || !login->user
         || strcmp(login->credential, credential_of(r)) != 0
-        || !sz_login_settings_match(login->settings, settings_of(r))
-        || !is_only_a_name(r, login) || htaccess_has_login_settings(r)) {
+        || !is_only_a_name(r, login)
+        || !has_same_settings(r, login->settings)) {
         return DECLINED;
     }
     r->user = apr_pstrdup(r->pool, login->user);

@@ -2,6 +2,7 @@
 
 #include "http_request.h"
 
+#include "httpd/config.h"
 #include "httpd/directive.h"
 #include "httpd/hook.h"
 
@@ -23,7 +24,8 @@ static bool is_for_authorization(const module *owner)
 static bool bears_on_login(const module *owner, const char *name)
 {
     /* mod_ssl only writes the credential, which is compared itself. */
-    if (is_for_authorization(owner) || strcmp(owner->name, "mod_ssl.c") == 0) {
+    if (owner == &sezzlee_module || is_for_authorization(owner)
+        || strcmp(owner->name, "mod_ssl.c") == 0) {
         return false;
     }
     return ap_strcasestr(name, "Auth") || strstr(owner->name, "auth")
