@@ -103,13 +103,8 @@ for my $setting (qw(Off On NoDecode)) {
     cmp_ok $arrived, '>', $ROUNDS / 4, '... and many arrive';
     is scalar($backend->requests), $arrived, '... and nothing else does';
 
-    my $slash = $client->invoke(api_simple => { id => 'a/b' });
-    if ($setting eq 'NoDecode') {
-        is $slash->{body}{path}, '/simple/a%2Fb/end', '... a slash stays encoded';
-    }
-    else {
-        like $slash->{message}, qr/AllowEncodedSlashes NoDecode/, '... a slash is refused';
-    }
+    like $client->invoke(api_simple => { id => 'a/b' })->{message},
+        qr/SezzleeArgument api_simple id allow=segments/, '... a slash is refused';
 }
 
 # PHP is the most forgiving reader of names.

@@ -102,6 +102,7 @@ for my $case (
     [get_item => '{"id":42}', 'GET /v1/items/42'],
     [get_item => '{"id":"x?z#y"}', 'GET /v1/items/x%3Fz%23y'],
     [get_item => '{"id":"../other"}', 'invalid_path_type'],
+    [get_item => '{"id":"x/y"}', 'invalid_path_type'],
     [get_item => '{"id":""}', 'invalid_path_type'],
     [get_item => '{}', 'missing_path_parameter'],
     [get_item => '{"id":21000000,"n":9007199254740993}',
@@ -151,10 +152,6 @@ is_deeply [$relayed->invoke(get_item => { id => 1 })->{status}, $relayed->get('/
     [403, 403], 'a header that Connection names still counts for httpd';
 is $client->with(headers => { Connection => 'X-Hop', 'X-Hop' => 1 })
     ->invoke(get_item => { id => 1 })->{body}{headers}{'x-hop'}, undef, '... and ends at the proxy';
-
-my $slash = $client->invoke(get_item => { id => 'x/y' });
-is $slash->{status}, 404, "httpd's refusal of %2F stands";
-like $slash->{message}, qr/AllowEncodedSlashes/, '... and the error names its cause';
 
 my $many = '{"id":"a","body":{' . join(',', map { qq{"k$_":$_} } 1 .. 100_000) . '}}';
 sent(put_item => $many);

@@ -113,14 +113,15 @@ for my $case (
     [create_order => '{"body":{"tenant":"bob"}}'],
     [create_order => '{"body":{"Tenant":"bob"}}'],
     [add_note => '{"body":{"author":"bob"}}'],
+    [add_note => '{"body":[{"author":"bob"}]}'],
     )
 {
     my ($name, $arguments) = @$case;
     is $alice->invoke($name => \$arguments)->{error}, 'unknown_argument',
         "$name refuses $arguments";
 }
-is $alice->invoke(add_note => { body => [{ author => 'bob' }] })->{error},
-    'invalid_type', 'a body with a filled member must be an object';
+is $alice->invoke(add_note => { body => ['text'] })->{error},
+    'invalid_type', 'an item with a filled member must be an object';
 
 my $anyone = $httpd->client(endpoint => '/open');
 my $tools = $anyone->rpc('tools/list')->{json}{result}{tools};
@@ -134,6 +135,8 @@ for my $case (
     ['SezzleeInclude verb=GET', qr/does not start with name=/],
     ['SezzleeArgument none tenant omit', qr/matches no tool/],
     ['SezzleeArgument * tennant omit', qr/has an argument "tennant"/],
+    ['SezzleeArgument * q allow=slashes', qr/allow= takes segments, .* not 'slashes'/],
+    ['SezzleeArgument * q allow=segments,encoded-slash', qr/not both/],
     ['SezzleeTool a GET /a/{id:int} A', qr/"int" is not one of the types/],
     )
 {

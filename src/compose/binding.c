@@ -171,22 +171,10 @@ static bool is_left_unchanged(const sz_tool *tool, const sz_argument *argument)
                    && sz_schema_constraint(argument->schema, "default").type));
 }
 
-static bool has_supplied_member(const sz_argument *argument)
-{
-    for (apr_size_t i = 0; i < argument->fields.count; i++) {
-        const sz_argument *field = &argument->fields.items[i];
-
-        if (sz_is_supplied(field) || has_supplied_member(field)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* What a required argument that is not given stands for; else absent. */
 static sz_json stand_in_for(sz_composer *composer, const sz_argument *argument)
 {
-    if ((argument->types & SZ_JSON_OBJECT) && has_supplied_member(argument)) {
+    if ((argument->types & SZ_JSON_OBJECT) && sz_members_supply_any(argument)) {
         return sz_check_value(composer, argument,
                               sz_json_trusted(sz_str_of("{}")));
     }

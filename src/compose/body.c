@@ -159,25 +159,14 @@ static sz_body write_array(sz_composer *composer, const sz_argument *argument,
                            .bytes = array.text};
 }
 
-static bool has_closed_field(const sz_argument *argument)
-{
-    for (apr_size_t i = 0; i < argument->fields.count; i++) {
-        const sz_argument *field = &argument->fields.items[i];
-
-        if (field->source != SZ_FROM_AGENT || has_closed_field(field)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A whole body that is not made of fields. */
 static sz_body write_value(sz_composer *composer, const sz_argument *argument,
                            sz_json value)
 {
     const sz_tool *tool = composer->tool;
 
-    if (has_closed_field(argument) || tool->body_kind == SZ_BODY_MULTIPART) {
+    if (sz_members_close_any(argument)
+        || tool->body_kind == SZ_BODY_MULTIPART) {
         sz_refuse_value(composer, argument, SZ_INVALID_TYPE,
                         "must be an object of fields.");
     }

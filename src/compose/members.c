@@ -11,8 +11,8 @@ typedef struct rule {
     sz_json supplied;
     sz_str skeleton; /* of its wire name; empty when the agent may use that */
     struct rule *members;
-    bool closes;   /* one of its members has a skeleton */
-    bool supplies; /* one of them is supplied, at any depth */
+    bool has_rules; /* one of its members has a skeleton */
+    bool is_made;   /* when it is left out, or its fill could be evaded */
 } rule;
 
 typedef struct {
@@ -23,6 +23,30 @@ typedef struct {
     sz_buf *scratch;
 } rewriter;
 
+static bool has_member(const sz_argument *holder, bool counts_omitted)
+{
+    for (apr_size_t i = 0; i < holder->fields.count; i++) {
+        const sz_argument *field = &holder->fields.items[i];
+
+        if (field->source == SZ_FROM_AGENT
+                ? has_member(field, counts_omitted)
+                : counts_omitted || sz_is_supplied(field)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sz_members_supply_any(const sz_argument *holder)
+{
+    return has_member(holder, false);
+}
+
+bool sz_members_close_any(const sz_argument *holder)
+{
+    return has_member(holder, true);
+}
+
 static void make_rule(rule *made, sz_composer *composer,
                       const sz_argument *field)
 {
@@ -32,6 +56,9 @@ static void make_rule(rule *made, sz_composer *composer,
         (rule){.field = field,
                .name = sz_str_of(field->name),
                .supplied = sz_supply_value(composer, field),
+               .is_made = field->source == SZ_FROM_AGENT
+                          && (field->types & SZ_JSON_OBJECT)
+                          && sz_members_supply_any(field),
                .members = apr_palloc(pool, field->fields.count * sizeof(rule))};
     if (field->source != SZ_FROM_AGENT || field->fields.count
         || strcmp(field->name, field->wire_name) != 0) {
@@ -42,8 +69,7 @@ static void make_rule(rule *made, sz_composer *composer,
         rule *member = &made->members[i];
 
         make_rule(member, composer, &field->fields.items[i]);
-        made->closes |= member->skeleton.len > 0;
-        made->supplies |= member->supplied.type || member->supplies;
+        made->has_rules |= member->skeleton.len > 0;
     }
 }
 
@@ -85,12 +111,6 @@ static void write_member(rewriter *to, const rule *member, sz_json value)
     }
 }
 
-/* An object that is left out is still made, or its fill could be evaded. */
-static bool is_made_when_absent(const rule *holder)
-{
-    return holder->supplies && (holder->field->types & SZ_JSON_OBJECT);
-}
-
 static void write_object(rewriter *to, const rule *holder, sz_json object)
 {
     sz_json_iter members = sz_json_children(object);
@@ -119,7 +139,7 @@ static void write_object(rewriter *to, const rule *holder, sz_json object)
         const rule *member = &holder->members[i];
 
         if (member->supplied.type
-            || (is_made_when_absent(member)
+            || (member->is_made
                 && !sz_json_member(object, member->field->name).type)) {
             write_member(to, member, member->supplied);
         }
@@ -142,11 +162,10 @@ static void write_value(rewriter *to, const rule *holder, sz_json value)
         }
         sz_end_array(to->out);
     }
-    else if (value.type == SZ_JSON_OBJECT
-             || (is_nothing && is_made_when_absent(holder))) {
+    else if (value.type == SZ_JSON_OBJECT || (is_nothing && holder->is_made)) {
         write_object(to, holder, value);
     }
-    else if (is_nothing || !holder->closes) {
+    else if (is_nothing || !sz_members_close_any(holder->field)) {
         sz_put_raw(to->out, NULL, value.text);
     }
     else {
@@ -165,7 +184,7 @@ sz_json sz_members_apply(sz_composer *composer, const sz_argument *holder,
     rule outermost;
 
     make_rule(&outermost, composer, holder);
-    if (!outermost.closes && !sz_composer_closes_any(composer)) {
+    if (!outermost.has_rules && !sz_composer_closes_any(composer)) {
         return value;
     }
     write_value(&to, &outermost, value);

@@ -10,4 +10,10 @@
 sz_json sz_members_apply(sz_composer *composer, const sz_argument *holder,
                          sz_json value);
 
+/* Whether a member at any depth is filled or constant. */
+bool sz_members_supply_any(const sz_argument *holder);
+
+/* Whether one is that, or omitted. */
+bool sz_members_close_any(const sz_argument *holder);
+
 #endif

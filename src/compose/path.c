@@ -62,7 +62,8 @@ static bool has_shape(sz_str text, sz_str shape)
         if (sz_str_is(wanted, "**")) {
             return true;
         }
-        if (!sz_str_has(wanted, '*') && !sz_str_equals(segment, wanted)) {
+        if (sz_str_is(wanted, "*") ? sz_percent_has_decoded(segment, '/')
+                                   : !sz_str_equals(segment, wanted)) {
             return false;
         }
     }

@@ -20,12 +20,4 @@ sz_slot_use sz_credential_slots_judge(const sz_operation *operation,
  * them, and take a method override out of the body. */
 void sz_credential_slots_close(sz_operation *operation);
 
-/* TEMPORARY */
-static inline const struct sz_slots *
-sz_credential_slots_read(sz_document *document)
-{
-    (void)document;
-    return NULL;
-}
-
 #endif

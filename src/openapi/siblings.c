@@ -15,6 +15,12 @@
 #define ANY_SEGMENTS '\2'
 #define ORDINARY '\3' /* in place of a control character */
 
+/* Where routers differ. */
+enum {
+    DROPS_PARAMETERS = 1 << 0,    /* from ';' on, as servlet containers do */
+    SPLITS_AT_BACKSLASH = 1 << 1, /* as IIS does */
+};
+
 struct sz_siblings {
     sz_names routes; /* of the whole catalog: sorted, and each once */
     const char *own;
@@ -22,57 +28,87 @@ struct sz_siblings {
 
 /* Routes. */
 
-static void fold_beyond_ascii(sz_buf *out, sz_str text)
+static sz_str fold_case(sz_buf *route)
 {
-    while (text.len) {
-        utf8proc_int32_t code;
-        utf8proc_ssize_t len =
-            utf8proc_iterate((const utf8proc_uint8_t *)text.ptr,
-                             (utf8proc_ssize_t)text.len, &code);
-        char *to = sz_buf_reserve(out, sizeof(code));
+    sz_str text = sz_buf_str(route);
+    sz_buf *folded = sz_buf_make(route->pool, text.len);
 
-        code = len > 0 ? utf8proc_tolower(utf8proc_toupper(code)) : ORDINARY;
-        out->len +=
-            (apr_size_t)utf8proc_encode_char(code, (utf8proc_uint8_t *)to);
+    while (text.len) {
+        utf8proc_int32_t code = apr_tolower(*text.ptr);
+        utf8proc_ssize_t len = 1;
+
+        if (apr_isascii(*text.ptr)) {
+            sz_buf_putc(folded, (char)code);
+        }
+        else {
+            len = utf8proc_iterate((const utf8proc_uint8_t *)text.ptr,
+                                   (utf8proc_ssize_t)text.len, &code);
+            code =
+                len > 0 ? utf8proc_tolower(utf8proc_toupper(code)) : ORDINARY;
+
+            char *to = sz_buf_reserve(folded, sizeof(code));
+            folded->len +=
+                (apr_size_t)utf8proc_encode_char(code, (utf8proc_uint8_t *)to);
+        }
         text = sz_str_after(text, len > 0 ? (apr_size_t)len : 1);
     }
+    return sz_buf_str(folded);
+}
+
+/* Bytes that are written only if text follows them, in this order. */
+typedef struct {
+    bool value_end;
+    bool slash;
+    bool value_start;
+} separators;
+
+static void put_after(sz_buf *route, separators *owed, char byte)
+{
+    if (owed->value_end) {
+        sz_buf_putc(route, SZ_SIBLINGS_VALUE_END);
+    }
+    if (owed->slash) {
+        sz_buf_putc(route, '/');
+    }
+    if (owed->value_start) {
+        sz_buf_putc(route, SZ_SIBLINGS_VALUE_START);
+    }
+    *owed = (separators){0};
+    sz_buf_putc(route, byte);
 }
 
 /* Decoded, in lower case, and with no doubled or trailing slash. The control
  * characters that `path` has unencoded are marks, and stay. */
-static sz_str route_of(const char *method, sz_str path, bool drops_parameters,
+static sz_str route_of(const char *method, sz_str path, unsigned reading,
                        apr_pool_t *pool)
 {
-    sz_buf *route = sz_buf_make(pool, strlen(method) + path.len + 1);
-    bool is_ascii = true;
-    bool is_in_parameter = false;
-    bool owes_slash = true;
+    sz_buf *route = sz_buf_make(pool, strlen(method) + path.len);
+    separators owed = {0};
+    bool is_dropped = false;
 
     sz_buf_puts(route, method);
     for (apr_size_t at = 0; at < path.len; at++) {
-        bool is_mark = apr_iscntrl(path.ptr[at]);
+        char written = path.ptr[at];
         int byte = sz_percent_take_decoded(path, &at);
 
-        is_in_parameter |= drops_parameters && byte == ';';
-        if (byte == '/' || byte == '\\') {
-            owes_slash = true;
-            is_in_parameter = false;
+        is_dropped |= (reading & DROPS_PARAMETERS) && byte == ';';
+        if (written == SZ_SIBLINGS_VALUE_START) {
+            owed.value_start = true;
         }
-        else if (!is_in_parameter || is_mark) {
-            sz_buf_puts(route, owes_slash ? "/" : "");
-            owes_slash = false;
-            is_ascii &= apr_isascii(byte);
-            sz_buf_putc(
-                route,
-                (char)(byte < ' ' && !is_mark ? ORDINARY : apr_tolower(byte)));
+        else if (written == SZ_SIBLINGS_VALUE_END) {
+            owed.value_end = true;
+        }
+        else if (byte == '/'
+                 || (byte == '\\' && (reading & SPLITS_AT_BACKSLASH))) {
+            owed.slash = true;
+            is_dropped = false;
+        }
+        else if (!is_dropped) {
+            put_after(route, &owed,
+                      (char)(byte < ' ' && written == '%' ? ORDINARY : byte));
         }
     }
-    if (is_ascii) {
-        return sz_buf_str(route);
-    }
-    sz_buf *folded = sz_buf_make(pool, route->len);
-    fold_beyond_ascii(folded, sz_buf_str(route));
-    return sz_buf_str(folded);
+    return fold_case(route);
 }
 
 static void write_shape(sz_buf *out, const char *shape)
@@ -105,8 +141,8 @@ static const char *keep_route(sz_operation *operation)
         }
     }
     return sz_texts_add(operation->loader->texts,
-                        route_of(operation->tool.method, sz_buf_str(path),
-                                 false, operation->pool))
+                        route_of(operation->tool.method, sz_buf_str(path), 0,
+                                 operation->pool))
         ->bytes;
 }
 
@@ -310,25 +346,39 @@ static bool is_claimed(const struct sz_siblings *siblings, sz_str route,
     return false;
 }
 
+/* Rails and older Spring take a format off the path. */
+static bool is_claimed_without_format(const struct sz_siblings *siblings,
+                                      sz_str route, apr_pool_t *pool)
+{
+    static const char *const formats[] = {".json", ".xml"};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(formats); i++) {
+        if (sz_ascii_ends(route, formats[i])
+            && !sz_ascii_ends(sz_str_of(siblings->own), formats[i])) {
+            route.len -= strlen(formats[i]);
+            return is_claimed(siblings, route, pool);
+        }
+    }
+    return false;
+}
+
 bool sz_siblings_claim(const sz_tool *tool, sz_str path, bool has_semicolon,
                        apr_pool_t *pool)
 {
-    /* Rails and older Spring take these off the path. */
-    static const char *const formats[] = {".json", ".xml"};
-    const struct sz_siblings *siblings = tool->siblings;
-    sz_str route = route_of(tool->method, path, false, pool);
+    unsigned doubts =
+        (has_semicolon ? DROPS_PARAMETERS : 0)
+        | (sz_percent_has_decoded(path, '\\') ? SPLITS_AT_BACKSLASH : 0);
 
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(formats); i++) {
-        sz_str bare = {route.ptr, route.len - strlen(formats[i])};
+    for (unsigned reading = 0; reading <= doubts; reading++) {
+        if (reading & ~doubts) {
+            continue;
+        }
+        sz_str route = route_of(tool->method, path, reading, pool);
 
-        if (sz_ascii_ends(route, formats[i])
-            && !sz_ascii_ends(sz_str_of(siblings->own), formats[i])
-            && is_claimed(siblings, bare, pool)) {
+        if (is_claimed(tool->siblings, route, pool)
+            || is_claimed_without_format(tool->siblings, route, pool)) {
             return true;
         }
     }
-    return is_claimed(siblings, route, pool)
-           || (has_semicolon
-               && is_claimed(siblings, route_of(tool->method, path, true, pool),
-                             pool));
+    return false;
 }

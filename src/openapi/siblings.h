@@ -19,7 +19,8 @@
 void sz_siblings_find(sz_loader *loader, const apr_array_header_t *operations);
 
 /* Whether a common router could give this encoded path to a sibling: one that
- * matches it, and does not match every path of the tool. */
+ * matches it, and does not match every path of the tool. `has_semicolon` tells
+ * that a value has one. */
 bool sz_siblings_claim(const sz_tool *tool, sz_str path, bool has_semicolon,
                        apr_pool_t *pool);
 

@@ -75,6 +75,9 @@ static sz_tool describe_tool(sz_str letters, apr_pool_t *pool)
         sz_argument argument =
             describe_argument(names[i], letters.ptr + 3 * i + 1);
 
+        /* In any other body, a file would change the media type. */
+        argument.is_file &= tool.body_kind == SZ_BODY_MULTIPART
+                            || tool.body_kind == SZ_BODY_RAW;
         arguments[tool.arguments.count++] = argument;
         if (argument.place == SZ_IN_PATH) {
             tool.path = apr_pstrcat(pool, tool.path, "/{", names[i], "}", NULL);

@@ -129,9 +129,8 @@ TEST(writes_multipart)
         PART("meta"),
         PART("list", .media_type = "application/json"),
         ARGUMENT("csv", SZ_IN_BODY_FIELD, .style = SZ_STYLE_FORM),
-        PART("photo", A_FILE, .media_type = "image/png, image/jpeg"),
-        PART("docs", .is_file = 1, .types = SZ_JSON_ARRAY,
-             .media_type = "*/*")};
+        PART("photo", A_FILE, .media_type = "image/png"),
+        PART("docs", .is_file = 1, .types = SZ_JSON_ARRAY)};
     sz_tool tool = tool_of("/", LIST_OF(arguments), SZ_BODY_MULTIPART);
 
     assert_parts(

@@ -44,8 +44,7 @@ TEST(a_template_makes_a_tool)
     add_tool("post", "POST", "/orders");
     assert_builds();
     assert_json(card("get"), "{'name':'get','description':'Say \\'it\\'',"
-                             "'parameters':'id: integer (required), expand: "
-                             "string, text: string'}");
+                             "'parameters':'id: integer, expand?, text?'}");
     assert_string_equal(tool("get")->method, "GET");
     assert_string_equal(tool("get")->path, "/orders/{id}");
     assert_string_equal(tool("get")->fixed_query, "v=2");
@@ -190,7 +189,7 @@ TEST(a_free_form_body_takes_a_member_by_its_full_name)
         argument(tool("a")->arguments.items->fields, "owner")->source,
         SZ_FROM_FILL);
     /* An array has no member to fill. */
-    assert_string_equal(parameters("a"), "body: object");
+    assert_string_equal(parameters("a"), "body: object|array");
 }
 
 TEST(the_extension_curates)
@@ -201,7 +200,7 @@ TEST(the_extension_curates)
                   "{name: v, hidden: {kind: constant, value: 2.50}}, "
                   "{name: debug, hidden: {kind: omit}}]}"));
     assert_json(card("n"), "{'name':'n','description':'New','parameters':"
-                           "'text: any, id: string (required)'}");
+                           "'id, text?: any'}");
     assert_json(input("n", "text"), "{'description':'Words'}");
     assert_string_equal(join(tool("n")->tags), "a|b");
     assert_string_equal(join(tool("n")->search_terms), "buy");

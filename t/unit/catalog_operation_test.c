@@ -84,7 +84,7 @@ TEST(paths_may_be_written_as_a_router_has_them)
     assert_string_equal(tool("t")->path, "/{id}/{n}/{dc:title}");
     assert_null(tool("t")->fixed_query);
     assert_like(parameters("t"),
-                "id: integer (required), n: *, dc:title: *, q: any");
+                "id: integer (required), n: *, dc_title: *, q: any");
 }
 
 TEST(parameters_keep_order_style_and_wire_name)

@@ -76,7 +76,8 @@ TEST(closes_a_member_of_a_whole_body)
         body[0].types = SZ_JSON_OBJECT;
         assert_body("{`body`:`{\\`tenant_kind\\`:1}`}", "unknown_argument");
         body[0].types = 0;
-        assert_body("{`body`:[{`tenant_kind`:1}]}", "invalid_type");
+        assert_body("{`body`:[{`tenant_kind`:1}]}",
+                    kind == SZ_BODY_JSON ? "unknown_argument" : "invalid_type");
         assert_body("{`body`:{},`body`:{}}", "invalid_type");
     }
     tool = tool_of("/", LIST_OF(body), SZ_BODY_JSON);

@@ -116,6 +116,7 @@ my $httpd = Sezzlee::Httpd->start(modules => [qw(proxy proxy_http)], config => <
     <Location /mcp>
         SetHandler sezzlee
         SezzleeOpenAPI $document /api
+        SezzleeArgument * v allow=encoded-slash,semicolon
     </Location>
     CONF
 my $client = $httpd->client;
@@ -129,7 +130,7 @@ for my $case (@cases) {
     }
     is_deeply \@decoded, \@sent, $case->{name};
 }
-is $client->invoke($_)->{status}, 400, "the validator of $_ refuses a missing value"
-    for qw(deep form);
+is $client->post($_)->{status}, 400, "the validator of $_ refuses a missing value"
+    for qw(/api/exegesis/deep /api/express/query_string);
 
 done_testing;
