@@ -85,7 +85,7 @@ static const char *const wordings[SZ_OUTCOME_COUNT][2] = {
                           " Tell the server's operator, with the reference."},
 };
 
-static const char *own_message(sz_outcome outcome, const sz_tool *tool,
+static const char *own_message(sz_outcome outcome, const sz_request *request,
                                const sz_response *response, apr_pool_t *pool)
 {
     const char *advice = wordings[outcome][1];
@@ -100,10 +100,15 @@ static const char *own_message(sz_outcome outcome, const sz_tool *tool,
         advice = " The caller is authenticated but not permitted to perform "
                  "this operation.";
     }
+    else if (status == 401 && request->swap && !response->is_from_httpd) {
+        advice = " The API refused the credential that this server holds for "
+                 "the user. Signing in again does not help: tell the user.";
+    }
     else if (status == 413 || status == 414 || status == 431) {
         advice = " It is too large: send less in one call.";
     }
-    else if (may_have_taken_effect(response) && !is_safe_to_repeat(tool)) {
+    else if (may_have_taken_effect(response)
+             && !is_safe_to_repeat(request->tool)) {
         advice = CHECK_FIRST;
     }
     return apr_psprintf(pool, "%s (%d).%s", wordings[outcome][0], status,
@@ -200,10 +205,9 @@ void sz_failure_write_status(sz_answer *answer, const sz_request *request,
     sz_answer_error(
         answer,
         &(sz_error){.outcome = outcome,
-                    .message = complaint.message
-                                   ? complaint.message
-                                   : own_message(outcome, request->tool,
-                                                 response, pool),
+                    .message = complaint.message ? complaint.message
+                                                 : own_message(outcome, request,
+                                                               response, pool),
                     .status = response->status,
                     .is_retryable = is_passing
                                     && (is_safe_to_repeat(request->tool)
