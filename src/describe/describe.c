@@ -6,6 +6,7 @@
 #include "base/json_put.h"
 #include "base/json_write.h"
 #include "base/utf8.h"
+#include "describe/prose.h"
 #include "describe/render.h"
 #include "describe/returns.h"
 #include "openapi/definition.h"
@@ -13,11 +14,11 @@
 /* Enough for the members of fixed size, and every note. */
 #define FRAME_BYTES 640
 
-/* What a definition aims at, which is about 900 tokens. An input schema keeps
- * its whole structure at any size that the budget allows. */
-#define COMFORTABLE_BYTES 3600
-#define LEAST_RETURNS_BYTES 200
-#define MOST_RETURNS_BYTES 900
+/* A description and an input schema of more, about 700 tokens, give up prose.
+ * The schema keeps its whole structure at any size that the budget allows. */
+#define COMFORTABLE_BYTES 3200
+
+#define RETURNS_BYTES 900
 
 /* Clients put a prefix such as "mcp__shop__" within a limit of 60 or 64. */
 #define LONGEST_LISTED_NAME 48
@@ -130,35 +131,44 @@ static void put_closing_members(sz_buf *out, const sz_tool *tool)
     }
 }
 
-/* A long input schema gives up prose, and nothing that a call must obey. */
-static void fit_comfortable_input(draft *parts)
+static apr_size_t spare_bytes(const draft *parts)
 {
-    apr_size_t room = smaller(room_for_input(parts), COMFORTABLE_BYTES);
-    apr_size_t len;
+    apr_size_t used = parts->input->len + parts->description.len;
 
+    return COMFORTABLE_BYTES - smaller(used, COMFORTABLE_BYTES);
+}
+
+/* The markup of the description goes first. */
+static void fit_comfortably(draft *parts)
+{
     fit_input(parts, SZ_RENDER_EXACT);
-    len = parts->input->len;
-    if (len <= room && !parts->notes->len) {
+    if (!spare_bytes(parts)) {
+        sz_buf *plain = sz_buf_make(parts->pool, parts->description.len);
+
+        sz_prose_write_plain(plain, parts->description);
+        parts->description = sz_buf_str(plain);
+    }
+    if (spare_bytes(parts) && !parts->notes->len) {
         return;
     }
+    apr_size_t exact_len = parts->input->len;
+
     parts->input->len = parts->notes->len = 0;
     fit_input(parts, SZ_RENDER_TERSE);
-    if (parts->input->len != len) {
-        sz_buf_puts(parts->notes, " (Descriptions of arguments are cut; "
-                                  "output: true has them whole.)");
+    if (parts->input->len != exact_len) {
+        sz_buf_puts(
+            parts->notes,
+            " (The input schema is abridged; output: true has it whole.)");
     }
 }
 
 static void put_returns(sz_buf *out, const draft *parts)
 {
-    apr_size_t used = parts->input->len + parts->description.len;
-    apr_size_t spare = COMFORTABLE_BYTES - smaller(used, COMFORTABLE_BYTES);
-    sz_buf *outline = sz_buf_make(parts->pool, MOST_RETURNS_BYTES);
+    sz_buf *outline = sz_buf_make(parts->pool, RETURNS_BYTES);
     apr_size_t start = out->len;
 
-    sz_returns_write(outline, parts->definition->output.schema,
-                     smaller(LEAST_RETURNS_BYTES + spare, MOST_RETURNS_BYTES),
-                     parts->pool);
+    sz_returns_write(outline, parts->definition->output.schema, RETURNS_BYTES,
+                     spare_bytes(parts) > RETURNS_BYTES / 2, parts->pool);
     if (outline->len) {
         sz_put_str(out, "returns", sz_buf_str(outline));
     }
@@ -172,7 +182,7 @@ void sz_put_definition(sz_buf *out, const sz_tool *tool, apr_size_t budget,
 {
     draft parts = start_draft(tool, budget, scratch_pool);
 
-    fit_comfortable_input(&parts);
+    fit_comfortably(&parts);
     fit_description(&parts);
     put_draft(out, tool->name, &parts);
     if (tool->definition->output.schema) {

@@ -20,20 +20,26 @@ static const char *const block_tags[] = {
     "p",  "br", "div", "li", "ul", "ol",    "h1",       "h2",  "h3",
     "h4", "tr", "td",  "th", "hr", "table", "fullname", "pre", "note"};
 
-/* The length of `text` up to and with the first `close` in `limit` bytes, or
- * 0. */
-static apr_size_t length_through(sz_str text, char close, apr_size_t limit)
+/* The length of the bracketed part that `text` starts with; 0 when it does not
+ * close within `limit` bytes. */
+static apr_size_t bracketed_length(sz_str text, const char brackets[2],
+                                   apr_size_t limit)
 {
-    const char *end =
-        memchr(text.ptr, close, text.len < limit ? text.len : limit);
+    int depth = 0;
 
-    return end ? (apr_size_t)(end - text.ptr) + 1 : 0;
+    for (apr_size_t at = 0; at < text.len && at < limit; at++) {
+        depth += (text.ptr[at] == brackets[0]) - (text.ptr[at] == brackets[1]);
+        if (depth <= 0) {
+            return at ? at + 1 : 0;
+        }
+    }
+    return 0;
 }
 
 /* The length of the HTML tag that `text` starts with, or 0. */
 static apr_size_t tag_length(sz_str text, bool *is_block)
 {
-    apr_size_t len = length_through(text, '>', LONGEST_TAG);
+    apr_size_t len = bracketed_length(text, "<>", LONGEST_TAG);
     sz_str name = {text.ptr + (len && text.ptr[1] == '/' ? 2 : 1), 0};
 
     while (len && sz_ascii_is_alnum(name.ptr[name.len])) {
@@ -46,13 +52,9 @@ static apr_size_t tag_length(sz_str text, bool *is_block)
 /* The length of the "[label](address)" that `text` starts with, or 0. */
 static apr_size_t link_length(sz_str text, sz_str *label)
 {
-    apr_size_t len = length_through(text, ']', LONGEST_LINK);
-    sz_str rest = sz_str_after(text, len);
-
-    if (!len || !sz_ascii_starts(rest, "(")) {
-        return 0;
-    }
-    apr_size_t address = length_through(rest, ')', LONGEST_LINK);
+    apr_size_t len = bracketed_length(text, "[]", LONGEST_LINK);
+    apr_size_t address =
+        len ? bracketed_length(sz_str_after(text, len), "()", LONGEST_LINK) : 0;
 
     *label = (sz_str){text.ptr + 1, len - 2};
     return address ? len + address : 0;

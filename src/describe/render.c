@@ -16,6 +16,10 @@
 /* Past this, a schema that is used again and again is better said once. */
 #define LARGEST_INLINED 65536
 
+/* Some documents set such a limit on every string, which a call seldom nears.
+ */
+#define REMOTE_MAX_LENGTH 4096
+
 typedef enum {
     NAME_NONE,
     NAME_CYCLES,
@@ -94,6 +98,13 @@ static void put_use(renderer *state, const sz_edge *use)
     }
 }
 
+static bool is_worth_its_words(sz_json key, sz_json value)
+{
+    return !sz_json_string_is(key, "title")
+           && !(sz_json_string_is(key, "maxLength")
+                && sz_json_integer(value) >= REMOTE_MAX_LENGTH);
+}
+
 static void put_constraints(renderer *state, const sz_text *constraints)
 {
     if (state->rendering == SZ_RENDER_EXACT) {
@@ -107,7 +118,7 @@ static void put_constraints(renderer *state, const sz_text *constraints)
     sz_json value;
 
     while (sz_json_next(&members, &key, &value)) {
-        if (!sz_json_string_is(key, "title")) {
+        if (is_worth_its_words(key, value)) {
             sz_put_name(state->out, sz_json_string(state->pool, key));
             sz_put_raw(state->out, NULL, value.text);
         }

@@ -7,7 +7,8 @@
 
 typedef enum {
     SZ_RENDER_EXACT,
-    /* Descriptions are cut to their start, and titles left out. */
+    /* Descriptions are cut to their start. Titles, and length limits of
+     * thousands of characters, are left out. */
     SZ_RENDER_TERSE,
     /* What every common client takes in a tool list, with no $ref. It admits
      * all that the exact form does. */

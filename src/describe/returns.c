@@ -145,7 +145,7 @@ static node make_node(const sz_text *name, const sz_schema *schema,
  * room is left, as for the items of a page. */
 static apr_array_header_t *choose_nodes(const sz_schema *schema,
                                         const apr_size_t whole_room,
-                                        apr_pool_t *pool)
+                                        bool is_deep, apr_pool_t *pool)
 {
     apr_array_header_t *nodes = apr_array_make(pool, 64, sizeof(node));
     apr_size_t room = whole_room;
@@ -155,11 +155,11 @@ static apr_array_header_t *choose_nodes(const sz_schema *schema,
         node *parent = node_at(nodes, i);
         apr_size_t left = room;
         int count = count_fitting(parent, &left);
+        bool is_whole = count == parent->shape.fields->nelts;
+        bool is_early = room >= whole_room * 3 / 4;
 
         parent->like = parent->shape.fields->nelts ? find_like(nodes, i) : NULL;
-        if (parent->like
-            || (count < parent->shape.fields->nelts
-                && room < whole_room * 3 / 4)) {
+        if (parent->like || !(is_early || (is_deep && is_whole))) {
             continue;
         }
         room = left;
@@ -212,9 +212,10 @@ static void write_node(sz_buf *out, const apr_array_header_t *nodes,
 }
 
 void sz_returns_write(sz_buf *out, const sz_schema *schema, apr_size_t room,
-                      apr_pool_t *scratch_pool)
+                      bool is_deep, apr_pool_t *scratch_pool)
 {
-    const apr_array_header_t *nodes = choose_nodes(schema, room, scratch_pool);
+    const apr_array_header_t *nodes =
+        choose_nodes(schema, room, is_deep, scratch_pool);
 
     if (node_at(nodes, 0)->shape.fields->nelts) {
         write_node(out, nodes, node_at(nodes, 0));

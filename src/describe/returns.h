@@ -20,8 +20,9 @@ const sz_schema *sz_schema_without_null(const sz_schema *schema);
 
 /* Append an outline such as "[{id owner{id login} tags[] user=owner}]", the
  * upper levels first, in about `room` bytes; nothing when the schema does not
- * even tell a type. */
+ * even tell a type. Unless `is_deep`, objects are opened only until a quarter
+ * of the room is used. */
 void sz_returns_write(sz_buf *out, const sz_schema *schema, apr_size_t room,
-                      apr_pool_t *scratch_pool);
+                      bool is_deep, apr_pool_t *scratch_pool);
 
 #endif

@@ -40,7 +40,7 @@ TEST(a_card_has_the_first_sentences_in_plain_words)
 {
     static const char *const cases[][2] = {
         {"<p>Pay a <code>Bill</code>.</p><p>Now.</p>", "Pay a Bill. Now."},
-        {"See [the guide](https://example.com/a.b) first",
+        {"See [the guide](https://example.com/a_(b)) first",
          "See the guide first"},
         {"Send Bearer <token> if a < b", "Send Bearer <token> if a < b"},
         {"Set a code, e.g. the one of U.S. dollars, as the currency of a shop. "
@@ -133,7 +133,8 @@ TEST(a_long_input_gives_up_only_its_prose)
 {
     load(answering(
         CAT("{properties: {",
-            repeat("f@: {type: integer, title: T, minimum: 1, description: "
+            repeat("f@: {type: integer, title: T, maxLength: 5000, minimum: 1, "
+                   "description: "
                    "'What it is. And then a long tale of all the ways in which "
                    "it may be used.'},",
                    60),
