@@ -1,5 +1,7 @@
 #include "visibility/match/automaton.h"
 
+#include <stddef.h>
+
 #include "visibility/match/path_template.h"
 
 #define MAX_TERMS 8192
@@ -25,12 +27,21 @@ typedef struct {
     apr_size_t kind; /* as wide as a pointer, so that no padding is hashed */
 } term_shape;
 
+/* The states that the texts of a template lead to. */
+typedef struct {
+    sz_automaton *automaton;
+    int count;
+    bool overflowed;
+    sz_regex_term *items[MAX_STATES];
+} states;
+
 struct sz_regex_term {
     term_shape is;
     unsigned id;
     bool accepts_empty;
     bool looks_ahead;
-    sz_regex_term **next; /* by byte class */
+    sz_regex_term **next;      /* by byte class */
+    const states **after_hole; /* by kind; each is cut off after its items */
 };
 
 static bool accepts_empty(const term_shape *shape)
@@ -106,8 +117,14 @@ static void refine_classes(sz_automaton *automaton, const sz_bytes *bytes)
 sz_regex_term *sz_regex_term_bytes(sz_automaton *automaton,
                                    const sz_bytes *bytes)
 {
-    refine_classes(automaton, bytes);
-    return intern(automaton, (term_shape){.bytes = *bytes, .kind = BYTES});
+    unsigned count = apr_hash_count(automaton->terms);
+    sz_regex_term *term =
+        intern(automaton, (term_shape){.bytes = *bytes, .kind = BYTES});
+
+    if (term->id == count) {
+        refine_classes(automaton, bytes);
+    }
+    return term;
 }
 
 sz_automaton *sz_automaton_make(apr_pool_t *pool)
@@ -131,7 +148,9 @@ sz_regex_term *sz_regex_term_then(sz_automaton *automaton, sz_regex_term *first,
     if (first == automaton->nothing || second == automaton->empty_text) {
         return first;
     }
-    if (second == automaton->nothing || first == automaton->empty_text) {
+    if (second == automaton->nothing || first == automaton->empty_text
+        || (second == automaton->any_text && first->accepts_empty
+            && !first->looks_ahead)) {
         return second;
     }
     if (first->is.kind == THEN) {
@@ -278,14 +297,6 @@ static sz_regex_term *after(sz_automaton *automaton, sz_regex_term *term,
     return *next;
 }
 
-/* The states that the texts of a template lead to. */
-typedef struct {
-    sz_automaton *automaton;
-    int count;
-    bool overflowed;
-    sz_regex_term *items[MAX_STATES];
-} states;
-
 static void add_state(states *set, sz_regex_term *term)
 {
     for (int i = 0; i < set->count; i++) {
@@ -345,13 +356,21 @@ static void add_successors(states *set, sz_regex_term *term, sz_samples bytes)
     }
 }
 
+/* Moves the states into `items`, and returns how many there were. */
+static int take_all(states *set, sz_regex_term **items)
+{
+    int count = set->count;
+
+    memcpy(items, set->items, (apr_size_t)count * sizeof(void *));
+    set->count = 0;
+    return count;
+}
+
 static void read_one(states *set, sz_samples bytes)
 {
     sz_regex_term *before[MAX_STATES];
-    int count = set->count;
+    int count = take_all(set, before);
 
-    memcpy(before, set->items, (apr_size_t)count * sizeof(void *));
-    set->count = 0;
     for (int i = 0; i < count; i++) {
         add_successors(set, before[i], bytes);
     }
@@ -367,12 +386,7 @@ static void read_many(states *set, sz_samples bytes)
 
 static void read_byte(states *set, unsigned char byte)
 {
-    if (set->count == 1) {
-        set->items[0] = after(set->automaton, set->items[0], byte);
-    }
-    else {
-        read_one(set, (sz_samples){1, &byte});
-    }
+    read_one(set, (sz_samples){1, &byte});
 }
 
 static void add_states(states *set, const states *more)
@@ -430,7 +444,7 @@ static void read_fraction_and_exponent(states *set)
     add_states(set, &longer);
 }
 
-static void read_hole(states *set, sz_hole_kind kind)
+static void read_values(states *set, sz_hole_kind kind)
 {
     if (kind == SZ_HOLE_ANY) {
         read_many(set, set->automaton->all_bytes);
@@ -450,16 +464,69 @@ static void read_hole(states *set, sz_hole_kind kind)
     }
 }
 
-static bool is_settled(const states *set)
+/* The many paths of an API put the same few states before their holes. */
+static const states *after_hole(sz_automaton *automaton, sz_regex_term *term,
+                                sz_hole_kind kind)
 {
-    return set->count == 1
-           && (set->items[0] == set->automaton->nothing
-               || set->items[0] == set->automaton->any_text);
+    if (!term->after_hole) {
+        term->after_hole =
+            apr_pcalloc(automaton->pool, SZ_HOLE_KIND_COUNT * sizeof(states *));
+    }
+
+    const states **known = &term->after_hole[kind - SZ_HOLE_SEGMENT];
+
+    if (!*known) {
+        states set = {.automaton = automaton, .count = 1, .items = {term}};
+
+        read_values(&set, kind);
+        *known = apr_pmemdup(automaton->pool, &set,
+                             offsetof(states, items)
+                                 + (apr_size_t)set.count * sizeof(void *));
+    }
+    return *known;
+}
+
+static void read_hole(states *set, sz_hole_kind kind)
+{
+    sz_regex_term *before[MAX_STATES];
+    int count = take_all(set, before);
+
+    for (int i = 0; i < count; i++) {
+        add_states(set, after_hole(set->automaton, before[i], kind));
+    }
+}
+
+static bool is_settled(const sz_automaton *automaton, const sz_regex_term *term)
+{
+    return term == automaton->nothing || term == automaton->any_text;
+}
+
+/* Nearly all of a build's time is spent in this loop. */
+static sz_regex_term *after_text(sz_automaton *automaton, sz_regex_term *term,
+                                 sz_str text)
+{
+    for (apr_size_t i = 0; i < text.len && !is_settled(automaton, term); i++) {
+        unsigned char byte = (unsigned char)text.ptr[i];
+        sz_regex_term *next =
+            term->next ? term->next[automaton->class_of[byte]] : NULL;
+
+        term = next ? next : after(automaton, term, byte);
+    }
+    return term;
+}
+
+static void read_text(states *set, sz_str text)
+{
+    int count = set->count;
+
+    set->count = 0;
+    for (int i = 0; i < count; i++) {
+        add_state(set, after_text(set->automaton, set->items[i], text));
+    }
 }
 
 sz_coverage sz_automaton_match(sz_automaton *automaton, const char *template)
 {
-    const char *hole = sz_hole_find(template);
     int accepted = 0;
     states set;
 
@@ -470,22 +537,25 @@ sz_coverage sz_automaton_match(sz_automaton *automaton, const char *template)
     set.count = 1;
     set.overflowed = false;
     set.items[0] = automaton->start;
-    while (*template && !is_settled(&set)) {
-        if (template == hole) {
-            read_hole(&set, sz_hole_kind_of(hole));
+    while (*template
+           && !(set.count == 1 && is_settled(automaton, set.items[0]))) {
+        sz_str head = sz_template_head(template);
+
+        read_text(&set, head);
+        template += head.len;
+        if (*template) {
+            read_hole(&set, sz_hole_kind_of(template));
             template += SZ_HOLE_LEN;
-            hole = sz_hole_find(template);
-        }
-        else {
-            read_byte(&set, (unsigned char)*template ++);
         }
     }
     for (int i = 0; i < set.count; i++) {
         accepted += set.items[i]->accepts_empty;
     }
-    if (automaton->gave_up || set.overflowed
-        || (accepted && accepted < set.count)) {
+    if (automaton->gave_up || set.overflowed) {
         return SZ_MAYBE;
     }
-    return accepted ? SZ_ALWAYS : SZ_NEVER;
+    if (!accepted) {
+        return SZ_NEVER;
+    }
+    return accepted == set.count && !automaton->is_loose ? SZ_ALWAYS : SZ_MAYBE;
 }

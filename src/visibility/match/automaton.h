@@ -48,7 +48,8 @@ typedef struct {
     sz_regex_term *empty_text;
     sz_regex_term *any_text;
     sz_regex_term *start;
-    bool gave_up; /* too large, or not regular: every answer is SZ_MAYBE */
+    bool gave_up;  /* too large, or not read: every answer is SZ_MAYBE */
+    bool is_loose; /* it has more texts than the pattern: none is SZ_ALWAYS */
     unsigned char class_of[256]; /* bytes that no term tells apart */
     unsigned class_count;
     sz_samples digits;

@@ -2,16 +2,65 @@
 
 #include "apr_lib.h"
 
+#include "base/buf.h"
+
+#define INDEX_AT (SZ_HOLE_LEN - 3)
+
 const char *sz_hole_make(apr_pool_t *pool, sz_hole_kind kind, unsigned index)
 {
     return apr_psprintf(pool, SZ_HOLE_MARK "%c%03u", kind, index % 1000);
 }
 
+static bool is_hole(const char *mark)
+{
+    return strspn(mark, "0123456789") >= SZ_HOLE_LEN
+           && sz_hole_kind_of(mark) >= SZ_HOLE_SEGMENT
+           && sz_hole_kind_of(mark) < SZ_HOLE_SEGMENT + SZ_HOLE_KIND_COUNT;
+}
+
 const char *sz_hole_find(const char *template)
 {
-    const char *hole = strstr(template, SZ_HOLE_MARK);
+    const char *mark = strstr(template, SZ_HOLE_MARK);
 
-    return hole && strnlen(hole, SZ_HOLE_LEN) == SZ_HOLE_LEN ? hole : NULL;
+    while (mark && !is_hole(mark)) {
+        mark = strstr(mark + 1, SZ_HOLE_MARK);
+    }
+    return mark;
+}
+
+sz_str sz_template_head(const char *template)
+{
+    const char *hole = sz_hole_find(template);
+
+    return hole ? (sz_str){template, (apr_size_t)(hole - template)}
+                : sz_str_of(template);
+}
+
+const char *sz_template_fill(apr_pool_t *pool, const char *template,
+                             sz_names values)
+{
+    const char *hole = sz_hole_find(template);
+
+    if (!hole) {
+        return template;
+    }
+
+    sz_buf *text = sz_buf_make(pool, strlen(template) + 64);
+
+    for (; hole; hole = sz_hole_find(template)) {
+        apr_size_t index = 0;
+
+        for (apr_size_t i = INDEX_AT; i < SZ_HOLE_LEN; i++) {
+            index = 10 * index + (apr_size_t)(hole[i] - '0');
+        }
+        sz_buf_add(text, (sz_str){template, (apr_size_t)(hole - template)});
+        sz_buf_puts(text, index && index <= values.count
+                              ? values.items[index - 1]
+                              : SZ_ANY_TEXT);
+        template = hole + SZ_HOLE_LEN;
+    }
+    sz_buf_puts(text, template);
+    return sz_buf_cstr(text);
 }
 
 bool sz_template_has(const char *template, sz_hole_kind kind)

@@ -6,7 +6,24 @@
 #include "base/ascii.h"
 #include "base/buf.h"
 
+#define RECENT_COUNT 8
 #define REGEX_SYNTAX "\\^$.|?*+()[]{}"
+
+struct sz_subject {
+    const char *template;
+    unsigned number; /* from 1 */
+};
+
+/* A pattern's automaton and its latest answers: the walks of one tool ask for
+ * the same few again and again. */
+typedef struct {
+    const sz_pattern *pattern;
+    sz_automaton *automaton;
+    struct {
+        unsigned subject;
+        sz_coverage match;
+    } recent[RECENT_COUNT];
+} compiled;
 
 static bool is_regex(sz_pattern_kind kind)
 {
@@ -185,36 +202,74 @@ static const char *as_regex(apr_pool_t *pool, const sz_pattern *pattern)
     }
 }
 
-static sz_automaton *automaton_of(sz_matcher *matcher,
-                                  const sz_pattern *pattern)
+sz_matcher sz_matcher_make(apr_pool_t *pool)
 {
-    apr_pool_t *pool = matcher->pool;
-    sz_automaton *automaton =
-        apr_hash_get(matcher->automata, &pattern, sizeof(void *));
-
-    if (!automaton) {
-        automaton =
-            sz_automaton_of_regex(pool, as_regex(pool, pattern),
-                                  pattern->kind == SZ_PATTERN_CASELESS_REGEX);
-        apr_hash_set(matcher->automata,
-                     apr_pmemdup(pool, &pattern, sizeof(void *)),
-                     sizeof(void *), automaton);
-    }
-    return automaton;
+    return (sz_matcher){pool, apr_hash_make(pool), apr_hash_make(pool), NULL};
 }
 
-sz_str sz_template_head(const char *template)
+static compiled *compile(sz_matcher *matcher, const sz_pattern *pattern)
 {
-    const char *hole = sz_hole_find(template);
+    apr_pool_t *pool = matcher->pool;
+    compiled *known = apr_hash_get(matcher->automata, &pattern, sizeof(void *));
 
-    return hole ? (sz_str){template, (apr_size_t)(hole - template)}
-                : sz_str_of(template);
+    if (!known) {
+        known = apr_pcalloc(pool, sizeof(*known));
+        known->pattern = pattern;
+        known->automaton =
+            sz_automaton_of_regex(pool, as_regex(pool, pattern),
+                                  pattern->kind == SZ_PATTERN_CASELESS_REGEX);
+        apr_hash_set(matcher->automata, &known->pattern, sizeof(void *), known);
+    }
+    return known;
+}
+
+static unsigned number_of(sz_matcher *matcher, const char *template)
+{
+    const struct sz_subject *subject = matcher->last_subject;
+
+    if (!subject || strcmp(subject->template, template) != 0) {
+        subject =
+            apr_hash_get(matcher->subjects, template, APR_HASH_KEY_STRING);
+    }
+    if (!subject) {
+        struct sz_subject fresh = {apr_pstrdup(matcher->pool, template),
+                                   apr_hash_count(matcher->subjects) + 1};
+
+        subject = apr_pmemdup(matcher->pool, &fresh, sizeof(fresh));
+        apr_hash_set(matcher->subjects, subject->template, APR_HASH_KEY_STRING,
+                     subject);
+    }
+    matcher->last_subject = subject;
+    return subject->number;
+}
+
+static sz_coverage test_one(const sz_pattern *pattern, const char *text)
+{
+    return sz_pattern_test(pattern, text) ? SZ_ALWAYS : SZ_NEVER;
+}
+
+static sz_coverage run(const compiled *known, const char *template,
+                       bool has_holes)
+{
+    sz_automaton *automaton = known->automaton;
+    sz_coverage match = sz_automaton_match(automaton, template);
+
+    /* Even on one text, the automaton is many times faster than PCRE. */
+    if (!has_holes) {
+        return match == SZ_MAYBE ? test_one(known->pattern, template) : match;
+    }
+    if (match == SZ_MAYBE || automaton->start == automaton->any_text) {
+        return match;
+    }
+    /* httpd's own matcher has the last word on the one text it can try. */
+    return test_one(known->pattern, template) == match ? match : SZ_MAYBE;
 }
 
 sz_coverage sz_pattern_match(sz_matcher *matcher, const sz_pattern *pattern,
                              const char *template)
 {
     sz_str head = sz_template_head(template);
+    bool has_holes = template[head.len] != '\0';
 
     if (!sz_pattern_may_follow(pattern, head)) {
         return SZ_NEVER;
@@ -222,20 +277,31 @@ sz_coverage sz_pattern_match(sz_matcher *matcher, const sz_pattern *pattern,
     if (is_regex(pattern->kind) && !pattern->regex) {
         return SZ_MAYBE;
     }
-
-    sz_coverage sample =
-        sz_pattern_test(pattern, template) ? SZ_ALWAYS : SZ_NEVER;
-
-    if (!template[head.len]
-        || (pattern->kind <= SZ_PATTERN_PATH
-            && pattern->prefix.len < head.len)) {
-        return sample;
+    if (!is_regex(pattern->kind)
+        && (!has_holes
+            || (pattern->kind <= SZ_PATTERN_PATH
+                && pattern->prefix.len < head.len))) {
+        return test_one(pattern, template);
     }
-    /* httpd's own matcher has the last word on the one text it can try. */
-    return sz_automaton_match(automaton_of(matcher, pattern), template)
-                   == sample
-               ? sample
-               : SZ_MAYBE;
+
+    compiled *known = compile(matcher, pattern);
+    unsigned subject = number_of(matcher, template);
+    unsigned slot = subject % RECENT_COUNT;
+
+    if (known->recent[slot].subject != subject) {
+        known->recent[slot].subject = subject;
+        known->recent[slot].match = run(known, template, has_holes);
+    }
+    return known->recent[slot].match;
+}
+
+bool sz_pattern_is_exact(sz_matcher *matcher, const sz_pattern *pattern,
+                         const char *template)
+{
+    const sz_automaton *automaton = compile(matcher, pattern)->automaton;
+
+    return !automaton->gave_up && !automaton->is_loose
+           && !sz_template_has(template, SZ_HOLE_ANY);
 }
 
 void sz_captures_fill(sz_captures *captures, const char *text)

@@ -43,17 +43,28 @@ static inline bool sz_pattern_may_follow(const sz_pattern *pattern, sz_str head)
     return memcmp(head.ptr, pattern->prefix.ptr, len) == 0;
 }
 
-/* The text before the first hole. */
-sz_str sz_template_head(const char *template);
-
 typedef struct {
     apr_pool_t *pool;
     apr_hash_t *automata; /* by pattern */
+    apr_hash_t *subjects; /* each template that has been matched, by its text */
+    const struct sz_subject *last_subject;
 } sz_matcher;
+
+sz_matcher sz_matcher_make(apr_pool_t *pool);
 
 /* The pattern must outlive the matcher. */
 sz_coverage sz_pattern_match(sz_matcher *matcher, const sz_pattern *pattern,
                              const char *template);
+
+/* Whether SZ_MAYBE from these two proves that one value matches and that
+ * another does not. */
+bool sz_pattern_is_exact(sz_matcher *matcher, const sz_pattern *pattern,
+                         const char *template);
+
+static inline sz_coverage sz_coverage_negate(sz_coverage match, bool negated)
+{
+    return negated ? (sz_coverage)(SZ_ALWAYS - match) : match;
+}
 
 /* What $0 to $9 stand for, as templates. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Reads the regular part of PCRE's syntax. The pattern is known to compile;
- * at anything else the language gives up. */
+ * at anything else the automaton becomes loose, or gives up. */
 #include "visibility/match/automaton.h"
 
 #include <stdlib.h>
@@ -16,6 +16,7 @@ typedef struct {
     bool ignore_case;
     bool is_further_on; /* than the start of the text */
     bool may_start;     /* nothing that "^" could follow has been read */
+    int negations;      /* "(?!" groups that are open */
 } parser;
 
 static sz_regex_term *give_up(parser *p)
@@ -23,6 +24,13 @@ static sz_regex_term *give_up(parser *p)
     p->automaton->gave_up = true;
     p->at = "";
     return p->automaton->nothing;
+}
+
+/* `term` stands for a construct that matches only some of its texts. */
+static sz_regex_term *loosen(parser *p, sz_regex_term *term)
+{
+    p->automaton->is_loose = true;
+    return p->negations ? give_up(p) : term;
 }
 
 static bool skip(parser *p, const char *text)
@@ -36,18 +44,19 @@ static bool skip(parser *p, const char *text)
 
 static sz_regex_term *term_of(parser *p, sz_bytes bytes, bool negated)
 {
-    sz_bytes result = {{0}};
+    for (unsigned upper = 'A'; p->ignore_case && upper <= 'Z'; upper++) {
+        unsigned lower = upper + ('a' - 'A');
 
-    for (unsigned byte = 1; byte < 256; byte++) {
-        bool listed = sz_bytes_has(&bytes, byte)
-                      || (p->ignore_case && byte < 128 && apr_isalpha(byte)
-                          && sz_bytes_has(&bytes, byte ^ ('a' - 'A')));
-
-        if (listed != negated) {
-            sz_bytes_add(&result, byte, byte);
+        if (sz_bytes_has(&bytes, upper) || sz_bytes_has(&bytes, lower)) {
+            sz_bytes_add(&bytes, upper, upper);
+            sz_bytes_add(&bytes, lower, lower);
         }
     }
-    return sz_regex_term_bytes(p->automaton, &result);
+    for (apr_size_t i = 0; negated && i < sizeof(bytes.bits); i++) {
+        bytes.bits[i] ^= 0xff;
+    }
+    bytes.bits[0] &= (unsigned char)~(1U << SZ_START_OF_TEXT);
+    return sz_regex_term_bytes(p->automaton, &bytes);
 }
 
 /* `ranges` has the first and the last byte of each. */
@@ -131,6 +140,7 @@ static sz_regex_term *read_group(parser *p)
     bool ignored_case = p->ignore_case;
     bool negated = skip(p, "?!");
     bool ahead = negated || skip(p, "?=");
+    bool behind = skip(p, "?<=") || skip(p, "?<!");
 
     if (skip(p, "?i") || skip(p, "?-i")) {
         p->ignore_case = p->at[-2] != '-';
@@ -152,12 +162,17 @@ static sz_regex_term *read_group(parser *p)
     else if (!ahead && !skip(p, "?:") && (*p->at == '?' || *p->at == '*')) {
         return give_up(p);
     }
-    p->may_start &= !ahead;
+    p->may_start &= !ahead && !behind;
+    p->negations += negated;
 
     sz_regex_term *term = read_choice(p);
 
+    p->negations -= negated;
     skip(p, ")");
     p->ignore_case = ignored_case;
+    if (behind) {
+        return loosen(p, p->automaton->empty_text);
+    }
     if (!ahead) {
         return term;
     }
@@ -198,6 +213,13 @@ static sz_regex_term *read_atom(parser *p)
         return sz_regex_term_ahead(p->automaton, p->automaton->empty_text,
                                    false);
     }
+    if (skip(p, "\\b") || skip(p, "\\B")) {
+        return loosen(p, p->automaton->empty_text);
+    }
+    if (p->at[0] == '\\' && p->at[1] >= '1' && p->at[1] <= '9') {
+        p->at += 1 + strspn(p->at + 1, "0123456789");
+        return loosen(p, p->automaton->any_text);
+    }
     if (skip(p, ".")) {
         return term_of(p, bytes, true);
     }
@@ -222,7 +244,7 @@ static bool read_counts(parser *p, long *least, long *most)
         return false;
     }
 
-    int has_least = apr_isdigit(*p->at);
+    bool has_least = apr_isdigit(*p->at) != 0;
 
     *least = *most = strtol(p->at, &end, 10);
     p->at = end;
@@ -230,10 +252,14 @@ static bool read_counts(parser *p, long *least, long *most)
         *most = apr_isdigit(*p->at) ? strtol(p->at, &end, 10) : UNBOUNDED;
         p->at += strspn(p->at, "0123456789");
     }
-    if (!has_least || !skip(p, "}") || *least > MAX_COUNT
-        || *most > MAX_COUNT) {
+    if (!has_least || !skip(p, "}")) {
         give_up(p);
         return false;
+    }
+    if (*least > MAX_COUNT || *most > MAX_COUNT) {
+        *least = *least > MAX_COUNT ? MAX_COUNT : *least;
+        *most = UNBOUNDED;
+        loosen(p, NULL);
     }
     return true;
 }

@@ -3,6 +3,9 @@
 #include "http_protocol.h"
 
 #include "base/buf.h"
+#include "visibility/routes/choices.h"
+
+#define STEPS_OF_BIND 6
 
 static void add_names(apr_table_t *set, const apr_array_header_t *names)
 {
@@ -11,7 +14,7 @@ static void add_names(apr_table_t *set, const apr_array_header_t *names)
     }
 }
 
-void sz_builder_note_condition(sz_builder *builder, const sz_expr *condition)
+static void note_condition(sz_builder *builder, const sz_expr *condition)
 {
     add_names(builder->gates->headers, condition->headers);
     add_names(builder->gates->tls_variables, condition->tls_variables);
@@ -53,24 +56,48 @@ void sz_builder_note_vhost_edits(sz_builder *builder)
     note_edits_of_all(builder, vhost->directories);
 }
 
-sz_request_shape sz_walk_shape(const sz_walk *walk)
+static sz_request_shape shape_of(const sz_walk *walk, const sz_pass *pass)
 {
     return (sz_request_shape){
-        walk->tool, walk->pass.uri, walk->pass.query,
+        walk->tool,
+        pass->uri,
+        pass->query,
+        pass->request_line,
         walk->builder->edited_headers[walk->pass_count > 0],
-        walk->pass.is_subrequest};
+        pass->is_subrequest};
+}
+
+const sz_expr *sz_walk_caller_test(sz_walk *walk, const sz_pass *pass,
+                                   const sz_expr *condition)
+{
+    sz_builder *builder = walk->builder;
+    sz_request_shape shape = shape_of(walk, pass);
+
+    builder->steps_left--;
+    if (sz_expr_varies(condition)) {
+        condition =
+            sz_expr_bind(&builder->binder, condition, &shape, walk->pool);
+    }
+    if (condition->reads
+        & (SZ_READS_UNKNOWN | SZ_READS_USER | SZ_READS_AUTH_TYPE
+           | SZ_READS_METHOD)) {
+        return NULL;
+    }
+    note_condition(builder, condition);
+    return condition;
 }
 
 static void bind_conditions(sz_walk *walk, const sz_section *section,
                             apr_array_header_t *binds)
 {
-    sz_request_shape shape = sz_walk_shape(walk);
+    sz_request_shape shape = shape_of(walk, &walk->pass);
 
     for (int i = 0; i < sz_list_count(section->conditions); i++) {
         sz_bound_expr bind = {APR_ARRAY_IDX(section->conditions, i, sz_expr *),
                               NULL};
 
         if (sz_expr_varies(bind.written)) {
+            walk->builder->steps_left -= STEPS_OF_BIND;
             bind.bound = sz_expr_bind(&walk->builder->binder, bind.written,
                                       &shape, walk->pool);
         }
@@ -90,8 +117,8 @@ static void note_needs(sz_builder *builder, const sz_section *section)
         apr_table_setn(gates->tls_variables, section->access.tls_user, "");
     }
     for (int i = 0; i < sz_list_count(section->conditions); i++) {
-        sz_builder_note_condition(
-            builder, APR_ARRAY_IDX(section->conditions, i, sz_expr *));
+        note_condition(builder,
+                       APR_ARRAY_IDX(section->conditions, i, sz_expr *));
     }
     for (int i = 0; i < sz_list_count(section->ifs); i++) {
         note_needs(builder, APR_ARRAY_IDX(section->ifs, i, sz_section *));
@@ -109,12 +136,58 @@ static const void *copy_of(const apr_array_header_t *array, apr_pool_t *pool)
     return apr_pmemdup(pool, array->elts, bytes_of(array).len);
 }
 
-/* Each is added to the access check's key as well. */
-static apr_table_t *changed_sources(const sz_walk *walk, sz_buf *key)
+/* Over the URIs that the walk has had, from `first` to before `end`. */
+static sz_coverage match_uris(sz_walk *walk, const sz_pattern *pattern,
+                              int first, int end)
+{
+    sz_coverage all = SZ_NEVER;
+
+    for (int i = first; i < end; i++) {
+        sz_coverage match = sz_walk_match(
+            walk, pattern, APR_ARRAY_IDX(walk->uris, i, const char *));
+
+        all = i == first || match == all ? match : SZ_MAYBE;
+    }
+    return all;
+}
+
+/* mod_setenvif reads the path both as it arrives and after translate_name. */
+static void add_path_tests(sz_walk *walk, apr_table_t *changed, sz_buf *key)
+{
+    const apr_array_header_t *tests =
+        walk->builder->gates->variables.path_tests;
+
+    for (int i = 0; i < tests->nelts; i++) {
+        const sz_env_path_test *test =
+            &APR_ARRAY_IDX(tests, i, sz_env_path_test);
+        sz_coverage before =
+            match_uris(walk, test->pattern, 0, walk->redirected_at);
+        sz_coverage now = match_uris(walk, test->pattern, walk->redirected_at,
+                                     walk->uris->nelts);
+
+        if (now == SZ_MAYBE) {
+            apr_table_setn(changed, test->source, "");
+        }
+        if (before != SZ_NEVER) {
+            apr_table_setn(
+                changed,
+                apr_pstrcat(walk->pool, SZ_REDIRECT_PREFIX, test->source, NULL),
+                "");
+        }
+        if (before != SZ_NEVER || now != SZ_NEVER) {
+            sz_buf_puts(key,
+                        apr_psprintf(walk->pool, "%d %d %d:", i, before, now));
+        }
+    }
+}
+
+/* The sources of variables that do not follow from the caller. They go into the
+ * access check's key as well. */
+static apr_table_t *changed_sources(sz_walk *walk, sz_buf *key)
 {
     const apr_array_header_t *sources =
         apr_table_elts(walk->builder->gates->variables.sources);
-    sz_request_shape shape = sz_walk_shape(walk);
+    sz_request_shape shape = shape_of(walk, &walk->pass);
     apr_table_t *changed = apr_table_make(walk->pool, 1);
 
     for (int i = 0; i < sources->nelts; i++) {
@@ -126,6 +199,7 @@ static apr_table_t *changed_sources(const sz_walk *walk, sz_buf *key)
             sz_buf_putc(key, ':');
         }
     }
+    add_path_tests(walk, changed, key);
     return changed;
 }
 

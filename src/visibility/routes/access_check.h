@@ -8,14 +8,14 @@
 /* The one access check that equals the pass. */
 const sz_access_check *sz_access_check_of_pass(sz_walk *walk);
 
-/* Note what a condition reads of the caller. */
-void sz_builder_note_condition(sz_builder *builder, const sz_expr *condition);
+/* A condition as it stands for `pass`, before any login; NULL when the caller
+ * alone does not decide it. */
+const sz_expr *sz_walk_caller_test(sz_walk *walk, const sz_pass *pass,
+                                   const sz_expr *condition);
 
 /* Note the headers and variables that a section, or all of the virtual host's,
  * may change. */
 void sz_builder_note_edits(sz_builder *builder, const sz_section *section);
 void sz_builder_note_vhost_edits(sz_builder *builder);
-
-sz_request_shape sz_walk_shape(const sz_walk *walk);
 
 #endif

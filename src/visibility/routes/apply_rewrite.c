@@ -1,223 +1,130 @@
 #include "visibility/routes/apply_rewrite.h"
 
-#include "apr_lib.h"
-
 #include "visibility/routes/choices.h"
-#include "visibility/routes/directory_walk.h"
-#include "base/buf.h"
+#include "visibility/routes/rule_reach.h"
 
-typedef struct {
-    sz_walk *walk;
-    const char *directory; /* NULL for a server's rules */
-    sz_captures of_rule;
-    sz_captures of_cond;
-} rewriting;
-
-static const char *variable_of(const rewriting *in, const char *name)
+static void add_exit(sz_walk *walk, const sz_rewrite_rule *rule,
+                     const sz_expr *callers, bool is_certain)
 {
-    const sz_walk *walk = in->walk;
-    const sz_pass *pass = &walk->pass;
-    const struct {
-        const char *name;
-        const char *value;
-    } known[] = {
-        {"REQUEST_URI", pass->uri},
-        {"REQUEST_FILENAME", pass->filename},
-        {"SCRIPT_FILENAME", pass->filename},
-        {"PATH_INFO", pass->path_info},
-        {"QUERY_STRING", pass->query},
-        {"REQUEST_METHOD", pass->method},
-        {"THE_REQUEST", walk->request_line},
-        {"IS_SUBREQ", pass->is_subrequest ? "true" : "false"},
-        {"DOCUMENT_ROOT", walk->pass.document_root},
-        {"ENV:REDIRECT_STATUS",
-         walk->pass_count > pass->is_subrequest ? "200" : ""},
-    };
+    bool refuses =
+        rule->status == HTTP_UNAUTHORIZED || rule->status == HTTP_FORBIDDEN;
 
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(known); i++) {
-        if (ap_cstr_casecmp(name, known[i].name) == 0) {
-            return known[i].value;
-        }
-    }
-
-    const char *value = sz_starts_with(name, "ENV:")
-                            ? apr_table_get(walk->env, name + 4)
-                            : NULL;
-
-    return value ? value : SZ_ANY_TEXT;
+    sz_walk_exit(walk, callers == &sz_every_caller ? NULL : callers, is_certain,
+                 refuses ? SZ_ENDS_REFUSED : SZ_ENDS_UNKNOWN,
+                 refuses ? rule->line : rule->doubt);
 }
 
-static const char *closing_brace(const char *at)
+/* A line that refuses or redirects is a filter on values, and leaves the
+ * decision alone, for the callers for whom one request gets past it. */
+static void try_filter(sz_rule_views *views, const sz_rewrite_rule *rule)
 {
-    for (int depth = 0; *at; at++) {
-        depth += (*at == '{') - (*at == '}');
-        if (!depth) {
-            return at;
-        }
-    }
-    return NULL;
-}
+    sz_walk *walk = views->whole.walk;
+    const sz_expr *stopped = sz_rule_reach_sample(views, rule, 0);
 
-static const char *expand(const rewriting *in, const char *text)
-{
-    apr_pool_t *pool = in->walk->pool;
-    sz_buf *out = sz_buf_make(pool, 128);
-
-    for (const char *at = text; *at; at++) {
-        bool is_sigil = *at == '$' || *at == '%';
-        const char *end =
-            is_sigil && at[1] == '{' ? closing_brace(at + 1) : NULL;
-
-        if (end) {
-            const char *name =
-                apr_pstrmemdup(pool, at + 2, (apr_size_t)(end - at - 2));
-
-            sz_buf_puts(out, *at == '%' ? variable_of(in, name) : SZ_ANY_TEXT);
-            at = end;
-        }
-        else if (is_sigil && apr_isdigit(at[1])) {
-            const sz_captures *from = *at == '$' ? &in->of_rule : &in->of_cond;
-
-            sz_buf_puts(out, from->items[*++at - '0']);
-        }
-        else {
-            at += at[0] == '\\' && at[1];
-            sz_buf_putc(out, *at);
-        }
-    }
-    return sz_buf_cstr(out);
-}
-
-static int passes_file_test(sz_walk *walk, char test, const char *path)
-{
-    if (test == 'U' || test == 'F') {
-        return sz_walk_choose(walk, 2);
+    if (!stopped) {
+        sz_walk_trace(walk, "gets past", rule->line);
+        return;
     }
 
-    /* The walk has already chosen what its own file is. */
-    bool is_own = walk->pass.walked_file && sz_hole_find(path)
-                  && strcmp(path, walk->pass.walked_file) == 0;
-    sz_file_entry entry = is_own ? (sz_file_entry){.type = walk->pass.file_type}
-                                 : sz_walk_entry(walk, path);
+    sz_reach reach = sz_rule_reach(views, rule);
 
-    switch (test) {
-    case 'f':
-        return entry.type == APR_REG;
-    case 'd':
-        return entry.type == APR_DIR;
-    case 's':
-        return entry.type == APR_REG
-               && (sz_hole_find(path) ? sz_walk_choose(walk, 2)
-                                      : !entry.is_empty);
-    case 'x':
-        return entry.type != APR_NOFILE && sz_walk_choose(walk, 2);
-    default:
-        return entry.is_link;
+    if (reach.surely) {
+        add_exit(walk, rule, reach.surely, true);
     }
-}
-
-static bool holds(rewriting *in, const sz_rewrite_cond *cond)
-{
-    sz_walk *walk = in->walk;
-    const char *input = expand(in, cond->input);
-    int result;
-
-    if (cond->file_test) {
-        return passes_file_test(walk, cond->file_test, input) != cond->negated;
+    if (stopped == reach.surely) {
+        return;
     }
-    if (cond->condition) {
-        result = sz_walk_meets(walk, cond->condition);
+
+    const sz_expr *also_stopped =
+        reach.spares_some ? NULL : sz_rule_reach_sample(views, rule, 1);
+
+    if (also_stopped && also_stopped != reach.surely) {
+        add_exit(walk, rule, stopped, false);
     }
     else {
-        result = cond->pattern ? sz_walk_matches(walk, cond->pattern, input)
-                               : sz_walk_choose(walk, 2);
+        sz_walk_trace(walk, "gets past", rule->line);
     }
-    if (result && !cond->negated && !cond->is_comparison) {
-        sz_captures_fill(&in->of_cond, SZ_ANY_TEXT);
-        if (cond->pattern && !cond->condition) {
-            sz_pattern_capture(cond->pattern, input, &in->of_cond, walk->pool);
+}
+
+static void try_redirect(sz_rule_views *views, const sz_mapping *redirect)
+{
+    try_filter(views, &(sz_rewrite_rule){.line = redirect->line,
+                                         .doubt = redirect->doubt,
+                                         .pattern = redirect->pattern,
+                                         .status = redirect->status});
+}
+
+void sz_walk_redirects(sz_walk *walk, const sz_mapping *own,
+                       const apr_array_header_t *redirects)
+{
+    sz_rule_views views;
+
+    sz_rule_views_start(&views, walk, walk->pass.uri);
+    if (own) {
+        try_redirect(&views, own);
+    }
+    for (int i = 0; i < sz_list_count(redirects) && !walk->has_ended; i++) {
+        try_redirect(&views, APR_ARRAY_IDX(redirects, i, sz_mapping *));
+    }
+}
+
+/* What the branch so far says of its callers. */
+static sz_coverage is_assumed(const sz_walk *walk, const sz_expr *callers)
+{
+    if (!callers || callers == &sz_every_caller) {
+        return callers ? SZ_ALWAYS : SZ_NEVER;
+    }
+    for (int i = 0; i < walk->premises->nelts; i++) {
+        const sz_premise *earlier =
+            &APR_ARRAY_IDX(walk->premises, i, sz_premise);
+
+        if (earlier->condition == callers) {
+            return earlier->is_met ? SZ_ALWAYS : SZ_NEVER;
         }
     }
-    return result != cond->negated;
+    return SZ_MAYBE;
 }
 
-static int all_hold(rewriting *in, const apr_array_header_t *conds)
+/* A rule makes one choice at most, however many conditions it has. */
+static bool applies(sz_rule_views *views, const sz_rewrite_rule *rule)
 {
-    const sz_rewrite_cond *items = (const sz_rewrite_cond *)conds->elts;
+    sz_walk *walk = views->whole.walk;
 
-    sz_captures_fill(&in->of_cond, "");
-    for (int i = 0; i < conds->nelts; i++) {
-        if (holds(in, &items[i])) {
-            while (i < conds->nelts && items[i].or_next) {
-                i++;
-            }
-        }
-        else if (!items[i].or_next) {
-            return 0;
-        }
-    }
-    return 1;
-}
-
-/* What a rule's pattern is matched against. */
-static const char *subject_of(const rewriting *in)
-{
-    const sz_pass *pass = &in->walk->pass;
-
-    if (!in->directory) {
-        return pass->filename;
-    }
-
-    const char *path =
-        apr_pstrcat(in->walk->pool, pass->filename, pass->path_info, NULL);
-    apr_size_t len = strlen(in->directory);
-
-    return strncmp(path, in->directory, len) == 0 ? path + len : path;
-}
-
-static int applies(rewriting *in, const sz_rewrite_rule *rule)
-{
-    sz_walk *walk = in->walk;
-    const char *subject = subject_of(in);
-
-    if (sz_walk_matches(walk, rule->pattern, subject) == rule->negated) {
-        return 0;
-    }
-    sz_captures_fill(&in->of_rule, "");
-    if (!rule->negated) {
-        sz_pattern_capture(rule->pattern, subject, &in->of_rule, walk->pool);
-    }
-    if (rule->caller_test) {
-        sz_captures_fill(&in->of_cond, SZ_ANY_TEXT);
-        return sz_walk_meets(walk, rule->caller_test);
-    }
-    return all_hold(in, rule->conds);
-}
-
-/* Virtual hosts have long lists of redirects and refusals, which need no
- * choice. */
-static bool takes_exit(const rewriting *in, const sz_rewrite_rule *rule)
-{
-    if (!(rule->flags & SZ_REWRITE_LEAVE)
-        || (rule->conds->nelts && !rule->caller_test)) {
+    /* If no sample meets it, any value that does is an odd one. */
+    if (!walk->takes_odd_values && walk->samples[0]->nelts
+        && !sz_rule_reach_sample(views, rule, 0)
+        && !sz_rule_reach_sample(views, rule, 1)) {
+        walk->skipped_odd_values = true;
         return false;
     }
 
-    sz_coverage match = sz_walk_match(in->walk, rule->pattern, subject_of(in));
+    sz_reach reach = sz_rule_reach(views, rule);
 
-    sz_walk_exit(in->walk,
-                 rule->negated ? (sz_coverage)(SZ_ALWAYS - match) : match,
-                 rule->caller_test, sz_walk_ending_of(in->walk, rule->status),
-                 rule->doubt);
-    return true;
+    if (is_assumed(walk, reach.possibly) == SZ_NEVER) {
+        return false;
+    }
+    if (is_assumed(walk, reach.surely) == SZ_ALWAYS) {
+        return true;
+    }
+
+    bool is_met = reach.spares_some || reach.surely == reach.possibly
+                      ? sz_walk_choose(walk, 2)
+                      : sz_walk_guess(walk, 2);
+    const sz_expr *callers = is_met ? reach.possibly : reach.surely;
+
+    if (is_assumed(walk, callers) == SZ_MAYBE) {
+        APR_ARRAY_PUSH(walk->premises, sz_premise) =
+            (sz_premise){callers, is_met};
+    }
+    return is_met;
 }
 
 /* A rule that only sets a variable is skipped, and the variable is unknown.
  * The exception is the idiom by which a front controller finds its own base
  * URL: it compares the URI with its own tail, so any sample gives the base. */
-static void note_base_variable(rewriting *in, const sz_rewrite_rule *rule)
+static void note_base_variable(sz_rule_view *view, const sz_rewrite_rule *rule)
 {
-    sz_walk *walk = in->walk;
+    sz_walk *walk = view->walk;
     const sz_rewrite_cond *cond = (const sz_rewrite_cond *)rule->conds->elts;
     const char *value = rule->env ? ap_strchr_c(rule->env, ':') : NULL;
 
@@ -225,17 +132,27 @@ static void note_base_variable(rewriting *in, const sz_rewrite_rule *rule)
         || !sz_starts_with(cond->input, "%{REQUEST_URI}::$")) {
         return;
     }
-    sz_pattern_capture(rule->pattern, subject_of(in), &in->of_rule, walk->pool);
+    sz_pattern_capture(rule->pattern, view->subject, &view->of_rule,
+                       walk->pool);
 
-    const char *input = expand(in, cond->input);
+    const char *input = sz_rule_expand(view, cond->input, false);
 
-    sz_pattern_capture(cond->pattern, input, &in->of_cond, walk->pool);
+    sz_pattern_capture(cond->pattern, input, &view->of_cond, walk->pool);
     apr_table_set(
         walk->env,
         apr_pstrmemdup(walk->pool, rule->env, (apr_size_t)(value - rule->env)),
-        sz_pattern_test(cond->pattern, input) ? expand(in, value + 1) : "");
+        sz_pattern_test(cond->pattern, input)
+            ? sz_rule_expand(view, value + 1, false)
+            : "");
 }
 
+static bool starts_with_any_text(const char *template)
+{
+    return sz_hole_find(template) == template
+           && sz_hole_kind_of(template) == SZ_HOLE_ANY;
+}
+
+/* splitout_queryargs() */
 static const char *take_query(sz_walk *walk, const sz_rewrite_rule *rule,
                               const char *output)
 {
@@ -248,17 +165,25 @@ static const char *take_query(sz_walk *walk, const sz_rewrite_rule *rule,
     if (!mark) {
         return output;
     }
-    pass->query = (rule->flags & SZ_REWRITE_ADD_QUERY) && *pass->query
-                      ? apr_pstrcat(walk->pool, mark + 1, SZ_ANY_TEXT, NULL)
-                      : mark + 1;
+
+    const char *old = rule->flags & SZ_REWRITE_ADD_QUERY ? pass->query : "";
+    /* Any text may be empty, and so stands for the "&" too. */
+    bool needs_joint = mark[1] && *old && !starts_with_any_text(old);
+
+    pass->query =
+        apr_pstrcat(walk->pool, mark + 1, needs_joint ? "&" : "", old, NULL);
     return apr_pstrmemdup(walk->pool, output, (apr_size_t)(mark - output));
 }
 
-static void substitute(rewriting *in, const sz_rewrite_rule *rule)
+/* The second half of apply_rewrite_rule(). */
+static void substitute(const sz_rule_view *view, const sz_rewrite_rule *rule,
+                       const char *directory)
 {
-    sz_walk *walk = in->walk;
+    sz_walk *walk = view->walk;
     sz_pass *pass = &walk->pass;
-    const char *path = take_query(walk, rule, expand(in, rule->output));
+    bool escapes = (rule->flags & SZ_REWRITE_ESCAPE) != 0;
+    const char *path =
+        take_query(walk, rule, sz_rule_expand(view, rule->output, escapes));
 
     if (rule->flags & SZ_REWRITE_PROXY) {
         pass->filename = apr_pstrcat(walk->pool, "proxy:", path, NULL);
@@ -269,31 +194,51 @@ static void substitute(rewriting *in, const sz_rewrite_rule *rule)
         return;
     }
     /* A URL is a redirect, and an unknown start may be one. */
-    if (ap_is_url(path) || strncmp(path, SZ_ANY_TEXT, SZ_HOLE_LEN) == 0) {
+    if (ap_is_url(path) || starts_with_any_text(path)
+        || (escapes && ap_strchr_c(path, '%'))) {
+        walk->is_stopped = ap_is_url(path);
         sz_walk_end(walk, SZ_ENDS_UNKNOWN, rule->doubt);
     }
     pass->filename =
         *path == '/'
             ? path
-            : apr_pstrcat(walk->pool, in->directory ? in->directory : "/", path,
-                          NULL);
+            : apr_pstrcat(walk->pool, directory ? directory : "/", path, NULL);
     if (rule->flags & SZ_REWRITE_DROP_PATH_INFO) {
         pass->path_info = "";
     }
 }
 
-/* Returns whether the rule is the last to be tried. */
-static bool apply(rewriting *in, const sz_rewrite_rule *rule,
-                  sz_rewrote *rewrote)
+/* What a rule's pattern is matched against. `directory` is NULL for a server's
+ * rules. */
+static const char *subject_of(const sz_walk *walk, const char *directory)
 {
-    sz_walk *walk = in->walk;
+    const sz_pass *pass = &walk->pass;
 
-    if (rule->flags & SZ_REWRITE_LEAVE) {
-        sz_walk_end(walk, sz_walk_ending_of(walk, rule->status), rule->doubt);
+    if (!directory) {
+        return pass->filename;
+    }
+
+    const char *path =
+        apr_pstrcat(walk->pool, pass->filename, pass->path_info, NULL);
+    apr_size_t len = strlen(directory);
+
+    return strncmp(path, directory, len) == 0 ? path + len : path;
+}
+
+/* Returns whether the rule is the last to be tried. */
+static bool apply(sz_rule_views *views, const sz_rewrite_rule *rule,
+                  const char *directory, sz_rewrote *rewrote)
+{
+    sz_walk *walk = views->whole.walk;
+
+    sz_walk_trace(walk, "follows", rule->line);
+    if (rule->flags & SZ_REWRITE_UNKNOWN) {
+        sz_walk_end(walk, SZ_ENDS_UNKNOWN, rule->doubt);
         return true;
     }
     if (rule->output) {
-        substitute(in, rule);
+        substitute(&views->whole, rule, directory);
+        sz_rule_views_start(views, walk, subject_of(walk, directory));
         *rewrote =
             rule->flags & SZ_REWRITE_PROXY ? SZ_REWROTE_PROXY : SZ_REWROTE_PATH;
     }
@@ -305,17 +250,21 @@ static bool apply(rewriting *in, const sz_rewrite_rule *rule,
     return (rule->flags & (SZ_REWRITE_LAST | SZ_REWRITE_PROXY)) != 0;
 }
 
+/* apply_rewrite_list() */
 sz_rewrote sz_walk_rewrite(sz_walk *walk, const sz_rewrites *rewrites,
                            const sz_rewrite_rule **last)
 {
     const sz_rewrite_rule *rules =
         (const sz_rewrite_rule *)rewrites->rules->elts;
     int count = walk->rewriting_ended ? 0 : rewrites->rules->nelts;
-    rewriting in = {.walk = walk, .directory = rewrites->directory};
     sz_rewrote rewrote = SZ_REWROTE_NOTHING;
+    sz_rule_views views;
 
     *last = NULL;
-    sz_captures_fill(&in.of_cond, "");
+    if (count && rewrites->doubt) {
+        sz_walk_end(walk, SZ_ENDS_UNKNOWN, rewrites->doubt);
+    }
+    sz_rule_views_start(&views, walk, subject_of(walk, rewrites->directory));
     for (int i = 0; i < count && !walk->has_ended; i++) {
         const sz_rewrite_rule *rule = &rules[i];
 
@@ -323,20 +272,24 @@ sz_rewrote sz_walk_rewrite(sz_walk *walk, const sz_rewrites *rewrites,
             && (rule->flags & SZ_REWRITE_NOT_IN_SUBREQUEST)) {
             continue;
         }
+        walk->pass.may_have_handler |= (rule->flags & SZ_REWRITE_HANDLER) != 0;
         if (!rule->output && !(rule->flags & SZ_REWRITE_FLOW)) {
-            note_base_variable(&in, rule);
+            note_base_variable(&views.whole, rule);
+            continue;
         }
-        else if (!takes_exit(&in, rule) && applies(&in, rule)) {
+        if (rule->flags & SZ_REWRITE_STOP) {
+            try_filter(&views, rule);
+        }
+        else if (applies(&views, rule)) {
             *last = rule->output || !*last ? rule : *last;
-            if (apply(&in, rule, &rewrote)) {
+            if (apply(&views, rule, rewrites->directory, &rewrote)) {
                 break;
             }
             i += rule->skip < count ? rule->skip : count;
+            continue;
         }
-        else {
-            while (i < count && (rules[i].flags & SZ_REWRITE_CHAIN)) {
-                i++;
-            }
+        while (i < count && (rules[i].flags & SZ_REWRITE_CHAIN)) {
+            i++;
         }
     }
     return rewrote;

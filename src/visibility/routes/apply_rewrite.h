@@ -1,10 +1,15 @@
-/* Follows mod_rewrite's rules. The real module is never run: its maps may be
- * programs or databases, and it knows one URL at a time. One thread at a time.
+/* Follows mod_rewrite's rules, and Redirect lines. The real module is never
+ * run: its maps may be programs or databases, and it knows one URL at a time.
+ * One thread at a time.
  */
 #ifndef SZ_APPLY_REWRITE_H
 #define SZ_APPLY_REWRITE_H
 
 #include "visibility/routes/walk_state.h"
+
+/* Tries the Redirect lines `redirects`, which may be NULL, after `own`. */
+void sz_walk_redirects(sz_walk *walk, const sz_mapping *own,
+                       const apr_array_header_t *redirects);
 
 typedef enum {
     SZ_REWROTE_NOTHING,

@@ -1,9 +1,6 @@
 #include "visibility/routes/choices.h"
 
-#include "visibility/routes/access_check.h"
-
-/* httpd's default LimitInternalRecursion. */
-#define MAX_CHECKS 10
+#include "httpd/log.h"
 
 bool sz_choices_advance(sz_choices *choices)
 {
@@ -36,121 +33,77 @@ int sz_walk_choose(sz_walk *walk, int count)
     return choices->items[choices->next++].taken;
 }
 
+int sz_walk_guess(sz_walk *walk, int count)
+{
+    walk->has_guessed |= count > 1;
+    return sz_walk_choose(walk, count);
+}
+
+const char *sz_walk_hole(sz_walk *walk, sz_hole_kind kind, const char *first,
+                         const char *second)
+{
+    APR_ARRAY_PUSH(walk->samples[0], const char *) = first;
+    APR_ARRAY_PUSH(walk->samples[1], const char *) = second;
+    return sz_hole_make(walk->pool, kind, (unsigned)walk->samples[0]->nelts);
+}
+
+void sz_walk_trace(const sz_walk *walk, const char *event, const char *line)
+{
+    if (walk->tool && line) {
+        ap_log_error(APLOG_MARK, APLOG_TRACE1, 0, walk->builder->vhost->server,
+                     "%s: %s %s", walk->tool->name, event, line);
+    }
+}
+
 void sz_walk_end(sz_walk *walk, sz_ending ending, const char *reason)
 {
     if (!walk->has_ended) {
+        sz_walk_trace(walk, "ends at", reason ? reason : "its handler");
         walk->has_ended = true;
         walk->ending = ending;
         walk->reason = reason;
     }
 }
 
-sz_ending sz_walk_ending_of(const sz_walk *walk, int status)
+void sz_walk_exit(sz_walk *walk, const sz_expr *condition, bool is_certain,
+                  sz_ending ending, const char *reason)
 {
-    /* All that matters of an odd value is whether it can get through. */
-    return status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN
-                   || (walk->has_odd_values && ap_is_HTTP_ERROR(status))
-               ? SZ_ENDS_REFUSED
-               : SZ_ENDS_UNKNOWN;
+    if (walk->has_ended) {
+        return;
+    }
+    if (is_certain && !condition) {
+        walk->is_stopped = true;
+        sz_walk_end(walk, ending, reason);
+        return;
+    }
+    sz_walk_trace(walk, "may end at", reason);
+    APR_ARRAY_PUSH(walk->exits, sz_exit) =
+        (sz_exit){condition, reason, walk->checks->nelts, ending, is_certain};
 }
 
 sz_coverage sz_walk_match(sz_walk *walk, const sz_pattern *pattern,
                           const char *template)
 {
+    walk->builder->steps_left--;
     return sz_pattern_match(&walk->builder->binder.matcher, pattern, template);
 }
 
-static int settle(sz_walk *walk, sz_coverage match)
+static bool choose_match(sz_walk *walk, const sz_pattern *pattern,
+                         const char *template)
 {
-    return match == SZ_MAYBE ? sz_walk_choose(walk, 2) : match == SZ_ALWAYS;
+    return sz_pattern_is_exact(&walk->builder->binder.matcher, pattern,
+                               template)
+               ? sz_walk_choose(walk, 2)
+               : sz_walk_guess(walk, 2);
 }
 
-int sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
-                    const char *template)
+bool sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
+                     const char *template)
 {
-    return settle(walk, sz_walk_match(walk, pattern, template));
-}
+    sz_coverage match = sz_walk_match(walk, pattern, template);
 
-/* NULL when the caller alone does not decide it. */
-static const sz_expr *as_premise(sz_walk *walk, const sz_expr *condition)
-{
-    sz_request_shape shape = sz_walk_shape(walk);
-
-    if (sz_expr_varies(condition)) {
-        condition =
-            sz_expr_bind(&walk->builder->binder, condition, &shape, walk->pool);
-    }
-    if (condition->reads
-        & (SZ_READS_UNKNOWN | SZ_READS_USER | SZ_READS_AUTH_TYPE
-           | SZ_READS_METHOD)) {
-        return NULL;
-    }
-    sz_builder_note_condition(walk->builder, condition);
-    return condition;
-}
-
-static sz_coverage already_met(const sz_walk *walk, const sz_expr *condition)
-{
-    for (int i = 0; i < walk->premises->nelts; i++) {
-        const sz_premise *earlier =
-            &APR_ARRAY_IDX(walk->premises, i, sz_premise);
-
-        if (earlier->condition == condition) {
-            return earlier->is_met ? SZ_ALWAYS : SZ_NEVER;
-        }
-    }
-    return SZ_MAYBE;
-}
-
-int sz_walk_meets(sz_walk *walk, const sz_expr *condition)
-{
-    condition = as_premise(walk, condition);
-
-    sz_coverage known = already_met(walk, condition);
-    int is_met = settle(walk, known);
-
-    if (condition && known == SZ_MAYBE && !walk->has_ended) {
-        APR_ARRAY_PUSH(walk->premises, sz_premise) =
-            (sz_premise){condition, (apr_size_t)is_met};
-    }
-    return is_met;
-}
-
-/* Of several exits with no premise between them, one tells all. */
-static void add_exit(sz_walk *walk, sz_way_out way_out)
-{
-    int count = walk->exits->nelts;
-    const sz_way_out *last =
-        count ? &APR_ARRAY_IDX(walk->exits, count - 1, sz_way_out) : NULL;
-
-    if (!last || last->met != way_out.met || last->ending != way_out.ending
-        || last->premise_count != way_out.premise_count
-        || last->check_count != way_out.check_count) {
-        APR_ARRAY_PUSH(walk->exits, sz_way_out) = way_out;
-    }
-}
-
-void sz_walk_exit(sz_walk *walk, sz_coverage match, const sz_expr *condition,
-                  sz_ending ending, const char *reason)
-{
-    if (match == SZ_NEVER) {
-        return;
-    }
-
-    const sz_expr *premise = condition ? as_premise(walk, condition) : NULL;
-    sz_coverage met = condition ? already_met(walk, premise) : SZ_ALWAYS;
-
-    if (met == SZ_ALWAYS && match == SZ_ALWAYS) {
-        sz_walk_end(walk, ending, reason);
-    }
-    else if (met != SZ_NEVER) {
-        add_exit(walk, (sz_way_out){walk->premises->nelts, walk->checks->nelts,
-                                    premise, ending, reason});
-        if (premise && match == SZ_ALWAYS) {
-            APR_ARRAY_PUSH(walk->premises, sz_premise) =
-                (sz_premise){premise, 0};
-        }
-    }
+    return match == SZ_MAYBE ? choose_match(walk, pattern, template)
+                             : match == SZ_ALWAYS;
 }
 
 static void add_step(sz_pass *pass, const sz_section *section, apr_size_t flags)
@@ -162,13 +115,13 @@ static void add_step(sz_pass *pass, const sz_section *section, apr_size_t flags)
     }
 }
 
-bool sz_walk_enter(sz_walk *walk, const sz_section *section)
+void sz_walk_enter(sz_walk *walk, const sz_section *section)
 {
+    sz_walk_trace(walk, "enters", section->line);
     add_step(&walk->pass, section, 0);
     if (sz_section_routes(section)) {
         APR_ARRAY_PUSH(walk->pass.routers, const sz_section *) = section;
     }
-    return true;
 }
 
 bool sz_walk_try(sz_walk *walk, const sz_section *section, const char *template)
@@ -177,10 +130,17 @@ bool sz_walk_try(sz_walk *walk, const sz_section *section, const char *template)
 
     /* Cheaper than a choice: many such sections need not multiply. */
     if (match == SZ_MAYBE && !sz_section_routes(section)) {
+        sz_walk_trace(walk, "enters, for some values,", section->line);
         add_step(&walk->pass, section, SZ_STEP_MAYBE);
         return false;
     }
-    return settle(walk, match) && sz_walk_enter(walk, section);
+    if (match == SZ_NEVER
+        || (match == SZ_MAYBE
+            && !choose_match(walk, section->pattern, template))) {
+        return false;
+    }
+    sz_walk_enter(walk, section);
+    return true;
 }
 
 /* A template that covers this one and its neighbours: it is open from the
@@ -246,15 +206,19 @@ sz_routing sz_pass_routing(const sz_pass *pass, int *engine)
             merged.own[kind] =
                 add->own[kind] ? add->own[kind] : merged.own[kind];
         }
+        merged.maps_early |= add->maps_early;
+        merged.may_set_handler |= add->may_set_handler;
         merged.may_skip_proxy |= add->may_skip_proxy;
         merged.edits_authorization |= add->edits_authorization;
 #define TAKE(field) merged.field = add->field ? add->field : merged.field
+        TAKE(virtual_root);
         TAKE(handler);
         TAKE(fallback);
         TAKE(index_names);
         TAKE(unknown_file);
         TAKE(unknown_url);
         TAKE(unknown_handler);
+        TAKE(unknown_index);
 #undef TAKE
         if (add->rewrites && add->rewrites->engine) {
             *engine = add->rewrites->engine;
@@ -266,24 +230,36 @@ sz_routing sz_pass_routing(const sz_pass *pass, int *engine)
 void sz_walk_start_pass(sz_walk *walk, const char *method, const char *uri,
                         bool is_subrequest)
 {
+    const sz_vhost *vhost = walk->builder->vhost;
+    const core_dir_config *core =
+        ap_get_core_module_config(vhost->server->lookup_defaults);
+    int limit = vhost->core->redirect_limit ? vhost->core->redirect_limit
+                                            : AP_DEFAULT_MAX_INTERNAL_REDIRECTS;
     char *normal = apr_pstrdup(walk->pool, uri);
-    const core_dir_config *core = ap_get_core_module_config(
-        walk->builder->vhost->server->lookup_defaults);
 
     walk->pass = (sz_pass){
         .method = method,
         .uri = normal,
         .query = walk->pass.query,
+        .request_line = walk->pass.request_line,
         .is_subrequest = is_subrequest,
-        .document_root = walk->builder->vhost->core->ap_document_root,
+        .document_root = vhost->core->ap_document_root,
         .path_info = "",
         .options = core->opts,
     };
+    APR_ARRAY_PUSH(walk->uris, const char *) = normal;
+    sz_walk_trace(walk, is_subrequest ? "looks up" : "asks for", uri);
     /* [END] does not reach into a subrequest. */
     walk->rewriting_ended &= !is_subrequest;
+    if (vhost->core->merge_slashes == AP_CORE_CONFIG_OFF
+        && ap_strstr_c(uri, "//")) {
+        sz_walk_end(
+            walk, SZ_ENDS_UNKNOWN,
+            "MergeSlashes is off, and the path has two slashes in a row");
+    }
     if (!ap_normalize_path(normal, AP_NORMALIZE_NOT_ABOVE_ROOT
                                        | AP_NORMALIZE_MERGE_SLASHES)
-        || walk->pass_count == MAX_CHECKS) {
+        || walk->pass_count >= limit) {
         sz_walk_end(walk, SZ_ENDS_UNKNOWN,
                     "the route loops, or is not a valid path");
     }

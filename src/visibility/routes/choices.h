@@ -5,36 +5,40 @@
 
 #include "visibility/routes/walk_state.h"
 
-/* Step to the next combination of choices; 0 after the last. */
+/* Steps to the next combination of choices; false after the last. */
 bool sz_choices_advance(sz_choices *choices);
 
-/* A number below `count`. */
+/* A number below `count`, where each is right for some arguments or callers. */
 int sz_walk_choose(sz_walk *walk, int count);
+
+/* The same, where listing does not know which are. */
+int sz_walk_guess(sz_walk *walk, int count);
+
+/* A new hole, with a real value for each sample. */
+const char *sz_walk_hole(sz_walk *walk, sz_hole_kind kind, const char *first,
+                         const char *second);
 
 sz_coverage sz_walk_match(sz_walk *walk, const sz_pattern *pattern,
                           const char *template);
 
 /* The same, with a choice where it is SZ_MAYBE. */
-int sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
-                    const char *template);
+bool sz_walk_matches(sz_walk *walk, const sz_pattern *pattern,
+                     const char *template);
 
-/* Whether the request meets a condition. */
-int sz_walk_meets(sz_walk *walk, const sz_expr *condition);
-
-/* End here for the requests that match and, unless it is NULL, meet a condition
- * that reads only the caller. The walk goes on for the others. */
-void sz_walk_exit(sz_walk *walk, sz_coverage match, const sz_expr *condition,
-                  sz_ending ending, const char *reason);
-
-/* What it means that httpd answers with this status itself. */
-sz_ending sz_walk_ending_of(const sz_walk *walk, int status);
+/* For `LogLevel sezzlee:trace1`. */
+void sz_walk_trace(const sz_walk *walk, const char *event, const char *line);
 
 /* The first ending stands. */
 void sz_walk_end(sz_walk *walk, sz_ending ending, const char *reason);
 
-/* Add a section to the pass: for certain, or if it covers `template`. Returns
- * whether it was added for certain. */
-bool sz_walk_enter(sz_walk *walk, const sz_section *section);
+/* Callers who meet `condition`, which is NULL for all, leave here or may. */
+void sz_walk_exit(sz_walk *walk, const sz_expr *condition, bool is_certain,
+                  sz_ending ending, const char *reason);
+
+void sz_walk_enter(sz_walk *walk, const sz_section *section);
+
+/* Enters a section if it covers `template`. Returns whether it does for all the
+ * requests of this branch. */
 bool sz_walk_try(sz_walk *walk, const sz_section *section,
                  const char *template);
 

@@ -69,8 +69,12 @@ static void enter_directory_sections(descent *down, const char *directory)
         if (core->r || core->d_components > depth) {
             return;
         }
-        if (core->d_components ? sz_walk_try(down->walk, section, directory)
-                               : sz_walk_enter(down->walk, section)) {
+        /* A path that is not absolute covers every directory. */
+        if (!core->d_components) {
+            sz_walk_enter(down->walk, section);
+        }
+        if (!core->d_components
+            || sz_walk_try(down->walk, section, directory)) {
             take_options(down, section);
         }
     }
@@ -118,7 +122,10 @@ static const sz_section *parse_htaccess(const descent *down,
                                    down->walk->pool)) {
         return &broken_htaccess;
     }
+    section->line = apr_pstrdup(pool, path);
     sz_builder_note_edits(builder, sz_section_read(&builder->reader, section));
+    APR_ARRAY_PUSH(builder->gates->htaccess_files, const sz_section *) =
+        section;
     return section;
 }
 
@@ -145,10 +152,8 @@ static void enter_htaccess(descent *down, const char *directory)
 {
     sz_walk *walk = down->walk;
     sz_builder *builder = walk->builder;
-    const core_server_config *core =
-        ap_get_core_module_config(builder->vhost->server->module_config);
 
-    for (const char *names = core->access_name; *names;) {
+    for (const char *names = builder->vhost->core->access_name; *names;) {
         const char *path = apr_pstrcat(
             walk->pool, directory, ap_getword_conf(walk->pool, &names), NULL);
 
@@ -200,7 +205,7 @@ static void fill_in_uri(sz_walk *walk, const char *segment, const char *name)
 }
 
 /* A segment with a hole names one of the directory's entries, or nothing. The
- * entries are tried one by one unless they are many. Returns 1 when it has
+ * entries are tried one by one unless they are many. Returns true when it has
  * replaced `*segment`; else the choice is in `*type`. */
 static bool choose_entry(descent *down, const char *directory,
                          const char **segment, apr_filetype_e *type)
@@ -297,7 +302,7 @@ static void enter_directory(descent *down, const char *directory)
     }
 }
 
-/* Split pass.filename where the file system ends. */
+/* ap_directory_walk(): splits pass.filename where the file system ends. */
 static void descend(descent *down)
 {
     sz_walk *walk = down->walk;
@@ -349,6 +354,7 @@ static void note_directory_walk(sz_walk *walk)
     }
 }
 
+/* ap_file_walk() */
 static void enter_files(sz_walk *walk)
 {
     sz_pass *pass = &walk->pass;
@@ -441,13 +447,14 @@ static void enter_unknown(sz_walk *walk)
 }
 
 /* With MultiViews, "name" may lead to "name.php", which has its own rules. */
-static void check_variants(sz_walk *walk)
+static void choose_variant(sz_walk *walk)
 {
     const char *path = walk->pass.filename;
     const char *directory = ap_make_dirstr_parent(walk->pool, path);
-    const char *variant = apr_pstrcat(walk->pool, path + strlen(directory),
-                                      "." SZ_ANY_TEXT, NULL);
-    apr_array_header_t *names = apr_array_make(walk->pool, 1, sizeof(char *));
+    const char *any_variant = apr_pstrcat(
+        walk->pool, path + strlen(directory), ".",
+        sz_walk_hole(walk, SZ_HOLE_DOTTED_SEGMENT, "html", "json"), NULL);
+    apr_array_header_t *names = apr_array_make(walk->pool, 2, sizeof(char *));
     const apr_array_header_t *files =
         sz_hole_find(directory)
             ? NULL
@@ -455,10 +462,13 @@ static void check_variants(sz_walk *walk)
                                  walk->pool)
                   .files;
 
-    add_admitted(names, files, variant);
-    if (!files || names->nelts) {
-        walk->pass.variant_of = path;
+    APR_ARRAY_PUSH(names, const char *) = NULL;
+    if (!files) {
+        APR_ARRAY_PUSH(names, const char *) = any_variant;
     }
+    add_admitted(names, files, any_variant);
+    walk->pass.variant =
+        APR_ARRAY_IDX(names, sz_walk_guess(walk, names->nelts), const char *);
 }
 
 void sz_walk_files(sz_walk *walk)
@@ -489,8 +499,9 @@ void sz_walk_files(sz_walk *walk)
     }
     enter_directory_patterns(&down);
     enter_files(walk);
-    if ((pass->options & OPT_MULTI) && pass->file_type == APR_NOFILE) {
-        check_variants(walk);
+    if ((pass->options & OPT_MULTI) && pass->file_type == APR_NOFILE
+        && !pass->is_variant) {
+        choose_variant(walk);
     }
 }
 
@@ -509,5 +520,5 @@ sz_file_entry sz_walk_entry(sz_walk *walk, const char *path)
         !*directory
         || sz_stat_cache_entry(stat_cache, directory).type == APR_DIR;
 
-    return (sz_file_entry){.type = may_exist ? choose_type(walk) : APR_NOFILE};
+    return (sz_file_entry){.type = may_exist ? APR_UNKFILE : APR_NOFILE};
 }

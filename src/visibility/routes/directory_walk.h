@@ -8,7 +8,7 @@
 /* The <Directory>, .htaccess and <Files> sections of pass.filename. */
 void sz_walk_files(sz_walk *walk);
 
-/* What a path is; one with holes may be anything in its directory. */
+/* What a path is. One with holes is APR_UNKFILE if its directory exists. */
 sz_file_entry sz_walk_entry(sz_walk *walk, const char *path);
 
 void sz_walk_merge_options(allow_options_t *options, const sz_section *section);

@@ -3,7 +3,6 @@
 #include "visibility/routes/apply_rewrite.h"
 #include "visibility/routes/choices.h"
 #include "visibility/routes/directory_walk.h"
-#include "visibility/routes/translate_name.h"
 
 static const char *replace_prefix(apr_pool_t *pool, const char *path,
                                   const char *prefix, const char *replacement)
@@ -45,8 +44,8 @@ static bool is_rewritten_directory(const sz_pass *pass,
            && strncmp(pass->filename, rewrites->directory, len) == 0;
 }
 
-/* The rules of the sections. Returns the URI of an internal redirect, if they
- * make one. */
+/* hook_fixup(): the rules of the sections. Returns the URI of an internal
+ * redirect, if they make one. */
 static const char *rewrite_path(sz_walk *walk, int engine)
 {
     sz_pass *pass = &walk->pass;
@@ -103,31 +102,73 @@ static const char *beside(sz_walk *walk, const char *path, const char *name)
                                       name, NULL);
 }
 
-static const char *index_name(const apr_array_header_t *names, int index)
-{
-    return names ? APR_ARRAY_IDX(names, index, const char *) : AP_DEFAULT_INDEX;
-}
-
-/* When none of the names exists, a refusal of any of them is the answer. */
+/* fixup_dir() goes on past an index that is missing or refused. When none
+ * exists, a refusal of any of them is the answer. */
 static const char *find_index(sz_walk *walk, const apr_array_header_t *names)
 {
     const sz_pass *pass = &walk->pass;
-    int count = names ? names->nelts : 1;
+    apr_array_header_t *existing =
+        apr_array_make(walk->pool, 2, sizeof(char *));
 
-    if (count == 1 && ap_cstr_casecmp(index_name(names, 0), "disabled") == 0) {
-        return NULL;
+    if (!names) {
+        return beside(walk, pass->uri, AP_DEFAULT_INDEX);
     }
-    for (int i = 0; i < count; i++) {
-        const char *name = index_name(names, i);
+    for (int i = 0; i < names->nelts; i++) {
+        const char *name = APR_ARRAY_IDX(names, i, const char *);
 
         if (*name == '/'
             || sz_walk_entry(walk, beside(walk, pass->filename, name)).type
-                   == APR_REG) {
-            return beside(walk, pass->uri, name);
+                   != APR_NOFILE) {
+            APR_ARRAY_PUSH(existing, const char *) = name;
         }
     }
-    return beside(walk, pass->uri,
-                  index_name(names, sz_walk_choose(walk, count)));
+    names = existing->nelts ? existing : names;
+    if (!names->nelts) {
+        return NULL;
+    }
+    return beside(
+        walk, pass->uri,
+        APR_ARRAY_IDX(names, sz_walk_guess(walk, names->nelts), const char *));
+}
+
+/* An AddHandler, perhaps of a type map, that covers the file at `least` so far.
+ */
+static const sz_mapping *find_added_handler(sz_walk *walk, sz_coverage least,
+                                            bool is_type_map)
+{
+    const sz_pass *pass = &walk->pass;
+    const char *name = ap_strrchr_c(pass->walked_file, '/') + 1;
+
+    for (int i = 0; i < pass->routers->nelts; i++) {
+        const apr_array_header_t *added =
+            APR_ARRAY_IDX(pass->routers, i, sz_section *)
+                ->routing.added_handlers;
+
+        for (int j = 0; j < sz_list_count(added); j++) {
+            const sz_mapping *handler = APR_ARRAY_IDX(added, j, sz_mapping *);
+
+            if ((handler->is_unknown || !is_type_map)
+                && sz_walk_match(walk, handler->pattern, name) >= least) {
+                return handler;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* dir_fixups() leaves a missing file alone if it has a handler. */
+static bool has_handler(sz_walk *walk, const sz_routing *routing)
+{
+    if (routing->handler && ap_cstr_casecmp(routing->handler, "none") != 0) {
+        return true;
+    }
+
+    bool may_have =
+        routing->may_set_handler || walk->pass.may_have_handler
+        || find_added_handler(
+            walk, walk->takes_odd_values ? SZ_MAYBE : SZ_ALWAYS, false);
+
+    return may_have && sz_walk_guess(walk, 2);
 }
 
 static bool has_final_slash(const sz_pass *pass)
@@ -136,45 +177,83 @@ static bool has_final_slash(const sz_pass *pass)
 }
 
 /* The URI that mod_dir looks up instead, if any. */
-static const char *find_stand_in(sz_walk *walk, const sz_routing *routing)
+static const char *find_replacement(sz_walk *walk, const sz_routing *routing)
 {
     const sz_pass *pass = &walk->pass;
 
     if (pass->file_type == APR_DIR) {
-        return has_final_slash(pass) && ap_find_linked_module("mod_dir.c")
-                   ? find_index(walk, routing->index_names)
-                   : NULL;
+        if (!has_final_slash(pass) || !ap_find_linked_module("mod_dir.c")) {
+            return NULL;
+        }
+        if (routing->unknown_index) {
+            sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing->unknown_index);
+        }
+        return find_index(walk, routing->index_names);
     }
     if (pass->file_type != APR_NOFILE || !routing->fallback
         || ap_cstr_casecmp(routing->fallback, "disabled") == 0
-        || (routing->handler && ap_cstr_casecmp(routing->handler, "none"))) {
+        || has_handler(walk, routing)) {
         return NULL;
     }
     return beside(walk, pass->uri, routing->fallback);
 }
 
-/* Whether a <Files> section could guard a variant of the file. */
-static bool has_file_rules(sz_walk *walk)
+/* handle_multi() looks the variant up by its file name, with no translation. */
+static void look_up_variant(sz_walk *walk)
 {
-    const sz_pass *pass = &walk->pass;
-    const char *variant =
-        apr_pstrcat(walk->pool, ap_strrchr_c(walk->pass.variant_of, '/') + 1,
-                    "." SZ_ANY_TEXT, NULL);
+    sz_pass missing = walk->pass;
+    apr_size_t uri_len = strlen(missing.uri);
+    apr_size_t tail_len = strlen(missing.path_info);
+    const char *name =
+        apr_pstrcat(walk->pool, missing.variant, missing.path_info, NULL);
+    const char *script =
+        apr_pstrmemdup(walk->pool, missing.uri,
+                       uri_len > tail_len ? uri_len - tail_len : uri_len);
 
-    for (int i = 0; i < pass->routers->nelts; i++) {
-        const apr_array_header_t *files =
-            APR_ARRAY_IDX(pass->routers, i, sz_section *)->files;
+    sz_walk_start_pass(walk, "GET", beside(walk, script, name), true);
+    walk->pass.is_variant = true;
+    walk->pass.filename = beside(walk, missing.filename, name);
+}
 
-        for (int j = 0; j < sz_list_count(files); j++) {
-            const sz_section *section = APR_ARRAY_IDX(files, j, sz_section *);
+/* fixup_redir() */
+static void try_redirects(sz_walk *walk, const sz_routing *routing)
+{
+    const apr_array_header_t *routers = walk->pass.routers;
 
-            if (sz_section_guards(section)
-                && sz_walk_match(walk, section->pattern, variant) != SZ_NEVER) {
-                return true;
-            }
+    sz_walk_redirects(walk, routing->own[SZ_MAP_REDIRECT], NULL);
+    for (int i = routers->nelts - 1; i >= 0; i--) {
+        const sz_section *section = APR_ARRAY_IDX(routers, i, sz_section *);
+
+        if (section->cmd.path && section->routing.mappings[SZ_MAP_REDIRECT]) {
+            sz_walk_redirects(walk, NULL,
+                              section->routing.mappings[SZ_MAP_REDIRECT]);
         }
     }
-    return false;
+}
+
+/* For a request that no rule has sent elsewhere. */
+static void serve(sz_walk *walk, const sz_routing *routing)
+{
+    const sz_pass *pass = &walk->pass;
+    const sz_mapping *type_map = pass->walked_file && pass->file_type == APR_REG
+                                     ? find_added_handler(walk, SZ_ALWAYS, true)
+                                     : NULL;
+
+    if (type_map || (routing->unknown_handler && !pass->is_proxied)) {
+        sz_walk_end(walk, SZ_ENDS_UNKNOWN,
+                    type_map ? type_map->doubt : routing->unknown_handler);
+        return;
+    }
+
+    const char *uri =
+        pass->walked_file ? find_replacement(walk, routing) : NULL;
+
+    if (uri) {
+        sz_walk_start_pass(walk, "GET", uri, true);
+    }
+    else {
+        sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
+    }
 }
 
 void sz_walk_fix_up(sz_walk *walk)
@@ -182,44 +261,33 @@ void sz_walk_fix_up(sz_walk *walk)
     sz_pass *pass = &walk->pass;
     int engine = 0;
     sz_routing routing = sz_pass_routing(pass, &engine);
+
+    if (routing.unknown_url) {
+        sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing.unknown_url);
+        return;
+    }
+    if (pass->variant) {
+        look_up_variant(walk);
+        return;
+    }
+
     const char *uri = rewrite_path(walk, engine);
 
     walk->edits_authorization |= routing.edits_authorization;
-
-    sz_walk_redirect(walk, routing.own[SZ_MAP_REDIRECT]);
-    for (int i = pass->routers->nelts - 1; i >= 0; i--) {
-        const sz_section *section =
-            APR_ARRAY_IDX(pass->routers, i, sz_section *);
-
-        if (section->cmd.path) {
-            sz_walk_redirect(
-                walk, sz_walk_find_mapping(
-                          walk, section->routing.mappings[SZ_MAP_REDIRECT]));
-        }
-    }
+    try_redirects(walk, &routing);
     /* DirectorySlash, if it is on, has the last word. */
     if (uri && pass->file_type == APR_DIR && !has_final_slash(pass)
-        && sz_walk_choose(walk, 2)) {
+        && sz_walk_guess(walk, 2)) {
         sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
     }
     if (walk->has_ended) {
         return;
     }
-    if (pass->variant_of && has_file_rules(walk)) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN,
-                    "MultiViews may choose a file that has rules of its own");
-    }
-    else if (uri) {
+    if (uri) {
+        walk->redirected_at = walk->uris->nelts;
         sz_walk_start_pass(walk, pass->method, uri, false);
     }
-    else if (!pass->is_proxied && routing.unknown_handler) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing.unknown_handler);
-    }
-    else if (!pass->is_proxied && !pass->unknown_file
-             && (uri = find_stand_in(walk, &routing))) {
-        sz_walk_start_pass(walk, "GET", uri, true);
-    }
     else {
-        sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
+        serve(walk, &routing);
     }
 }

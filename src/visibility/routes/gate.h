@@ -78,10 +78,10 @@ typedef struct {
     const char *reason; /* unless it is served */
 } sz_branch;
 
-/* A path value is odd if it starts a segment with a dot, or leaves one empty.
- * Nearly every virtual host refuses some of those to everyone, which says
- * nothing about a caller. So they count only where they may pass and no other
- * value does. */
+/* A value is odd if it starts a path segment with a dot, leaves one empty, or
+ * meets a RewriteRule that no sample meets. Nearly every site treats some of
+ * those apart, which says nothing about a caller. So they count only where they
+ * may pass and no other value does. */
 typedef struct {
     const sz_branch *const *branches;
     int branch_count;
@@ -107,6 +107,7 @@ typedef struct {
     bool has_action; /* a handler may redirect, which a probe does not see */
     sz_env variables;
 
+    apr_array_header_t *htaccess_files; /* of sz_section * */
     sz_stat_cache stat_cache;
 } sz_gates;
 
@@ -121,11 +122,16 @@ typedef struct {
 /* Reads the file system as the current user. */
 sz_gates *sz_gates_build(const sz_gate_plan *plan, apr_pool_t *pool);
 
+/* Walks only the tools that are stale, by their ids, and takes the gates of the
+ * others from `base`, which must outlive the result. */
+sz_gates *sz_gates_rebuild(const sz_gate_plan *plan, const sz_gates *base,
+                           const bool *is_stale, apr_pool_t *pool);
+
 /* `methods` are AP_METHOD_BITs. */
 static inline bool sz_access_check_is_among(const sz_access_check *check,
                                             apr_uint64_t methods)
 {
-    return (int)((methods >> check->method_number) & 1);
+    return (methods >> check->method_number) & 1;
 }
 
 /* The condition as it stands in this access check. */

@@ -18,6 +18,11 @@ typedef struct {
 } version;
 
 typedef struct {
+    apr_uint32_t first;
+    apr_uint32_t last;
+} tool_range;
+
+typedef struct fact {
     const char *path;
     sz_file_entry entry;
     version version;
@@ -25,11 +30,18 @@ typedef struct {
     bool is_listed;
     sz_dir_listing listing;
     apr_uint64_t listing_digest;
+    bool is_stale;
+    apr_array_header_t *tools; /* of tool_range: those that asked; or NULL */
+    /* The names that this directory lacks. None can appear unless it changes.
+     */
+    struct fact *first_missing;
+    struct fact *next_missing;
 } fact;
 
 sz_stat_cache sz_stat_cache_make(apr_pool_t *pool)
 {
-    return (sz_stat_cache){pool, apr_hash_make(pool)};
+    return (sz_stat_cache){pool, apr_hash_make(pool),
+                           apr_array_make(pool, 8, sizeof(fact *)), 0};
 }
 
 static void look(fact *found, apr_pool_t *pool)
@@ -65,16 +77,55 @@ static void look(fact *found, apr_pool_t *pool)
     }
 }
 
+static fact *find_fact(sz_stat_cache *stat_cache, const char *path,
+                       apr_size_t len)
+{
+    fact *found = apr_hash_get(stat_cache->facts, path, (apr_ssize_t)len);
+
+    if (found) {
+        return found;
+    }
+
+    apr_size_t slash = len;
+
+    while (slash && path[--slash] != '/') {
+    }
+
+    /* The directory first, so that a file made in between changes it. */
+    fact *directory = slash ? find_fact(stat_cache, path, slash) : NULL;
+
+    found = apr_pcalloc(stat_cache->pool, sizeof(*found));
+    found->path = apr_pstrmemdup(stat_cache->pool, path, len);
+    look(found, stat_cache->pool);
+    apr_hash_set(stat_cache->facts, found->path, (apr_ssize_t)len, found);
+    if (directory && found->entry.type == APR_NOFILE) {
+        found->next_missing = directory->first_missing;
+        directory->first_missing = found;
+    }
+    else {
+        APR_ARRAY_PUSH(stat_cache->polled, fact *) = found;
+    }
+    return found;
+}
+
 static fact *fact_of(sz_stat_cache *stat_cache, const char *path)
 {
-    fact *found = apr_hash_get(stat_cache->facts, path, APR_HASH_KEY_STRING);
+    fact *found = find_fact(stat_cache, path, strlen(path));
+    apr_uint32_t id = stat_cache->tool_id;
 
-    if (!found) {
-        found = apr_pcalloc(stat_cache->pool, sizeof(*found));
-        found->path = apr_pstrdup(stat_cache->pool, path);
-        look(found, stat_cache->pool);
-        apr_hash_set(stat_cache->facts, found->path, APR_HASH_KEY_STRING,
-                     found);
+    if (!found->tools) {
+        found->tools = apr_array_make(stat_cache->pool, 1, sizeof(tool_range));
+    }
+
+    int count = found->tools->nelts;
+    tool_range *range =
+        count ? &APR_ARRAY_IDX(found->tools, count - 1, tool_range) : NULL;
+
+    if (range && range->last + 1 >= id) {
+        range->last = id;
+    }
+    else {
+        APR_ARRAY_PUSH(found->tools, tool_range) = (tool_range){id, id};
     }
     return found;
 }
@@ -155,33 +206,69 @@ sz_dir_listing sz_stat_cache_list(sz_stat_cache *stat_cache, const char *path,
     return found->listing;
 }
 
-static bool has_changed(fact *known, apr_pool_t *pool)
+/* Returns whether that is news to any tool. */
+static bool mark_stale(fact *known, bool *is_stale, bool with_missing)
+{
+    bool has_news = known->tools && !known->is_stale;
+
+    known->is_stale = true;
+    for (int i = 0; has_news && i < known->tools->nelts; i++) {
+        tool_range range = APR_ARRAY_IDX(known->tools, i, tool_range);
+
+        for (apr_uint32_t id = range.first; id <= range.last; id++) {
+            is_stale[id] = true;
+        }
+    }
+    for (fact *at = known->first_missing; at && with_missing;
+         at = at->next_missing) {
+        has_news |= mark_stale(at, is_stale, true);
+    }
+    return has_news;
+}
+
+static bool poll_fact(fact *known, bool *is_stale, apr_pool_t *pool)
 {
     fact now = {.path = known->path};
 
     look(&now, pool);
     if (memcmp(&now.entry, &known->entry, sizeof(now.entry)) != 0) {
-        return true;
+        return mark_stale(known, is_stale, true);
     }
     if (now.version.changed != -1
         && memcmp(&now.version, &known->version, sizeof(now.version)) == 0) {
         return false;
     }
+    known->version = now.version;
     if (known->is_listed) {
         list(&now, pool, pool);
-        known->version = now.version;
     }
-    return known->is_watched || now.listing_digest != known->listing_digest;
+
+    bool has_news =
+        (known->is_watched || now.listing_digest != known->listing_digest)
+        && mark_stale(known, is_stale, false);
+
+    for (fact *at = known->first_missing; at; at = at->next_missing) {
+        has_news |= poll_fact(at, is_stale, pool);
+    }
+    return has_news;
 }
 
-bool sz_stat_cache_has_changed(sz_stat_cache *stat_cache,
-                               apr_pool_t *scratch_pool)
+bool sz_stat_cache_find_stale(sz_stat_cache *stat_cache, bool *is_stale,
+                              apr_pool_t *scratch_pool)
 {
-    for (apr_hash_index_t *at = apr_hash_first(scratch_pool, stat_cache->facts);
-         at; at = apr_hash_next(at)) {
-        if (has_changed(apr_hash_this_val(at), scratch_pool)) {
-            return true;
-        }
+    bool has_news = false;
+
+    for (int i = 0; i < stat_cache->polled->nelts; i++) {
+        has_news |= poll_fact(APR_ARRAY_IDX(stat_cache->polled, i, fact *),
+                              is_stale, scratch_pool);
     }
-    return false;
+    return has_news;
+}
+
+bool sz_stat_cache_is_stale(const sz_stat_cache *stat_cache, const char *path)
+{
+    const fact *found =
+        apr_hash_get(stat_cache->facts, path, APR_HASH_KEY_STRING);
+
+    return found->is_stale;
 }

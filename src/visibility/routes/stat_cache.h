@@ -1,5 +1,6 @@
 /* What a set of gates has learnt from the file system, so that each path is
- * looked at once and a change can be noticed. One thread at a time. */
+ * looked at once and a change leads to the tools that it bears on. One thread
+ * at a time. */
 #ifndef SZ_STAT_CACHE_H
 #define SZ_STAT_CACHE_H
 
@@ -30,6 +31,8 @@ typedef struct {
 typedef struct {
     apr_pool_t *pool;
     apr_hash_t *facts;
+    apr_array_header_t *polled; /* the facts that each check looks at */
+    apr_uint32_t tool_id;       /* for which it is being asked */
 } sz_stat_cache;
 
 sz_stat_cache sz_stat_cache_make(apr_pool_t *pool);
@@ -42,8 +45,12 @@ sz_file_entry sz_stat_cache_watch(sz_stat_cache *stat_cache, const char *path);
 sz_dir_listing sz_stat_cache_list(sz_stat_cache *stat_cache, const char *path,
                                   apr_pool_t *scratch_pool);
 
-/* Whether any answer given so far would now be different. */
-bool sz_stat_cache_has_changed(sz_stat_cache *stat_cache,
-                               apr_pool_t *scratch_pool);
+/* Looks for answers that would now be different, and sets is_stale[] for each
+ * tool that was given one. Returns whether it found any that is new. */
+bool sz_stat_cache_find_stale(sz_stat_cache *stat_cache, bool *is_stale,
+                              apr_pool_t *scratch_pool);
+
+/* Whether that has happened to a path that it was asked for. */
+bool sz_stat_cache_is_stale(const sz_stat_cache *stat_cache, const char *path);
 
 #endif

@@ -7,11 +7,4 @@
 
 void sz_walk_translate(sz_walk *walk);
 
-/* The first that matches pass.uri, else NULL. */
-const sz_mapping *sz_walk_find_mapping(sz_walk *walk,
-                                       const apr_array_header_t *mappings);
-
-/* End the walk at a Redirect, unless that is NULL. */
-void sz_walk_redirect(sz_walk *walk, const sz_mapping *redirect);
-
 #endif

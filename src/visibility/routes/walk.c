@@ -7,6 +7,9 @@
 #include "visibility/routes/start.h"
 #include "visibility/routes/translate_name.h"
 
+/* What a pass costs, beside its matches. */
+#define STEPS_OF_PASS 25
+
 static void start_sections(sz_walk *walk)
 {
     const sz_vhost *vhost = walk->builder->vhost;
@@ -90,14 +93,18 @@ static void add_check(sz_walk *walk)
     }
 }
 
+/* ap_process_request_internal() */
 static void make_pass(sz_walk *walk)
 {
     sz_pass *pass = &walk->pass;
     locations found = match_locations(walk);
 
-    start_sections(walk);
-    enter_locations(pass, &found);
-    sz_walk_translate(walk);
+    walk->builder->steps_left -= STEPS_OF_PASS;
+    if (!pass->is_variant) {
+        start_sections(walk);
+        enter_locations(pass, &found);
+        sz_walk_translate(walk);
+    }
     if (walk->has_ended) {
         return;
     }
@@ -109,6 +116,7 @@ static void make_pass(sz_walk *walk)
         sz_walk_files(walk);
     }
     if (pass->uri != found.uri) {
+        APR_ARRAY_PUSH(walk->uris, const char *) = pass->uri;
         found = match_locations(walk);
     }
     enter_locations(pass, &found);
@@ -127,7 +135,11 @@ static void start_walk(sz_walk *walk)
     walk->premises = apr_array_make(walk->pool, 2, sizeof(sz_premise));
     walk->checks = apr_array_make(walk->pool, 2, sizeof(sz_access_check *));
     walk->env = apr_table_make(walk->pool, 1);
-    walk->exits = apr_array_make(walk->pool, 1, sizeof(sz_way_out));
+    walk->exits = apr_array_make(walk->pool, 1, sizeof(sz_exit));
+    walk->uris = apr_array_make(walk->pool, 4, sizeof(char *));
+    for (int i = 0; i < SZ_SAMPLE_COUNT; i++) {
+        walk->samples[i] = apr_array_make(walk->pool, 8, sizeof(char *));
+    }
     walk->edits_authorization =
         apr_table_get(walk->builder->edited_headers[0], "Authorization")
         != NULL;
@@ -147,7 +159,7 @@ const sz_access_check *sz_walk_own_path(sz_walk *walk)
     const sz_gate_plan *plan = walk->builder->plan;
 
     start_walk(walk);
-    walk->pass.query = SZ_ANY_TEXT;
+    walk->pass.query = walk->pass.request_line = SZ_ANY_TEXT;
     sz_walk_start_pass(walk, plan->own_method, plan->own_path, false);
 
     locations found = match_locations(walk);

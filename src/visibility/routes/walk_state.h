@@ -8,6 +8,7 @@
 #include "visibility/routes/gate.h"
 
 #define SZ_MAX_CHOICES 256
+#define SZ_SAMPLE_COUNT 2
 
 /* What the walks for one set of gates share. */
 typedef struct {
@@ -17,11 +18,12 @@ typedef struct {
     sz_reader reader; /* its pool is that of the gates */
     sz_expr_binder binder;
     apr_hash_t *checks;
-    apr_hash_t *htaccess;   /* by directory and overrides */
-    apr_hash_t *candidates; /* lists cut down for a family of templates */
-    /* Changed before the first access check's checks, and before a later one's.
-     */
+    apr_hash_t *htaccess;     /* by directory and overrides */
+    apr_hash_t *candidates;   /* lists cut down for a family of templates */
+    apr_hash_t *caller_tests; /* joined RewriteConds, by their clauses */
+    /* Those changed before the first access check, and before a later one. */
     apr_table_t *edited_headers[2];
+    apr_int64_t steps_left; /* of the budget; a step is about one match */
 } sz_builder;
 
 typedef struct {
@@ -33,21 +35,12 @@ typedef struct {
     int next;
 } sz_choices;
 
-/* A branch that leaves the walk's own, which goes on without being run again.
- */
-typedef struct {
-    int premise_count; /* of the walk's */
-    int check_count;
-    const sz_expr *met; /* one more premise, or NULL */
-    sz_ending ending;
-    const char *reason;
-} sz_way_out;
-
 /* One pass through httpd's phases. */
 typedef struct {
     const char *method;
     const char *uri;
     const char *query;
+    const char *request_line;
     bool is_subrequest;
 
     const char *document_root;
@@ -58,8 +51,10 @@ typedef struct {
     bool is_proxied;
     const char *unknown_file; /* why `filename` is not known */
     const sz_mapping *alias;  /* that gave `filename` */
+    bool may_have_handler;    /* from that, or from a RewriteRule */
     allow_options_t options;
-    const char *variant_of; /* a missing file that MultiViews may replace */
+    const char *variant; /* the name that MultiViews takes for a missing file */
+    bool is_variant;     /* the look-up of that name */
 
     apr_array_header_t *steps;   /* of sz_step */
     apr_array_header_t *routers; /* of sz_section *: those that route */
@@ -78,10 +73,15 @@ typedef struct {
     sz_builder *builder;
     const sz_tool *tool;
     sz_choices *choices;
-    apr_pool_t *pool;    /* of this one walk */
-    bool has_odd_values; /* among the others: see sz_gate */
-    bool takes_text;     /* in its path, so that some values are odd */
-    const char *request_line;
+    apr_pool_t *pool;      /* of this one walk */
+    bool takes_odd_values; /* among the others: see sz_gate */
+    bool skipped_odd_values;
+    /* Of const char *: real values for its holes, by their index. */
+    apr_array_header_t *samples[SZ_SAMPLE_COUNT];
+    const char *encoded_path;  /* of the request line */
+    const char *encoded_query; /* the same, with its "?" */
+    apr_array_header_t *uris;  /* of const char *: all that it has had */
+    int redirected_at;         /* how many before its last internal redirect */
     apr_table_t *env;
     bool rewriting_ended;
     bool edits_authorization;
@@ -92,7 +92,9 @@ typedef struct {
     /* The branch so far. */
     apr_array_header_t *premises; /* of sz_premise */
     apr_array_header_t *checks;   /* of sz_access_check * */
-    apr_array_header_t *exits;    /* of sz_way_out */
+    apr_array_header_t *exits;    /* of sz_exit */
+    bool has_guessed;             /* so that no request may take this branch */
+    bool is_stopped; /* by a RewriteRule or Redirect, for every caller */
     bool has_ended;
     sz_ending ending;
     const char *reason; /* lives as long as the gates */

@@ -10,12 +10,24 @@
 #include "httpd.h"
 #include "http_config.h"
 
+#include "visibility/match/pattern.h"
+
+/* httpd renames each variable so at an internal redirect. */
+#define SZ_REDIRECT_PREFIX "REDIRECT_"
+
+/* A `SetEnvIf Request_URI` line. Each is a source of its own. */
+typedef struct {
+    const char *source;
+    const sz_pattern *pattern;
+} sz_env_path_test;
+
 typedef struct {
     apr_pool_t *pool;
     /* By lower-case name: a table of what SetEnvIf reads to set it. */
     apr_hash_t *sources_of;
-    apr_table_t *sources;         /* of all of them */
-    apr_array_header_t *rewrites; /* the arguments of rules that set some */
+    apr_table_t *sources;           /* of all of them */
+    apr_array_header_t *rewrites;   /* the arguments of rules that set some */
+    apr_array_header_t *path_tests; /* of sz_env_path_test */
 } sz_env;
 
 sz_env sz_env_make(apr_pool_t *pool);
@@ -29,8 +41,9 @@ void sz_env_note(sz_env *variables, const ap_directive_t *directive);
 bool sz_env_may_be_set(const sz_env *variables, const char *name);
 
 /* Whether each of `names` follows from the caller and the method alone.
- * `changed` has the headers that a call may not carry as the caller sent them,
- * or is NULL. */
+ * `changed` is NULL, or has the sources that do not: headers that a call may
+ * not carry as the caller sent them, path tests that only some values meet and,
+ * after SZ_REDIRECT_PREFIX, those that may have held before a redirect. */
 bool sz_env_are_known(const sz_env *variables, const char *names,
                       const apr_table_t *changed, apr_pool_t *pool);
 

@@ -8,8 +8,8 @@
 #include "compose/headers.h"
 
 #define CONDITION_KEY "sezzlee-condition"
-#define READS_TO_BIND (SZ_READS_PATH | SZ_READS_QUERY | SZ_READS_PROTOCOL)
-#define PATH_VARIABLE "%{REQUEST_URI}"
+#define READS_TO_BIND                                                          \
+    (SZ_READS_PATH | SZ_READS_QUERY | SZ_READS_REQUEST_LINE | SZ_READS_PROTOCOL)
 
 static void note_header(sz_expr *condition, const char *name)
 {
@@ -42,9 +42,9 @@ static void note_variable(sz_expr *condition, const char *name)
     /* These follow from the address, the Host header, the server and the
      * clock. */
     static const char *const of_caller[] = {
-        "REMOTE_ADDR",  "CONN_REMOTE_ADDR", "REMOTE_HOST", "IPV6",
-        "HTTPS",        "REQUEST_SCHEME",   "SERVER_NAME", "SERVER_PORT",
-        "SERVER_ADMIN", "SERVER_SOFTWARE",  "API_VERSION", "HTTP_HOST"};
+        "REMOTE_ADDR",     "CONN_REMOTE_ADDR", "IPV6",
+        "HTTPS",           "REQUEST_SCHEME",   "SERVER_ADMIN",
+        "SERVER_SOFTWARE", "API_VERSION",      "HTTP_HOST"};
     static const struct {
         const char *name;
         unsigned reads;
@@ -57,6 +57,10 @@ static void note_variable(sz_expr *condition, const char *name)
         {"REQUEST_URI", SZ_READS_PATH, NULL},
         {"DOCUMENT_URI", SZ_READS_PATH, NULL},
         {"QUERY_STRING", SZ_READS_QUERY, NULL},
+        {"THE_REQUEST", SZ_READS_REQUEST_LINE, NULL},
+        {"REMOTE_HOST", 0, SZ_REMOTE_HOST},
+        {"SERVER_NAME", 0, SZ_SERVER_NAME},
+        {"SERVER_PORT", 0, SZ_SERVER_NAME},
         {"HTTP_COOKIE", 0, "Cookie"},
         {"HTTP_FORWARDED", 0, "Forwarded"},
         {"HTTP_REFERER", 0, "Referer"},
@@ -178,6 +182,36 @@ sz_expr *sz_expr_parse(const char *text, bool is_string, apr_pool_t *pool,
     return condition;
 }
 
+static void add_new_names(apr_array_header_t *names,
+                          const apr_array_header_t *more)
+{
+    for (int i = 0; i < more->nelts; i++) {
+        const char *name = APR_ARRAY_IDX(more, i, const char *);
+
+        if (!ap_array_str_contains(names, name)) {
+            APR_ARRAY_PUSH(names, const char *) = name;
+        }
+    }
+}
+
+sz_expr *sz_expr_join(const apr_array_header_t *clauses, apr_pool_t *pool)
+{
+    sz_expr *all = apr_palloc(pool, sizeof(*all));
+
+    *all = (sz_expr){.text = "true",
+                     .constant = SZ_MAYBE,
+                     .headers = apr_array_make(pool, 1, sizeof(char *)),
+                     .tls_variables = apr_array_make(pool, 0, sizeof(char *)),
+                     .clauses = clauses};
+    for (int i = 0; i < clauses->nelts; i++) {
+        const sz_expr *part = APR_ARRAY_IDX(clauses, i, sz_clause).condition;
+
+        add_new_names(all->headers, part->headers);
+        add_new_names(all->tls_variables, part->tls_variables);
+    }
+    return all;
+}
+
 bool sz_expr_varies(const sz_expr *condition)
 {
     return !(condition->reads & SZ_READS_UNKNOWN)
@@ -220,16 +254,16 @@ static bool reads_changed_header(const sz_expr *condition,
     return false;
 }
 
-/* A comparison of the path with a constant. */
+/* A comparison of a variable with a constant. */
 typedef struct {
     sz_pattern_kind kind;
     bool negated;
     sz_str operand;
     const char *end;
-} path_test;
+} comparison;
 
-/* `at` follows PATH_VARIABLE. Returns 0 for any other use of the path. */
-static bool read_path_test(const char *at, path_test *test)
+/* `at` follows the variable. Returns false for any other use of it. */
+static bool read_comparison(const char *at, comparison *test)
 {
     static const struct {
         const char *name;
@@ -271,8 +305,9 @@ static bool read_path_test(const char *at, path_test *test)
                           && test->end[strspn(test->end, " \t")] != '.';
 }
 
-static sz_coverage match_path_test(sz_expr_binder *binder, const char *start,
-                                   const path_test *test, const char *uri)
+static sz_coverage match_comparison(sz_expr_binder *binder, const char *start,
+                                    const comparison *test,
+                                    const char *template)
 {
     apr_pool_t *pool = binder->matcher.pool;
     apr_ssize_t len = test->end - start;
@@ -281,12 +316,12 @@ static sz_coverage match_path_test(sz_expr_binder *binder, const char *start,
     if (!pattern) {
         pattern =
             sz_pattern_make(pool, test->kind, sz_str_dup(pool, test->operand));
-        apr_hash_set(binder->patterns, start, len, pattern);
+        apr_hash_set(binder->patterns,
+                     apr_pmemdup(pool, start, (apr_size_t)len), len, pattern);
     }
 
-    sz_coverage match = sz_pattern_match(&binder->matcher, pattern, uri);
-
-    return test->negated ? (sz_coverage)(SZ_ALWAYS - match) : match;
+    return sz_coverage_negate(
+        sz_pattern_match(&binder->matcher, pattern, template), test->negated);
 }
 
 static bool starts_operand(const char *text, const char *at)
@@ -305,24 +340,25 @@ static bool has_back_reference(const char *text)
     return text != NULL;
 }
 
-/* The text, with "true" or "false" for each test of the path that comes out
- * the same for all of the template. ap_expr does not show its parse tree. */
-static const char *settle_path_tests(sz_expr_binder *binder, const char *text,
-                                     const char *uri, apr_pool_t *pool)
+/* The text, with "true" or "false" for each test of `variable` that comes out
+ * the same for all of its template. ap_expr does not show its parse tree. */
+static const char *settle_comparisons(sz_expr_binder *binder, const char *text,
+                                      const char *variable,
+                                      const char *template, apr_pool_t *pool)
 {
     sz_buf *settled = sz_buf_make(pool, strlen(text) + 1);
     const char *copied = text;
 
-    for (const char *at = ap_strstr_c(text, PATH_VARIABLE); at;
-         at = ap_strstr_c(at + 1, PATH_VARIABLE)) {
-        path_test test;
+    for (const char *at = ap_strstr_c(text, variable); at;
+         at = ap_strstr_c(at + 1, variable)) {
+        comparison test;
 
         if (at < copied || !starts_operand(text, at)
-            || !read_path_test(at + strlen(PATH_VARIABLE), &test)) {
+            || !read_comparison(at + strlen(variable), &test)) {
             continue;
         }
 
-        sz_coverage match = match_path_test(binder, at, &test, uri);
+        sz_coverage match = match_comparison(binder, at, &test, template);
 
         if (match != SZ_MAYBE) {
             sz_buf_add(settled, (sz_str){copied, (apr_size_t)(at - copied)});
@@ -338,10 +374,11 @@ static const char *settle_path_tests(sz_expr_binder *binder, const char *text,
 static const sz_expr *variant_of(sz_expr_binder *binder, const sz_expr *wanted,
                                  apr_pool_t *scratch_pool)
 {
-    const char *key =
-        apr_psprintf(scratch_pool, "%d %d %u %pp %s\n%s\n%s", wanted->is_string,
-                     wanted->is_in_subrequest, wanted->reads & SZ_READS_UNKNOWN,
-                     wanted->pattern, wanted->text, wanted->uri, wanted->query);
+    const char *key = apr_psprintf(scratch_pool, "%d %d %u %pp %s\n%s\n%s\n%s",
+                                   wanted->is_string, wanted->is_in_subrequest,
+                                   wanted->reads & SZ_READS_UNKNOWN,
+                                   wanted->pattern, wanted->text, wanted->uri,
+                                   wanted->query, wanted->request_line);
     sz_expr *variant =
         apr_hash_get(binder->conditions, key, APR_HASH_KEY_STRING);
 
@@ -355,10 +392,16 @@ static const sz_expr *variant_of(sz_expr_binder *binder, const sz_expr *wanted,
         variant->pattern = wanted->pattern;
         variant->uri = apr_pstrdup(pool, wanted->uri);
         variant->query = apr_pstrdup(pool, wanted->query);
+        variant->request_line = apr_pstrdup(pool, wanted->request_line);
         apr_hash_set(binder->conditions, apr_pstrdup(binder->matcher.pool, key),
                      APR_HASH_KEY_STRING, variant);
     }
     return variant;
+}
+
+static bool has_holes(const char *template)
+{
+    return template && sz_hole_find(template);
 }
 
 const sz_expr *sz_expr_bind(sz_expr_binder *binder, const sz_expr *condition,
@@ -375,21 +418,31 @@ const sz_expr *sz_expr_bind(sz_expr_binder *binder, const sz_expr *condition,
         wanted.text = covered ? "true" : "false";
         return variant_of(binder, &wanted, scratch_pool);
     }
-    if ((wanted.reads & SZ_READS_PATH) && !wanted.is_string
-        && !has_back_reference(wanted.text)) {
-        wanted.text =
-            settle_path_tests(binder, wanted.text, shape->uri, scratch_pool);
-        wanted = *variant_of(binder, &wanted, scratch_pool);
+    if ((wanted.reads & (SZ_READS_PATH | SZ_READS_REQUEST_LINE))
+        && !wanted.is_string && !has_back_reference(wanted.text)) {
+        wanted.text = settle_comparisons(binder, wanted.text, "%{REQUEST_URI}",
+                                         shape->uri, scratch_pool);
+        wanted.text = settle_comparisons(binder, wanted.text, "%{THE_REQUEST}",
+                                         shape->request_line, scratch_pool);
+
+        const sz_expr *settled = variant_of(binder, &wanted, scratch_pool);
+
+        if (!sz_expr_varies(settled)) {
+            return settled;
+        }
+        wanted = *settled;
     }
     wanted.uri = wanted.reads & SZ_READS_PATH ? shape->uri : NULL;
     wanted.query = wanted.reads & SZ_READS_QUERY ? shape->query : NULL;
+    wanted.request_line =
+        wanted.reads & SZ_READS_REQUEST_LINE ? shape->request_line : NULL;
     wanted.is_in_subrequest =
         shape->is_subrequest && (wanted.reads & SZ_READS_PROTOCOL);
-    if ((wanted.uri && sz_hole_find(wanted.uri))
-        || (wanted.query && sz_hole_find(wanted.query))
+    if (has_holes(wanted.uri) || has_holes(wanted.query)
+        || has_holes(wanted.request_line)
         || reads_changed_header(&wanted, shape)) {
         wanted.reads |= SZ_READS_UNKNOWN;
-        wanted.uri = wanted.query = NULL;
+        wanted.uri = wanted.query = wanted.request_line = NULL;
     }
     else if (!(condition->reads & READS_TO_BIND)) {
         return condition;
@@ -402,13 +455,16 @@ void sz_expr_prepare(const sz_expr *condition, request_rec *r)
     if (condition->uri) {
         r->uri = apr_pstrdup(r->pool, condition->uri);
     }
+    if (condition->request_line) {
+        r->the_request = apr_pstrdup(r->pool, condition->request_line);
+    }
     if (condition->is_in_subrequest) {
         r->protocol = "INCLUDED";
     }
     r->args = apr_pstrdup(r->pool, condition->query);
 }
 
-static int all_clauses_hold(const apr_array_header_t *clauses, request_rec *r)
+static bool all_clauses_hold(const apr_array_header_t *clauses, request_rec *r)
 {
     bool has_held = false;
 
@@ -419,11 +475,11 @@ static int all_clauses_hold(const apr_array_header_t *clauses, request_rec *r)
             has_held
             || (sz_expr_test(clause->condition, r) > 0) != clause->negated;
         if (!clause->or_next && !has_held) {
-            return 0;
+            return false;
         }
         has_held &= clause->or_next;
     }
-    return 1;
+    return true;
 }
 
 int sz_expr_test(const sz_expr *condition, request_rec *r)

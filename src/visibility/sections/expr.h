@@ -8,6 +8,11 @@
 #include "visibility/match/pattern.h"
 #include "openapi/tool.h"
 
+/* A section can change what REMOTE_HOST, and SERVER_NAME and SERVER_PORT, are.
+ * So they count among the headers that are read and edited, by these names. */
+#define SZ_REMOTE_HOST "Remote_Host"
+#define SZ_SERVER_NAME "Server_Name"
+
 /* Beyond these, a condition reads only facts about the caller. */
 #define SZ_READS_USER (1U << 0)
 #define SZ_READS_METHOD (1U << 1)
@@ -16,6 +21,7 @@
 #define SZ_READS_PROTOCOL (1U << 4)
 #define SZ_READS_AUTH_TYPE (1U << 5)
 #define SZ_READS_UNKNOWN (1U << 6) /* listing cannot evaluate it */
+#define SZ_READS_REQUEST_LINE (1U << 7)
 
 typedef struct {
     const char *text;
@@ -32,9 +38,10 @@ typedef struct {
     /* Of `Require sezzlee-agent`, which has no expression. */
     const apr_array_header_t *tool_globs;
 
-    /* What SZ_READS_PATH and SZ_READS_QUERY read, once it is bound. */
+    /* What it reads of the request, once it is bound. */
     const char *uri;
     const char *query;
+    const char *request_line;
     bool is_in_subrequest; /* and reads the protocol, which differs there */
 } sz_expr;
 
@@ -48,14 +55,19 @@ typedef struct {
 sz_expr *sz_expr_parse(const char *text, bool is_string, apr_pool_t *pool,
                        apr_pool_t *scratch_pool);
 
+/* One test of all `clauses`, an array of sz_clause that it keeps. */
+sz_expr *sz_expr_join(const apr_array_header_t *clauses, apr_pool_t *pool);
+
 /* Whether it reads anything that differs from tool to tool. */
 bool sz_expr_varies(const sz_expr *condition);
 
 /* What is known of a request before any argument is. */
 typedef struct {
     const sz_tool *tool;
-    const char *uri;   /* a template */
-    const char *query; /* a template */
+    /* Templates. */
+    const char *uri;
+    const char *query;
+    const char *request_line;
     /* Those that some module changes before the condition is evaluated. */
     const apr_table_t *edited_headers;
     bool is_subrequest;

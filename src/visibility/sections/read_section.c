@@ -20,7 +20,7 @@ static bool changes_route(const sz_routing *routing)
 {
     return routing->diverts || routing->rewrites || routing->index_names
            || routing->unknown_file || routing->unknown_url
-           || routing->unknown_handler;
+           || routing->unknown_handler || routing->unknown_index;
 }
 
 static void read_if(sz_reader *reader, sz_section *section, sz_section *branch)
@@ -35,6 +35,10 @@ static void read_if(sz_reader *reader, sz_section *section, sz_section *branch)
         branch->condition =
             sz_expr_parse(ap_getword_conf(reader->pool, &args), false,
                           reader->pool, reader->scratch_pool);
+    }
+    if (branch->routing.handler || branch->routing.added_handlers
+        || branch->routing.may_set_handler) {
+        section->routing.matters = section->routing.may_set_handler = true;
     }
     /* Routes are worked out before there is a caller to test. */
     if (changes_route(&branch->routing)) {
@@ -53,10 +57,13 @@ static void read_inner_section(sz_reader *reader, sz_section *section,
 {
     sz_section *inner = sz_section_at(reader, head);
 
-    if (inner && sz_opens_if(head)) {
+    if (!inner) {
+        sz_routing_read(reader, section, head);
+    }
+    else if (sz_opens_if(head)) {
         read_if(reader, section, inner);
     }
-    else if (inner && sz_directive_opens(head, "<Files")
+    else if (sz_directive_opens(head, "<Files")
              && sz_section_read(reader, inner)->pattern) {
         sz_list_add(&section->files, inner, reader->pool);
     }

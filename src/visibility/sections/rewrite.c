@@ -5,7 +5,8 @@
 #include "apr_cstr.h"
 #include "apr_lib.h"
 
-/* mod_rewrite splits its own arguments, and keeps their backslashes. */
+/* As in parseargline(): mod_rewrite splits its own arguments, and keeps their
+ * backslashes. */
 static const char *next_word(apr_pool_t *pool, const char **line)
 {
     const char *at = *line + strspn(*line, " \t");
@@ -84,6 +85,7 @@ static void read_cond(sz_rewrites *rewrites, const char *args, apr_pool_t *pool,
 {
     sz_rewrite_cond *cond = apr_array_push(rewrites->pending);
     bool ignore_case = false;
+    bool is_understood = true;
 
     cond->input = next_word(pool, &args);
 
@@ -93,58 +95,83 @@ static void read_cond(sz_rewrites *rewrites, const char *args, apr_pool_t *pool,
     for (int i = 0; i < flags->nelts; i++) {
         const char *flag = APR_ARRAY_IDX(flags, i, const char *);
 
-        ignore_case |= flag_is(flag, "NC", "nocase");
-        cond->or_next |= flag_is(flag, "OR", "ornext");
+        if (flag_is(flag, "NC", "nocase")) {
+            ignore_case = true;
+        }
+        else if (flag_is(flag, "OR", "ornext")) {
+            cond->or_next = true;
+        }
+        else {
+            is_understood &= flag_is(flag, "NV", "novary");
+        }
     }
     cond->negated = *test == '!';
     test += cond->negated;
-    cond->is_comparison = test[0] == '=' && test[1];
+    cond->captures = !cond->negated && !(test[0] == '=' && test[1]);
+    if (!is_understood) {
+        return;
+    }
     if (ap_cstr_casecmp(cond->input, "expr") == 0) {
         cond->condition = sz_expr_parse(test, false, pool, scratch_pool);
     }
     else if (test[0] == '-' && test[1] && !test[2]
              && strchr("fsdxhLlUF", test[1])) {
         cond->file_test = test[1];
+        cond->captures = false;
     }
     else if ((cond->pattern = read_comparison(test, ignore_case, pool))) {
         cond->condition = read_caller_test(cond, pool, scratch_pool);
     }
 }
 
-static void read_flag(sz_rewrite_rule *rule, const char *flag)
+/* Those that take no value, or whose value does not bear on the route. */
+static unsigned bits_of_flag(const char *flag)
 {
     static const struct {
         const char *brief;
         const char *full;
         unsigned bits;
-    } plain[] = {
+    } known[] = {
         {"L", "last", SZ_REWRITE_LAST},
         {"END", "END", SZ_REWRITE_END | SZ_REWRITE_LAST},
         {"C", "chain", SZ_REWRITE_CHAIN},
         {"P", "proxy", SZ_REWRITE_PROXY},
         {"PT", "passthrough", SZ_REWRITE_PASS},
-        {"N", "next", SZ_REWRITE_LEAVE},
         {"QSA", "qsappend", SZ_REWRITE_ADD_QUERY},
         {"QSD", "qsdiscard", SZ_REWRITE_DROP_QUERY},
         {"DPI", "discardpath", SZ_REWRITE_DROP_PATH_INFO},
         {"NS", "nosubreq", SZ_REWRITE_NOT_IN_SUBREQUEST},
         {"NC", "nocase", SZ_REWRITE_IGNORE_CASE},
+        {"H", "handler", SZ_REWRITE_HANDLER},
         {"UnsafePrefixStat", "UnsafePrefixStat", SZ_REWRITE_ANY_FILE},
+        {"BCTLS", "BCTLS", 0},
+        {"BNP", "backrefernoplus", 0},
+        {"CO", "cookie", 0},
+        {"NE", "noescape", 0},
+        {"T", "type", 0},
+        {"UnsafeAllow3F", "UnsafeAllow3F", 0},
     };
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(known); i++) {
+        if (flag_is(flag, known[i].brief, known[i].full)) {
+            return known[i].bits;
+        }
+    }
+    return SZ_REWRITE_UNKNOWN;
+}
+
+/* cmd_rewriterule_setflag() */
+static void read_flag(sz_rewrite_rule *rule, const char *flag)
+{
     const char *equals = ap_strchr_c(flag, '=');
     const char *value = equals ? equals + 1 : "";
 
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(plain); i++) {
-        if (flag_is(flag, plain[i].brief, plain[i].full)) {
-            rule->flags |= plain[i].bits;
-        }
-    }
     if (flag_is(flag, "R", "redirect")) {
-        rule->flags |= SZ_REWRITE_LEAVE | SZ_REWRITE_NOT_IN_SUBREQUEST;
+        rule->flags |= SZ_REWRITE_STOP | SZ_REWRITE_NOT_IN_SUBREQUEST;
         rule->status = (int)apr_atoi64(value);
     }
     else if (flag_is(flag, "F", "forbidden") || flag_is(flag, "G", "gone")) {
-        rule->flags |= SZ_REWRITE_LEAVE;
+        rule->flags |= SZ_REWRITE_STOP;
         rule->status = apr_toupper(*flag) == 'F' ? HTTP_FORBIDDEN : HTTP_GONE;
     }
     else if (flag_is(flag, "S", "skip")) {
@@ -154,44 +181,62 @@ static void read_flag(sz_rewrite_rule *rule, const char *flag)
     else if (flag_is(flag, "E", "env")) {
         rule->env = value;
     }
-}
-
-static void add_new_names(apr_array_header_t *names,
-                          const apr_array_header_t *more)
-{
-    for (int i = 0; i < more->nelts; i++) {
-        const char *name = APR_ARRAY_IDX(more, i, const char *);
-
-        if (!ap_array_str_contains(names, name)) {
-            APR_ARRAY_PUSH(names, const char *) = name;
-        }
+    /* To escape only spaces and question marks changes no path. */
+    else if (flag_is(flag, "B", "backrefescaping")
+             && !value[strspn(value, " ?")]) {
+        rule->flags |= *value ? 0 : SZ_REWRITE_ESCAPE;
+    }
+    else {
+        rule->flags |= bits_of_flag(flag);
     }
 }
 
-/* A list of robots may have hundreds of lines, and is still one choice. */
-static const sz_expr *join_conds(const apr_array_header_t *conds,
-                                 apr_pool_t *pool)
+static bool reads_only_caller(const sz_rewrite_cond *cond)
 {
-    apr_array_header_t *clauses =
-        apr_array_make(pool, conds->nelts, sizeof(sz_clause));
-    sz_expr all = {.text = "true",
-                   .constant = SZ_MAYBE,
-                   .headers = apr_array_make(pool, 1, sizeof(char *)),
-                   .tls_variables = apr_array_make(pool, 0, sizeof(char *)),
-                   .clauses = clauses};
+    return cond->condition && !cond->condition->reads;
+}
 
-    for (int i = 0; i < conds->nelts; i++) {
-        const sz_rewrite_cond *cond = &APR_ARRAY_IDX(conds, i, sz_rewrite_cond);
+/* Joins each [OR] list of tests of the caller into one: a list of robots may
+ * have thousands of lines. */
+static apr_array_header_t *join_caller_tests(const apr_array_header_t *conds,
+                                             apr_pool_t *pool)
+{
+    const sz_rewrite_cond *items = (const sz_rewrite_cond *)conds->elts;
+    apr_array_header_t *joined = apr_array_make(pool, 1, sizeof(*items));
 
-        if (!cond->condition || cond->condition->reads) {
-            return NULL;
+    for (int first = 0, last = 0; first < conds->nelts; first = ++last) {
+        while (last + 1 < conds->nelts && items[last].or_next
+               && reads_only_caller(&items[last])
+               && reads_only_caller(&items[last + 1])) {
+            last++;
         }
-        APR_ARRAY_PUSH(clauses, sz_clause) =
-            (sz_clause){cond->condition, cond->negated, cond->or_next};
-        add_new_names(all.headers, cond->condition->headers);
-        add_new_names(all.tls_variables, cond->condition->tls_variables);
+        if (last == first) {
+            APR_ARRAY_PUSH(joined, sz_rewrite_cond) = items[first];
+            continue;
+        }
+
+        apr_array_header_t *clauses =
+            apr_array_make(pool, last - first + 1, sizeof(sz_clause));
+
+        for (int i = first; i <= last; i++) {
+            APR_ARRAY_PUSH(clauses, sz_clause) =
+                (sz_clause){items[i].condition, items[i].negated, i < last};
+        }
+        APR_ARRAY_PUSH(joined, sz_rewrite_cond) =
+            (sz_rewrite_cond){.input = "",
+                              .or_next = items[last].or_next,
+                              .captures = true,
+                              .condition = sz_expr_join(clauses, pool)};
     }
-    return conds->nelts ? apr_pmemdup(pool, &all, sizeof(all)) : NULL;
+    return joined;
+}
+
+static bool has_back_reference(const char *text)
+{
+    while ((text = strpbrk(text, "$%")) && !apr_isdigit(text[1])) {
+        text++;
+    }
+    return text != NULL;
 }
 
 static void read_rule(sz_rewrites *rewrites, const ap_directive_t *directive,
@@ -206,9 +251,10 @@ static void read_rule(sz_rewrites *rewrites, const ap_directive_t *directive,
     for (int i = 0; i < flags->nelts; i++) {
         read_flag(rule, APR_ARRAY_IDX(flags, i, const char *));
     }
-    rule->doubt = apr_psprintf(
-        pool, "%s:%d: RewriteRule: it leads where listing cannot follow",
-        directive->filename, directive->line_num);
+    rule->line = apr_psprintf(pool, "%s:%d: RewriteRule", directive->filename,
+                              directive->line_num);
+    rule->doubt = apr_pstrcat(pool, rule->line,
+                              ": it leads where listing cannot follow", NULL);
     rule->negated = *pattern == '!';
     rule->pattern = sz_pattern_make(pool,
                                     rule->flags & SZ_REWRITE_IGNORE_CASE
@@ -216,25 +262,52 @@ static void read_rule(sz_rewrites *rewrites, const ap_directive_t *directive,
                                         : SZ_PATTERN_REGEX,
                                     pattern + rule->negated);
     rule->output = strcmp(output, "-") != 0 ? output : NULL;
-    rule->conds = rewrites->pending;
-    rule->caller_test = join_conds(rule->conds, pool);
+    rule->conds = join_caller_tests(rewrites->pending, pool);
+    /* Where a request that is stopped would go does not matter. */
+    rule->reads_captures =
+        !(rule->flags & SZ_REWRITE_STOP) && has_back_reference(output);
+    for (int i = 0; i < rule->conds->nelts; i++) {
+        rule->reads_captures |= has_back_reference(
+            APR_ARRAY_IDX(rule->conds, i, sz_rewrite_cond).input);
+    }
     rewrites->pending = apr_array_make(pool, 1, sizeof(sz_rewrite_cond));
 }
 
-static void read_options(sz_rewrites *rewrites, const char *args,
+static void read_options(sz_rewrites *rewrites, const ap_directive_t *directive,
                          apr_pool_t *pool)
 {
-    /* In the order of their bits. */
-    static const char *const names[] = {
-        "Inherit",       "InheritBefore", "InheritDown", "InheritDownBefore",
-        "IgnoreInherit", "AllowNoSlash",  "MergeBase"};
+    static const struct {
+        const char *name;
+        unsigned bits;
+    } known[] = {
+        {"Inherit", SZ_INHERIT},
+        {"InheritBefore", SZ_INHERIT_BEFORE},
+        {"InheritDown", SZ_INHERIT_DOWN},
+        {"InheritDownBefore", SZ_INHERIT_DOWN_BEFORE},
+        {"IgnoreInherit", SZ_IGNORE_INHERIT},
+        {"AllowNoSlash", SZ_ALLOW_NO_SLASH},
+        {"MergeBase", SZ_MERGE_BASE},
+        {"UnsafePrefixStat", SZ_ANY_FILE},
+        {"AllowAnyURI", 0},
+        {"MaxRedirects", 0},
+    };
 
     rewrites->options |= SZ_OPTIONS_SET;
-    while (*args) {
+    for (const char *args = directive->args; *args;) {
         const char *word = ap_getword_conf(pool, &args);
+        apr_size_t i = 0;
 
-        for (unsigned i = 0; i < SZ_COUNT_OF(names); i++) {
-            rewrites->options |= ap_cstr_casecmp(word, names[i]) ? 0 : 1U << i;
+        while (i < SZ_COUNT_OF(known)
+               && !flag_is(word, known[i].name, known[i].name)) {
+            i++;
+        }
+        if (i < SZ_COUNT_OF(known)) {
+            rewrites->options |= known[i].bits;
+        }
+        else {
+            rewrites->doubt =
+                apr_pstrcat(pool, sz_directive_line(directive, pool),
+                            ": listing does not understand ", word, NULL);
         }
     }
 }
@@ -260,7 +333,7 @@ void sz_rewrites_read(sz_rewrites **rewrites, const ap_directive_t *directive,
         read_cond(*rewrites, directive->args, pool, scratch_pool);
     }
     else if (sz_directive_is(directive, "RewriteOptions")) {
-        read_options(*rewrites, directive->args, scratch_pool);
+        read_options(*rewrites, directive, pool);
     }
     else if (sz_directive_is(directive, "RewriteBase")) {
         (*rewrites)->base = sz_directive_word(directive, pool);
@@ -286,6 +359,7 @@ void sz_rewrites_merge(sz_rewrites *merged, const sz_rewrites *add,
 
     *merged = *add;
     merged->options = options;
+    merged->doubt = add->options ? add->doubt : base.doubt;
     merged->engine = add->engine ? add->engine : base.engine;
     if (!add->base && (options & SZ_MERGE_BASE)) {
         merged->base = base.base;

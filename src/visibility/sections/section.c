@@ -13,16 +13,6 @@
 static apr_hash_t *aliases; /* <AuthzProviderAlias> sections, by alias */
 static bool is_tree_marked;
 
-void *sz_section_create_dir_config(apr_pool_t *pool, char *path)
-{
-    return sz_dir_config_create(pool, path);
-}
-
-void *sz_section_merge_dir_config(apr_pool_t *pool, void *base, void *add)
-{
-    return sz_dir_config_merge(pool, base, add);
-}
-
 bool sz_opens_if(const ap_directive_t *directive)
 {
     return sz_directive_is(directive, "<If")

@@ -111,8 +111,4 @@ const char *sz_reader_owner(sz_reader *reader, const ap_directive_t *directive);
 
 extern const command_rec sz_section_directives[];
 
-/* For the module record. */
-void *sz_section_create_dir_config(apr_pool_t *pool, char *path);
-void *sz_section_merge_dir_config(apr_pool_t *pool, void *base, void *add);
-
 #endif

@@ -139,6 +139,7 @@ void sz_vhosts_read(server_rec *main_server, apr_pool_t *pconf,
     if (!used) {
         return;
     }
+    sz_routing_log_unclassified(main_server);
     read_named(&reader, ap_conftree);
 
     const sz_vhost *inherited = add_vhost(
