@@ -1,7 +1,10 @@
 # The long run of t/differential.t: listed decisions against httpd's answers.
+# SEED=random prints the seed that it takes.
 
 CASES ?= 100000
 SEED ?= 1
+
+TEST_PACKAGES += libapache2-mod-wsgi-py3
 
 .PHONY: differential
 

@@ -1,10 +1,10 @@
 # Compares what is listed with what httpd really answers, on random
 # configurations. A case is one tool and one caller.
 #   SEZZLEE_CASES  how many at least (3000)
-#   SEZZLEE_SEED   of the first configuration (1)
+#   SEZZLEE_SEED   of the first configuration (1), or "random"
 use v5.36;
 
-use List::Util qw(all any shuffle);
+use List::Util qw(any none notall shuffle);
 use Sezzlee::Fixtures qw(basic_auth certificate);
 use Sezzlee::Httpd ();
 use Sezzlee::RandomSite ();
@@ -60,7 +60,8 @@ sub add_endpoints ($site) {
 sub start_site ($seed) {
     srand $seed;
     my $site = Sezzlee::RandomSite->new(24);
-    my @callers = (shuffle sort keys %CALLERS)[0 .. $CALLERS_PER_SITE - 1];
+    my @callers = (shuffle grep { !($site->{resolves_names} && $CALLERS{$_}{from}) } sort keys %CALLERS)
+        [0 .. $CALLERS_PER_SITE - 1];
     add_endpoints($site);
     my $httpd = Sezzlee::Httpd->new(Sezzlee::RandomSite::server_options(),
         sezzlee => $seed % 2 ? 'first' : 'last', access_log => 0,
@@ -73,26 +74,51 @@ sub listing ($client, $kind, $tool_count) {
         0 .. ($tool_count - 1) / $TOOLS_PER_ENDPOINT };
 }
 
+sub ask ($client, $tool, $target) {
+    my $response = $client->request($tool->{method}, $target);
+    my %met = map { $_ => 1 } ($response->{headers}{'set-cookie'} // '') =~ /((?:stop|rule)\d+)=/g;
+    $met{stop} = 1 if $response->{status} == 451;
+    return { status => $response->{status}, met => \%met };
+}
+
 # The 301 adds a slash to the name of a directory.
-sub passes ($status) { return $status == 200 || $status == 301 }
+sub passes ($answer) { return $answer->{status} == 200 || $answer->{status} == 301 }
+
+# MultiViews hides a variant that is refused.
+sub is_refused ($answer, $tool) {
+    return $answer->{status} =~ /40[135]/ || $tool->{negotiates} && $answer->{status} == 404;
+}
+
+# It met a refusal or redirect that another request did not.
+sub is_filtered ($answer, @all) {
+    return any { my $line = $_; /stop/ && notall { $_->{met}{$line} } @all } keys %{ $answer->{met} };
+}
+
+# It met a rewrite that no usual value does.
+sub is_odd ($answer, @samples) {
+    return any { my $line = $_; /rule/ && none { $_->{met}{$line} } @samples } keys %{ $answer->{met} };
+}
 
 sub judge ($label, $client, $tool, $verdict) {
-    my ($usual, $odd) = map { [map { $client->request($tool->{method}, $_)->{status} } @{$_}] }
-        @{$tool}{qw(targets odd_targets)};
-    my $case = "$label: $tool->{method} $tool->{template} is $verdict, "
-        . "httpd says @{$usual} (@{$odd})";
-    my $passing = grep { passes($_) } @{$usual};
+    my ($samples, $others, $dotted) = map { [map { ask($client, $tool, $_) } @{$_}] }
+        @{$tool}{qw(samples targets odd_targets)};
+    my @all = (@{$samples}, @{$others}, @{$dotted});
+    my $case = "$label: $tool->{method} $tool->{template} is $verdict, httpd says "
+        . join ' ', map { join '/', $_->{status}, sort keys %{ $_->{met} } } @all;
+    my @unfiltered = grep { !is_filtered($_, @all) } @all;
+    my @usual = grep { !is_filtered($_, @all) && !is_odd($_, @{$samples}) } @{$samples}, @{$others};
+    my $passing = grep { passes($_) } @usual;
     $count{cases}++;
     $count{$verdict}++;
-    push @wrong, $case if $verdict eq 'allow' && $passing < @{$usual};
-    push @wrong, $case if $verdict eq 'deny' && !all { /40[135]|500/ } @{$usual}, @{$odd};
-    return if $verdict ne 'unknown' || any { /500/ } @{$usual}, @{$odd};
-    if (!$passing && any { passes($_) } @{$odd}) {
+    push @wrong, $case if $verdict eq 'allow' && $passing < @usual;
+    push @wrong, $case if $verdict eq 'deny' && notall { is_refused($_, $tool) } @unfiltered;
+    return if $verdict ne 'unknown' || any { $_->{status} == 500 } @all;
+    if (!$passing && any { passes($_) } @all) {
         $count{'shown for an odd value'}++;
         return;
     }
     push @needless, $case if $tool->{pure};
-    $count{'unknown with one answer'}++ if !$passing || $passing == @{$usual};
+    $count{'unknown with one answer'}++ if !$passing || $passing == @usual;
     return;
 }
 
@@ -115,6 +141,10 @@ sub try_site ($seed) {
 }
 
 my $seed = $ENV{SEZZLEE_SEED} // 1;
+if ($seed eq 'random') {
+    $seed = 1 + int rand 1e9;
+    diag "SEED=$seed";
+}
 try_site($seed++) while ($count{cases} // 0) < ($ENV{SEZZLEE_CASES} // 3000);
 
 note join ', ', map { "$_: $count{$_}" } sort keys %count;

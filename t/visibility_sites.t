@@ -1,74 +1,11 @@
 # Configurations as they are deployed: each decision beside the status of a real call.
 use v5.36;
 
-use Sezzlee::Backend ();
 use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd tls_host);
 use Sezzlee::Httpd ();
 use Sezzlee::Services qw(slapd);
+use Sezzlee::Site qw($DEBIAN $FRONT_CONTROLLER $IS_MISSING $LOGIN $PROXY answers_are site site_answers);
 use Test::More;
-
-my $backend = Sezzlee::Backend->start;
-my $LOGIN = "AuthType Basic\nAuthName test\nAuthUserFile \${ROOT}/users\n";
-my $PROXY = "ProxyPass /api/ \${BACKEND}/\n<Location /api>\nRequire all granted\n</Location>\n";
-my $IS_MISSING = "RewriteCond %{REQUEST_FILENAME} !-f\nRewriteCond %{REQUEST_FILENAME} !-d\n";
-my $FRONT_CONTROLLER = "${IS_MISSING}RewriteRule ^ index.php [L]\n";
-
-my $DEBIAN = <<~'CONF';
-    <Directory />
-        Options FollowSymLinks
-        AllowOverride None
-        Require all denied
-    </Directory>
-    <Directory ${ROOT}/htdocs/>
-        Options Indexes FollowSymLinks
-        AllowOverride All
-        Require all granted
-    </Directory>
-    <FilesMatch "^\.ht">
-        Require all denied
-    </FilesMatch>
-    DirectoryIndex index.html index.cgi index.pl index.php index.xhtml index.htm
-    <FilesMatch ".+\.ph(?:ar|p|tml)$">
-        <If "-f %{REQUEST_FILENAME}">
-            SetHandler proxy:${BACKEND}
-        </If>
-    </FilesMatch>
-    <FilesMatch "^\.ph(?:ar|p|ps|tml)$">
-        Require all denied
-    </FilesMatch>
-    CONF
-
-sub name_of ($route) { return lc $route =~ s/\W+/_/gr =~ s/_\z//r }
-
-sub site ($config, $routes, %options) {
-    my $tools = join '', map { qq{SezzleeTool @{[name_of($_)]} $_ "A tool"\n} } @{$routes};
-    return Sezzlee::Httpd->start(%options,
-        modules => [@{ $options{first_modules} // [] }, qw(auth_basic authn_file alias dir mime proxy proxy_http rewrite
-            headers setenvif), @{ $options{modules} // [] }],
-        define => { BACKEND => $backend->url },
-        files => { users => htpasswd(qw(alice bob)), %{ $options{files} // {} } },
-        expect => [qr/AH016(?:17|18|29|30|31)/, @{ $options{expect} // [] }],
-        config => "$config\n<Location /mcp>\nSetHandler sezzlee\n"
-            . ($options{login} // 'Require all granted') . "\n" . ($options{endpoint} // '') . "\n$tools</Location>\n");
-}
-
-# Each route has "decision status".
-sub answers_are ($httpd, $headers, $wanted, $name, %client) {
-    my $client = $httpd->client(headers => $headers, %client);
-    my $seen = $client->visible;
-    my %got;
-    for my $route (keys %{$wanted}) {
-        my $call = $client->invoke(name_of($route), $route =~ /[{]id/ ? { id => 7 } : {});
-        $got{$route} = ($seen->{ name_of($route) } // 'deny') . " $call->{status}";
-    }
-    return is_deeply \%got, $wanted, $name;
-}
-
-sub site_answers ($name, $config, $wanted, %options) {
-    my $httpd = site($config, [sort keys %{$wanted}], %options);
-    answers_are($httpd, $options{headers} // {}, $wanted, $name);
-    return $httpd;
-}
 
 subtest "front controllers in Debian's layout" => sub {
     my %rules = (

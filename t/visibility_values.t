@@ -24,10 +24,11 @@ sub answers ($config, $parameter, $values, %options) {
             openapi => '3.0.3', info => { title => 'x', version => '1' },
             paths => { $options{path} // '/a/{v}' => { get => $operation } } } },
         expect => [qr/AH01630/],
-        config => $config . section('Location /mcp', 'SetHandler sezzlee', $OPEN, 'SezzleeOpenAPI api.json'));
+        config => $config . section('Location /mcp', 'SetHandler sezzlee', $OPEN, 'SezzleeOpenAPI api.json',
+            $options{endpoint} // ()));
     my $client = $httpd->client;
     return join ' ', $client->visible->{tool} // 'deny',
-        map { $client->invoke(tool => defined $_ ? { v => $_ } : {})->{status} } @{$values};
+        map { $client->invoke(tool => defined $_ ? { v => $_ } : {})->{status} // 'unsent' } @{$values};
 }
 
 sub root ($rule, @lines) { return section('Directory ${ROOT}/htdocs', $rule, @lines) }
@@ -45,16 +46,20 @@ subtest 'numbers and booleans' => sub {
     is answers(only('^/a/(?i:TRUE|FALSE)$'), \%BOOLEAN, [\1, \0]), 'allow 200 200', 'both booleans';
     is answers(only('^/a/true$'), \%BOOLEAN, [\1, \0]), 'unknown 200 403', 'one';
     is answers(root($OPEN) . "RewriteEngine On\nRewriteCond %{THE_REQUEST} %2B\nRewriteRule ^/a - [F]\n",
-        \%NUMBER, [1, '1e+21']), 'unknown 200 403', 'the request line has a plus encoded';
+        \%NUMBER, [1, '1e+21']), 'allow 200 403', 'a rule that refuses some is a filter';
     is answers(only('^/b/') . "RewriteEngine On\nRewriteRule ^/a/(-?).*\$ /b\$1/x [PT]\n", \%INTEGER, [1, -1]),
         'unknown 200 403', 'a group that catches the minus';
 };
 
-subtest 'a call checks the type alone' => sub {
-    is answers(but('^/a/(x|y)$'), { schema => { type => 'string', enum => [qw(x y)] } }, [qw(x z)]),
-        'unknown 403 200', 'not an enum';
+subtest 'a call checks the type and the enum' => sub {
+    my %enum = (schema => { type => 'string', enum => [qw(x y)] });
+    is answers(but('^/a/(x|y)$'), \%enum, [qw(x z)]), 'deny 403 unsent', 'all its values are refused';
+    is answers(only('^/a/(x|y)$'), \%enum, [qw(x y)]), 'allow 200 200', '... or admitted';
+    is answers(only('^/a/x$'), \%enum, [qw(x y)]), 'unknown 200 403', 'a section covers one';
+    is answers(root($OPEN) . "RedirectMatch 403 ^/a/x\n", \%enum, [qw(x y)]), 'allow 403 200', 'a filter stops one';
+    is answers(root($OPEN) . "RedirectMatch 403 ^/a/[xy]\n", \%enum, [qw(x y)]), 'deny 403 403', '... or both';
     is answers(but('^/a/[-0-9a-f]{36}$'), { schema => { type => 'string', format => 'uuid' } },
-        ['123e4567-e89b-12d3-a456-426614174000', 'z']), 'unknown 403 200', 'nor a format';
+        ['123e4567-e89b-12d3-a456-426614174000', 'z']), 'unknown 403 200', 'but not a format';
 };
 
 subtest 'values that the server gives' => sub {
@@ -83,12 +88,19 @@ subtest 'a leading dot never hides a tool' => sub {
 };
 
 subtest 'slashes' => sub {
-    my $decode = "AllowEncodedSlashes On\n";
-    is answers($decode . but('^/a/.*[^/]$'), \%GREEDY, [qw(x/y x/)]), 'unknown 403 200', 'a final one';
-    is answers($decode . but('^/a/.'), \%GREEDY, [qw(x/y /)]), 'unknown 403 200', 'nothing else';
-    is answers($decode . but('^/a/'), \%GREEDY, [qw(x/y /)]), 'deny 403 403', 'all refused';
-    is answers("AllowEncodedSlashes NoDecode\n" . only('^/a/[^/]+$'), \%GREEDY, ['x/y']), 'allow 200',
-        'one that stays encoded';
+    is answers(only('^/a/[^/]+$'), \%GREEDY, [qw(x x/y)]), 'unknown 200 403', 'a value that spans segments';
+    is answers(only('^/a/.+[^/]$|^/a/.$'), \%GREEDY, [qw(x x/y x/)]), 'allow 200 200 unsent', '... ends in none';
+    is answers(but('^/a/'), \%GREEDY, ['x/y']), 'deny 403', 'all refused';
+    is answers(only('^/a/shelves/[^/]+$'), \%TEXT, [qw(shelves/1 books/1)], path => '/a/{v=shelves/*}'),
+        'allow 200 unsent', 'a gRPC template';
+
+    my @encoded = (endpoint => 'SezzleeArgument tool v allow=encoded-slash');
+    is answers("AllowEncodedSlashes On\n" . but('^/a/.*[^/]$'), \%TEXT, [qw(x/y x/)], @encoded),
+        'unknown 403 200', 'one that httpd decodes may be final';
+    is answers("AllowEncodedSlashes NoDecode\n" . only('^/a/[^/]+$'), \%TEXT, ['x/y'], @encoded),
+        'allow 200', 'one that stays encoded';
+    is answers(but('^/a/.'), \%TEXT, ['x', ''], endpoint => 'SezzleeArgument tool v allow=empty'),
+        'unknown 403 200', 'an empty value';
 };
 
 subtest 'a group that catches a part of some values' => sub {
