@@ -52,12 +52,19 @@ TEST(usual_patterns_are_settled)
         {"^/(?<id>[0-9a-f-]{36})/x", "/" SEGMENT "/y", SZ_NEVER},
         {"^/a/[^/]+$", "/a/" SEGMENTS, SZ_MAYBE},
         {"^/a/.", "/a/" SEGMENTS, SZ_ALWAYS},
-        /* Not read, so never settled. */
-        {"^/(a)\\1", "/b/" SEGMENT, SZ_MAYBE},
-        {"^/[[:^digit:]]", "/b/" SEGMENT, SZ_MAYBE},
-        {"(?ix)^/a b", "/ab/" SEGMENT, SZ_MAYBE},
+        /* Read loosely, so settled only where nothing can match. */
+        {"^/(a)\\1", "/b/" SEGMENT, SZ_NEVER},
+        {"^/(b)\\1", "/b/" SEGMENT, SZ_MAYBE},
+        {"\\.conf\\b", "/a/" INTEGER, SZ_NEVER},
         {"\\bx", "/x/" SEGMENT, SZ_MAYBE},
         {"(?<!a)b", "/b/" SEGMENT, SZ_MAYBE},
+        {"(?<=/)c", "/b/" INTEGER, SZ_NEVER},
+        {"[a-z]{2000,}", "/a/" INTEGER, SZ_NEVER},
+        {"^/[a-z]{0,99}", "/a/" INTEGER, SZ_MAYBE},
+        /* Not read, so never settled. */
+        {"^/(?!a\\b)", "/ab/" INTEGER, SZ_MAYBE},
+        {"^/[[:^digit:]]", "/b/" SEGMENT, SZ_MAYBE},
+        {"(?ix)^/a b", "/ab/" SEGMENT, SZ_MAYBE},
         {"^/a++a", "/aa/" SEGMENT, SZ_MAYBE},
     };
 

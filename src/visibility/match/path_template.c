@@ -2,8 +2,6 @@
 
 #include "apr_lib.h"
 
-#include "base/buf.h"
-
 #define INDEX_AT (SZ_HOLE_LEN - 3)
 
 const char *sz_hole_make(apr_pool_t *pool, sz_hole_kind kind, unsigned index)
@@ -40,27 +38,18 @@ const char *sz_template_fill(apr_pool_t *pool, const char *template,
                              sz_names values)
 {
     const char *hole = sz_hole_find(template);
+    apr_size_t index = 0;
 
     if (!hole) {
         return template;
     }
-
-    sz_buf *text = sz_buf_make(pool, strlen(template) + 64);
-
-    for (; hole; hole = sz_hole_find(template)) {
-        apr_size_t index = 0;
-
-        for (apr_size_t i = INDEX_AT; i < SZ_HOLE_LEN; i++) {
-            index = 10 * index + (apr_size_t)(hole[i] - '0');
-        }
-        sz_buf_add(text, (sz_str){template, (apr_size_t)(hole - template)});
-        sz_buf_puts(text, index && index <= values.count
-                              ? values.items[index - 1]
-                              : SZ_ANY_TEXT);
-        template = hole + SZ_HOLE_LEN;
+    for (apr_size_t i = INDEX_AT; i < SZ_HOLE_LEN; i++) {
+        index = 10 * index + (apr_size_t)(hole[i] - '0');
     }
-    sz_buf_puts(text, template);
-    return sz_buf_cstr(text);
+    return apr_pstrcat(
+        pool, apr_pstrmemdup(pool, template, (apr_size_t)(hole - template)),
+        index && index <= values.count ? values.items[index - 1] : SZ_ANY_TEXT,
+        sz_template_fill(pool, hole + SZ_HOLE_LEN, values), NULL);
 }
 
 bool sz_template_has(const char *template, sz_hole_kind kind)
