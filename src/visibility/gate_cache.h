@@ -27,7 +27,6 @@ typedef struct {
     /* Those two are its key. */
     sz_gate_plan plan;
     apr_uint32_t *unprobed; /* a bit for each tool, shared by all children */
-    struct sz_drift *drift;
 
     apr_thread_mutex_t *build_lock; /* held while files are looked at */
     apr_thread_mutex_t *lock; /* of the rest, and only ever held briefly */

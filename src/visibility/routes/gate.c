@@ -5,7 +5,7 @@
 #include "visibility/routes/access_check.h"
 #include "visibility/routes/choices.h"
 #include "visibility/routes/walk.h"
-#include "visibility/sections/security.h"
+#include "visibility/sections/declared_scopes.h"
 
 #define MAX_WALKS 2048 /* for a tool's usual values, and for its odd ones */
 
