@@ -18,8 +18,9 @@ my $DOCUMENT = openapi(
         delete => { operationId => 'delete_order', summary => 'Delete an order' } },
     '/refunds' => { post => { operationId => 'refund',
         parameters => [{ name => 'key', in => 'query', schema => { type => 'string' } }],
-        requestBody => { content => { 'application/json' => { schema => { type => 'object',
-            properties => { amount => { type => 'number' }, note => { type => 'string' } } } } } } } },
+        requestBody => { content => { 'application/json' => { schema => { type => 'object', required => ['unit'],
+            properties => { amount => { type => 'number' }, note => { type => 'string' },
+                unit => { type => 'string', default => 'EUR' } } } } } } } },
     '/receipts' => { post => { operationId => 'upload',
         requestBody => { content => { 'multipart/form-data' => { schema => { type => 'object',
             properties => { file => { type => 'string', format => 'binary' } } } } } } } },
@@ -121,8 +122,8 @@ subtest 'what is shown and bound' => sub {
     my @refund = (refund => \qq({"amount":9999.00,"note":"a\\nDELETE /x \xe2\x80\xae\xe2\x80\xa8\xf3\xa0\x81\x81 \xc3\xa9"}));
     my $question = invoke($alice, @refund);
     is message($question) =~ s/.*\n\n//sr,
-        qq{POST /api/refunds\n  "amount": 9999.00\n  "note": "a\\nDELETE /x \\u202e\\u2028\\udb40\\udc41 é"},
-        "values keep their digits, start no line and hide nothing; the operator's own are not shown";
+        qq{POST /api/refunds\n  "amount": 9999.00\n  "note": "a\\nDELETE /x \\u202e\\u2028\\udb40\\udc41 é"\n  "unit": "EUR"},
+        "values keep their digits, start no line and hide nothing; a default is shown, and the operator's own is not";
     is outcome(invoke($alice, @refund, reply($question), headers => { 'X-Region' => 'us' })), 'asked',
         'a filled value is bound too';
 

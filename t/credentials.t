@@ -98,6 +98,7 @@ subtest 'a header in place of the credentials' => sub {
 subtest 'where the value comes from' => sub {
     my $httpd = start(<<~'CONF' . two_apis('SezzleeCredential a Authorization "token %{ENV:TOKEN}"',
         OIDCClaimPrefix Who-
+        OIDCPassClaimsAs headers
         RewriteEngine On
         RewriteMap tokens txt:tokens
         CacheEnable disk /b

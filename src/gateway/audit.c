@@ -87,7 +87,7 @@ static void put_arguments(sz_buf *line, const audited_call *asked,
         sz_shown_put_size(line, asked->arguments.text.len);
     }
     else {
-        sz_shown_put(line, (sz_json){0}, asked->arguments, &showing);
+        sz_shown_put(line, asked->arguments, &showing);
     }
 }
 

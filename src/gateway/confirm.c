@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "base/json_put.h"
+#include "base/json_write.h"
 #include "base/list.h"
 #include "base/utf8.h"
 #include "curation/selection.h"
@@ -48,13 +49,47 @@ static const char *target_to_show(const sz_call *call)
     return call->request.target;
 }
 
-/* Each line starts with text of the module's own, and the agent's is JSON. */
+/* The line starts with the module's own text, and the agent's is JSON. */
+static void add_argument(sz_buf *text, const sz_tool *tool, sz_str name,
+                         sz_json value)
+{
+    sz_showing showing = {.tools = tool, .tool_count = 1};
+    sz_buf *json = sz_buf_make(text->pool, 0);
+
+    sz_shown_put_argument(json, name, value, &showing);
+    sz_buf_puts(text, "\n  ");
+    sz_json_write_string(text, name);
+    sz_buf_puts(text, ": ");
+    sz_buf_add(text, sz_buf_str(json));
+}
+
+/* A required field that the agent left out is sent with its default. */
+static void add_defaults(sz_buf *text, const sz_call *call)
+{
+    const sz_tool *tool = call->tool;
+    sz_json body = sz_json_parse(text->pool, call->request.body, NULL);
+
+    for (apr_size_t i = 0; i < tool->arguments.count; i++) {
+        const sz_argument *field = &tool->arguments.items[i];
+
+        if (field->place != SZ_IN_BODY_FIELD || field->source != SZ_FROM_AGENT
+            || !(field->required || field->needed_in_body)
+            || field->fields.count
+            || sz_json_member(call->arguments, field->name).type) {
+            continue;
+        }
+
+        sz_json value = sz_json_member(body, field->wire_name);
+        if (value.type) {
+            add_argument(text, tool, sz_str_of(field->name), value);
+        }
+    }
+}
+
 static sz_str describe(const sz_call *call, apr_pool_t *pool)
 {
     const sz_tool *tool = call->tool;
-    sz_showing showing = {.tools = tool, .tool_count = 1};
     sz_buf *text = sz_buf_make(pool, 256);
-    sz_buf *json = sz_buf_make(pool, 0);
     sz_json name;
     sz_json value;
 
@@ -68,13 +103,9 @@ static sz_str describe(const sz_call *call, apr_pool_t *pool)
                                    target_to_show(call)));
     for (sz_json_iter at = sz_json_children(call->arguments);
          sz_json_next(&at, &name, &value);) {
-        json->len = 0;
-        sz_shown_put(json, name, value, &showing);
-        sz_buf_puts(text, "\n  ");
-        sz_buf_add(text, name.text);
-        sz_buf_puts(text, ": ");
-        sz_buf_add(text, sz_buf_str(json));
+        add_argument(text, tool, sz_json_string(pool, name), value);
     }
+    add_defaults(text, call);
     return sz_shown_plainly(sz_buf_str(text), pool);
 }
 

@@ -36,7 +36,7 @@ typedef struct {
 typedef struct sz_credential_swap {
     const sz_credential_rule *rules[MOST_HEADERS];
     int rule_count;
-    sz_names scheme_headers;
+    const sz_endpoint *endpoint;
     const char *token;
     char *user;
     const apr_table_t *variables;
@@ -80,7 +80,7 @@ void sz_credential_attach(sz_request *request, request_rec *r,
     if (!swap.rule_count) {
         return;
     }
-    swap.scheme_headers = endpoint->service.catalog->credential_headers;
+    swap.endpoint = endpoint;
     swap.token = sz_token_of(r);
     swap.user = r->user;
     swap.variables = apr_table_copy(pool, r->subprocess_env);
@@ -163,10 +163,12 @@ static sz_outcome find_value(const sz_credential_rule *rule, request_rec *r,
 static void keep_secret(sz_credential_swap *swap, int index, const char *value,
                         const char *user)
 {
+    const sz_catalog *catalog = swap->endpoint->service.catalog;
     sz_str secret = sz_secret_part(value);
 
     if (secret.len && !(user && sz_str_is(secret, user))
-        && sz_header_role_of(swap->rules[index]->header, swap->scheme_headers)
+        && sz_header_role_of(swap->rules[index]->header,
+                             catalog->credential_headers)
                == SZ_ROLE_CREDENTIAL) {
         free(swap->secrets[index]);
         swap->secrets[index] = ap_calloc(1, secret.len + 1);
@@ -221,7 +223,7 @@ __attribute__((noinline)) static int swap_credentials(request_rec *r,
     }
     swap->callers_headers = r->headers_in;
     sz_strip_caller(r, sz_request_on(r->connection)->caller_headers,
-                    swap->scheme_headers);
+                    swap->endpoint);
     for (int i = 0; i < count; i++) {
         set_header(r, swap->rules[i]->header, values[i]);
     }

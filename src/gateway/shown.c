@@ -11,6 +11,7 @@
 
 #define HIDDEN "[redacted]"
 #define LONGEST_LOGGED_STRING 4096
+#define LONGEST_LOGGED_NAME 256
 #define DEEPEST_LOGGED 32
 
 /* As sz_alias_skeleton() spells them. Few documents mark every password. */
@@ -28,40 +29,49 @@ typedef struct {
     int depth; /* counts arrays too */
 } showing_walk;
 
-static bool has_secret_name(showing_walk *walk)
+static bool looks_secret(sz_str name, sz_buf *scratch)
 {
-    sz_str name = walk->names[walk->name_count - 1];
-    sz_names globs = walk->showing->globs;
-    sz_str skeleton = sz_alias_skeleton(name, walk->scratch);
+    sz_alias_skeleton(name, scratch);
 
+    const char *skeleton = sz_buf_cstr(scratch);
     for (apr_size_t i = 0; i < SZ_COUNT_OF(secret_words); i++) {
-        if (memmem(skeleton.ptr, skeleton.len, secret_words[i],
-                   strlen(secret_words[i]))) {
+        if (strstr(skeleton, secret_words[i])) {
             return true;
         }
     }
-    if (sz_ascii_ends(skeleton, "token")
-        || SZ_ASCII_IS_AMONG(skeleton, secret_names)) {
-        return true;
+    return sz_ascii_ends(sz_buf_str(scratch), "token")
+           || SZ_ASCII_IS_AMONG(sz_buf_str(scratch), secret_names);
+}
+
+/* A glob is for the member's name, or for the dotted way to it. */
+static bool matches_glob(showing_walk *walk, sz_names globs)
+{
+    sz_buf *way = walk->scratch;
+
+    way->len = 0;
+    for (apr_size_t i = 0; i < walk->name_count; i++) {
+        sz_buf_puts(way, i ? "." : "");
+        sz_buf_add(way, walk->names[i]);
     }
 
-    /* A glob is for the member's name, or for the dotted way to it. */
-    walk->scratch->len = 0;
-    for (apr_size_t i = 0; globs.count && i < walk->name_count; i++) {
-        sz_buf_puts(walk->scratch, i ? "." : "");
-        sz_buf_add(walk->scratch, walk->names[i]);
-    }
+    const char *path = sz_buf_cstr(way);
+    const char *name = path + way->len - walk->names[walk->name_count - 1].len;
     for (apr_size_t i = 0; i < globs.count; i++) {
-        const char *path = sz_buf_cstr(walk->scratch);
-        const char *last = path + walk->scratch->len - name.len;
-
-        if (apr_fnmatch(globs.items[i], last, APR_FNM_CASE_BLIND) == APR_SUCCESS
+        if (apr_fnmatch(globs.items[i], name, APR_FNM_CASE_BLIND) == APR_SUCCESS
             || apr_fnmatch(globs.items[i], path, APR_FNM_CASE_BLIND)
                    == APR_SUCCESS) {
             return true;
         }
     }
     return false;
+}
+
+static bool has_secret_name(showing_walk *walk)
+{
+    sz_names globs = walk->showing->globs;
+
+    return looks_secret(walk->names[walk->name_count - 1], walk->scratch)
+           || (globs.count && matches_glob(walk, globs));
 }
 
 /* A refused call may have a member one level too deep, or too shallow. */
@@ -171,14 +181,18 @@ static bool is_secret_argument(showing_walk *walk, const sz_argument *argument)
 
 static void put_value(showing_walk *walk, sz_json value);
 
-static void put_member(showing_walk *walk, sz_json name, sz_json value)
+static void put_member(showing_walk *walk, sz_str name, sz_json value)
 {
-    sz_str text = sz_json_string(walk->out->pool, name);
     const sz_argument *argument =
-        walk->name_count ? NULL : find_argument(walk->showing, text);
+        walk->name_count ? NULL : find_argument(walk->showing, name);
 
-    walk->names[walk->name_count++] = text;
-    if (is_secret(walk) || (argument && is_secret_argument(walk, argument))) {
+    walk->names[walk->name_count++] = name;
+    /* Else each member below would spell the name again for the globs. */
+    if (walk->showing->hides_secrets && name.len > LONGEST_LOGGED_NAME) {
+        sz_shown_put_size(walk->out, value.text.len);
+    }
+    else if (is_secret(walk)
+             || (argument && is_secret_argument(walk, argument))) {
         sz_put_text(walk->out, NULL, HIDDEN);
     }
     else {
@@ -198,8 +212,10 @@ static void put_container(showing_walk *walk, sz_json container)
     for (sz_json_iter at = sz_json_children(container);
          sz_json_next(&at, &name, &value);) {
         if (is_object) {
-            sz_put_name(walk->out, sz_json_string(walk->out->pool, name));
-            put_member(walk, name, value);
+            sz_str text = sz_json_string(walk->out->pool, name);
+
+            sz_put_name(walk->out, text);
+            put_member(walk, text, value);
         }
         else {
             put_value(walk, value);
@@ -242,23 +258,32 @@ static void put_value(showing_walk *walk, sz_json value)
     }
 }
 
-void sz_shown_put(sz_buf *out, sz_json name, sz_json value,
-                  const sz_showing *showing)
+/* Not by an initializer, which would clear all of `names`. */
+static void start_walk(showing_walk *walk, sz_buf *out,
+                       const sz_showing *showing)
+{
+    walk->out = out;
+    walk->showing = showing;
+    walk->scratch = sz_buf_make(out->pool, 0);
+    walk->name_count = 0;
+    walk->depth = 0;
+}
+
+void sz_shown_put(sz_buf *out, sz_json arguments, const sz_showing *showing)
 {
     showing_walk walk;
 
-    /* Not by an initializer, which would clear all of `names`. */
-    walk.out = out;
-    walk.showing = showing;
-    walk.scratch = sz_buf_make(out->pool, 0);
-    walk.name_count = 0;
-    walk.depth = 0;
-    if (name.type) {
-        put_member(&walk, name, value);
-    }
-    else {
-        put_value(&walk, value);
-    }
+    start_walk(&walk, out, showing);
+    put_value(&walk, arguments);
+}
+
+void sz_shown_put_argument(sz_buf *out, sz_str name, sz_json value,
+                           const sz_showing *showing)
+{
+    showing_walk walk;
+
+    start_walk(&walk, out, showing);
+    put_member(&walk, name, value);
 }
 
 static bool is_invisible(utf8proc_int32_t code)

@@ -17,10 +17,10 @@ typedef struct {
     sz_names globs;
 } sz_showing;
 
-/* Append one argument's value, as JSON on one line. With an absent `name`,
- * `value` is the object of all arguments. */
-void sz_shown_put(sz_buf *out, sz_json name, sz_json value,
-                  const sz_showing *showing);
+/* Append a call's arguments, or the value of one, as JSON on one line. */
+void sz_shown_put(sz_buf *out, sz_json arguments, const sz_showing *showing);
+void sz_shown_put_argument(sz_buf *out, sz_str name, sz_json value,
+                           const sz_showing *showing);
 
 /* Append what stands for a value that is left out: the size of its JSON. */
 void sz_shown_put_size(sz_buf *out, apr_size_t bytes);

@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "base/buf.h"
 #include "base/header_role.h"
+#include "curation/argument_rules.h"
 
 #define SHORTEST_SECRET 8
 
@@ -10,8 +11,9 @@ typedef struct {
     request_rec *r;
     const apr_table_t *sent;
     sz_names scheme_headers;
-    sz_str token;           /* of the caller's Authorization */
-    const char *connection; /* names what a proxy would drop */
+    const apr_array_header_t *rules; /* of sz_argument_rule */
+    sz_str token;                    /* of the caller's Authorization */
+    const char *connection;          /* names what a proxy would drop */
     apr_table_t *kept;
 } stripping;
 
@@ -36,9 +38,19 @@ static bool holds_token(const stripping *strip, const char *value)
            && memmem(value, strlen(value), strip->token.ptr, strip->token.len);
 }
 
-static bool is_same_text(const char *text, const char *other)
+/* By a line such as OIDCClaimPrefix. */
+static bool is_configured_claim(const stripping *strip, const char *name)
 {
-    return text && !strcmp(text, other);
+    for (int i = 0; i < strip->rules->nelts; i++) {
+        const sz_argument_rule *rule =
+            &APR_ARRAY_IDX(strip->rules, i, sz_argument_rule);
+
+        if (!rule->tool_glob
+            && sz_ascii_is_among(sz_str_of(name), &rule->name, 1)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_callers(const stripping *strip, const char *name,
@@ -53,9 +65,7 @@ static bool is_callers(const stripping *strip, const char *name,
     if (role == SZ_ROLE_PLAIN) {
         return false;
     }
-    /* Whatever its prefix, a claim is passed as a variable of that name too. */
-    if (sz_header_is_vouched(name)
-        || is_same_text(apr_table_get(strip->r->subprocess_env, name), value)) {
+    if (sz_header_is_vouched(name) || is_configured_claim(strip, name)) {
         return true;
     }
     /* The others are arguments, or the operator's RequestHeader. */
@@ -149,13 +159,14 @@ static apr_table_t *sift(stripping *strip, const apr_table_t *table,
 }
 
 void sz_strip_caller(request_rec *r, const apr_table_t *sent,
-                     sz_names scheme_headers)
+                     const sz_endpoint *endpoint)
 {
     const char *authorization = apr_table_get(sent, "Authorization");
     stripping strip = {
         .r = r,
         .sent = sent,
-        .scheme_headers = scheme_headers,
+        .scheme_headers = endpoint->service.catalog->credential_headers,
+        .rules = endpoint->plan.rules,
         .token = sz_secret_part(authorization ? authorization : ""),
         .connection = apr_table_get(r->headers_in, "Connection"),
     };

@@ -3,16 +3,14 @@
 #ifndef SZ_STRIP_H
 #define SZ_STRIP_H
 
-#include "httpd.h"
-
-#include "base/str.h"
+#include "httpd/config.h"
 
 /* Give `r` new headers, without the credentials and cookies in `sent` and
  * without what authentication modules made of them. Variables, which a CGI or
  * FastCGI backend would get, lose those credentials too. The old table of
  * headers is left as it was. */
 void sz_strip_caller(request_rec *r, const apr_table_t *sent,
-                     sz_names scheme_headers);
+                     const sz_endpoint *endpoint);
 
 /* The secret in a credential's value: "abc" in "Bearer abc" or "id=abc". Empty
  * when it is so short that it could occur by chance. */
