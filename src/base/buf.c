@@ -33,7 +33,7 @@ static apr_status_t free_data(void *baton)
     return APR_SUCCESS;
 }
 
-static void set_capacity(sz_buf *buf, apr_size_t capacity)
+static bool set_capacity(sz_buf *buf, apr_size_t capacity)
 {
     bool was_on_heap = buf->capacity > LARGEST_IN_POOL;
     bool is_on_heap = capacity > LARGEST_IN_POOL;
@@ -41,7 +41,7 @@ static void set_capacity(sz_buf *buf, apr_size_t capacity)
         is_on_heap ? malloc(capacity) : apr_palloc(buf->pool, capacity);
 
     if (!data) {
-        abort();
+        return false;
     }
     if (buf->len) {
         memcpy(data, buf->data, buf->len);
@@ -55,6 +55,7 @@ static void set_capacity(sz_buf *buf, apr_size_t capacity)
     }
     buf->data = data;
     buf->capacity = capacity;
+    return true;
 }
 
 sz_buf *sz_buf_make(apr_pool_t *pool, apr_size_t expected_len)
@@ -62,18 +63,29 @@ sz_buf *sz_buf_make(apr_pool_t *pool, apr_size_t expected_len)
     sz_buf *buf = apr_palloc(pool, sizeof(*buf));
 
     *buf = (sz_buf){.pool = pool};
-    set_capacity(buf, expected_len > 32 ? expected_len : 32);
+    if (!set_capacity(buf, expected_len > 32 ? expected_len : 32)) {
+        abort();
+    }
     return buf;
+}
+
+bool sz_buf_try_reserve(sz_buf *buf, apr_size_t extra)
+{
+    apr_size_t doubled = buf->capacity * 2;
+    apr_size_t needed;
+
+    if (__builtin_add_overflow(buf->len, extra, &needed)) {
+        return false;
+    }
+    return needed <= buf->capacity
+           || set_capacity(buf, needed > doubled ? needed : doubled);
 }
 
 void sz_buf_grow(sz_buf *buf, apr_size_t extra)
 {
-    apr_size_t needed;
-
-    if (__builtin_add_overflow(buf->len, extra, &needed)) {
+    if (!sz_buf_try_reserve(buf, extra)) {
         abort();
     }
-    set_capacity(buf, needed > buf->capacity * 2 ? needed : buf->capacity * 2);
 }
 
 void sz_buf_put_number(sz_buf *buf, apr_uint64_t number)

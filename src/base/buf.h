@@ -14,6 +14,10 @@ typedef struct {
 
 sz_buf *sz_buf_make(apr_pool_t *pool, apr_size_t expected_len);
 
+/* Room for `extra` more bytes, or false if there is no memory for them. For
+ * bytes whose number an agent or a backend chooses. */
+bool sz_buf_try_reserve(sz_buf *buf, apr_size_t extra);
+
 void sz_buf_grow(sz_buf *buf, apr_size_t extra);
 
 /* Room for `extra` more bytes. Add what was written there to `len`. */

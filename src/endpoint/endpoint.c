@@ -100,7 +100,8 @@ static body_state take_bucket(upload *body, apr_bucket *bucket)
     if (bytes.len > body->limit - body->bytes->len) {
         return BODY_TOO_LARGE;
     }
-    if (!sz_room_take(&body->room, bytes.len)) {
+    if (!sz_room_take(&body->room, bytes.len)
+        || !sz_buf_try_reserve(body->bytes, bytes.len)) {
         return BODY_NO_ROOM;
     }
     sz_buf_add(body->bytes, bytes);

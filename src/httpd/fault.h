@@ -5,6 +5,9 @@
 
 #include "httpd/config.h"
 
+/* Whether a running server is reading its configuration again. */
+bool sz_is_restart(void);
+
 /* Returns true, having logged `error`, if httpd must not start. A running
  * server goes on after a restart, and that endpoint alone answers 503. */
 bool sz_startup_fail(sz_endpoint *endpoint, const char *error);
