@@ -18,7 +18,7 @@ sub operations ($pattern) {
 }
 
 my $backend = Sezzlee::Backend->start;
-my $httpd = Sezzlee::Httpd->start(expect => [qr/AH01631|AH01666/],
+my $httpd = Sezzlee::Httpd->start(expect => [qr/AH01631|AH01666|several pages/],
     modules => [qw(auth_basic authn_file authz_groupfile proxy proxy_http)],
     files => { users => htpasswd(qw(alice bob)), groups => "developers: alice bob\nowners: alice\n" },
     config => <<~"CONF");

@@ -13,7 +13,7 @@ my $app = Sezzlee::Backend->start('*' => [200, { 'Content-Type' => 'text/html' }
 my $stranger = Sezzlee::Backend->start('*' => [200, { 'Content-Type' => 'text/html' }, '<p>app']);
 my $backend = Sezzlee::Backend->start;
 my $github = github_document();
-my $httpd = Sezzlee::Httpd->start(mpm => 'prefork',
+my $httpd = Sezzlee::Httpd->start(mpm => 'prefork', expect => [qr/several pages/],
     modules => [qw(auth_basic authn_file dir php proxy proxy_http socache_shmcb)],
     files => { users => htpasswd('alice'), 'htdocs/index.html' => 'app', 'htdocs/mcp/index.html' => 'a directory',
         'htdocs/who.php' => '<?php echo getallheaders()["Authorization"];' },
@@ -51,7 +51,7 @@ my $legacy = $modern->with(version => '2025-11-25');
 
 subtest '1. neither spelling of the URL redirects' => sub {
     is $modern->with(endpoint => $_)->rpc('tools/list')->{status}, 200, $_ for qw(/mcp /mcp/);
-    is scalar @{ drive({ sdk => 'v1' }, $httpd->url('/mcp/'), [], \%alice)->{tools} }, 4, 'for a client';
+    is scalar @{ drive({ sdk => 'v1' }, $httpd->url('/mcp/'), [], \%alice)->{tools} }, 5, 'for a client';
 };
 
 subtest '2. Accept is not checked' => sub {
@@ -109,24 +109,29 @@ subtest '7. free-form arguments' => sub {
 # The keywords in a schema that some client refuses.
 sub refused_in ($schema) {
     return () if ref $schema ne 'HASH';
-    my $is_array = grep { ($_ // '') eq 'array' } map { ref ? @{$_} : $_ } $schema->{type};
-    return (grep { exists $schema->{$_} } qw($ref $defs)),
-        ($is_array && !$schema->{items} ? 'array without items' : ()),
+    my $type = $schema->{type} // '';
+    return (grep { exists $schema->{$_} } qw($ref $defs const oneOf allOf not examples exclusiveMinimum)),
+        (ref $type ? 'a list of types' : ()),
+        ($type eq 'array' && !$schema->{items} ? 'array without items' : ()),
+        ($type ne 'object' && $schema->{properties} ? 'properties of no object' : ()),
+        (map {"enum of $type: '$_'"} grep { $type ne 'string' || !length } @{ $schema->{enum} // [] }),
+        (map {"required $_"} grep { !$schema->{properties}{$_} } @{ $schema->{required} // [] }),
         map { refused_in($_) } values %{ $schema->{properties} // {} },
-            @{$schema}{qw(items additionalProperties)}, map { @{ $_ // [] } } @{$schema}{qw(oneOf anyOf allOf)};
+            @{$schema}{qw(items additionalProperties)}, @{ $schema->{anyOf} // [] };
 }
 
 sub faults_of ($tool) {
     my $schema = $tool->{inputSchema};
     return map { "$tool->{name}: $_" } refused_in($schema),
-        (grep { $schema->{$_} } qw(oneOf anyOf allOf)),
+        ($schema->{anyOf} ? 'anyOf at the root' : ()),
+        (grep { !/\A[\w.-]{1,64}\z/a } keys %{ $schema->{properties} }),
         ($schema->{properties} ? () : 'no properties'),
-        ($tool->{name} =~ /\A[\w-]{1,64}\z/a ? () : 'name'),
+        ($tool->{name} =~ /\A[\w-]{1,48}\z/a ? () : 'name'),
         (exists $tool->{annotations}{readOnlyHint} ? () : 'no annotations');
 }
 
 subtest '8. definitions keep to what every client takes' => sub {
-    for my $case (['/mcp', 4], ['/direct', 1235]) {
+    for my $case (['/mcp', 5], ['/direct', 1235]) {
         my ($path, $count) = @{$case};
         my $tools = drive({ sdk => 'v1' }, $httpd->url($path), [], \%alice)->{tools};
         is scalar @{$tools}, $count, "$path lists $count";

@@ -1,9 +1,10 @@
-"""Usage: rank.py fastmcp|sezzlee DOCUMENT QUERIES [DOCUMENT QUERIES]...
+"""Usage: rank.py fastmcp|bm25|sezzlee DOCUMENT QUERIES [DOCUMENT QUERIES]...
 
 The peers' rankings, printed as t/bench/rank.c prints ours. "fastmcp" runs
-FastMCP's own index on its own tools. "sezzlee" is written here after the
-original's formula: BM25 with k1 1.2 and b 0.75, the name counted 3 times and
-the description 1.5, and each query word of 3 letters or more as a prefix.
+FastMCP's own index on its own tools. "bm25" is BM25 with k1 1.2 and b 0.75 over
+all the words of a tool. "sezzlee" is written here after the original's formula:
+the same BM25, with the name counted 3 times and the description 1.5, and each
+query word of 3 letters or more as a prefix.
 """
 
 import asyncio
@@ -60,8 +61,31 @@ def weighted_words(tool):
     return counts
 
 
+def schema_texts(schema):
+    yield str(schema.get("description", ""))
+    yield from map(str, schema.get("enum", []))
+    for name, child in [*schema.get("properties", {}).items(), ("", schema.get("items"))]:
+        yield name
+        if isinstance(child, dict):
+            yield from schema_texts(child)
+
+
+def all_words(tool):
+    route = tool._route
+    texts = [route.operation_id, route.summary, route.description, route.path, *route.tags]
+    texts += [*schema_texts(tool.parameters), *schema_texts(tool.output_schema or {})]
+    return Counter(words(" ".join(filter(None, texts))))
+
+
+def plain(tools):
+    return bm25(tools, [all_words(tool) for tool in tools], takes_prefixes=False)
+
+
 def sezzlee(tools):
-    documents = [weighted_words(tool) for tool in tools]
+    return bm25(tools, [weighted_words(tool) for tool in tools], takes_prefixes=True)
+
+
+def bm25(tools, documents, takes_prefixes):
     lengths = [counts.total() for counts in documents]
     mean_length = sum(lengths) / len(lengths)
     postings = {}
@@ -72,10 +96,10 @@ def sezzlee(tools):
     def search(query):
         scores = Counter()
         for word in dict.fromkeys(words(query)):
-            found = Counter()
-            for term, counts in postings.items():
-                if term == word or (len(word) >= 3 and term.startswith(word)):
-                    found.update(counts)
+            found = Counter(postings.get(word))
+            for term in postings if takes_prefixes and len(word) >= 3 else ():
+                if term != word and term.startswith(word):
+                    found.update(postings[term])
             idf = math.log(1 + (len(tools) - len(found) + 0.5) / (len(found) + 0.5))
             for at, count in found.items():
                 norm = K1 * (1 - B + B * lengths[at] / mean_length)
@@ -89,7 +113,7 @@ def main(ranking, *files):
     logging.disable()
     for document, queries in zip(files[::2], files[1::2]):
         tools = read_tools(document)
-        search = {"fastmcp": fastmcp, "sezzlee": sezzlee}[ranking](tools)
+        search = {"fastmcp": fastmcp, "bm25": plain, "sezzlee": sezzlee}[ranking](tools)
         with open(queries, encoding="utf-8") as file:
             for query in file:
                 routes = (tools[at]._route for at in search(query))

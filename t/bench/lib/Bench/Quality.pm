@@ -6,14 +6,12 @@ package Bench::Quality;
 use v5.36;
 
 use Bench::Inputs qw(corpus_file peer_file python);
+use Bench::Quality::PublicSets qw(public_sets);
 use Bench::Quality::Sizes ();
 use Bench::Report qw(progress table);
 use Carp qw(croak);
 use List::Util qw(pairs sum0);
-use Sezzlee::Util qw(
-    from_json out_dir read_file run_or_die scratch_dir source_dir to_json
-    write_file
-);
+use Sezzlee::Util qw(out_dir read_file run_or_die scratch_dir source_dir write_file);
 
 my $SCRATCH = scratch_dir();
 
@@ -26,43 +24,9 @@ sub _own_set ($name) {
     return \@parts;
 }
 
-sub _restbench ($dir) {
-    my $paths = from_json(read_file("$dir/tmdb_oas.json"))->{paths};
-    my @queries;
-    for my $request (@{ from_json(read_file("$dir/tmdb.json")) }) {
-        # A few labels name no operation of the document.
-        my %labels = map { $_->[1] && $paths->{ $_->[1] } ? ("@{$_}" => 1) : () }
-            map { [split] } @{ $request->{solution} };
-        utf8::encode(my $text = $request->{query});
-        push @queries, [$text, sort keys %labels] if %labels;
-    }
-    return [{ document => "$dir/tmdb_oas.json", queries => \@queries }];
-}
-
-# Each plugin becomes one operation. Every tenth one-line query is asked.
-sub _metatool ($dir) {
-    my $plugins = from_json(read_file("$dir/plugin_des.json"));
-    my %path_of = map { $_ => '/' . s/\W//gr } keys %{$plugins};
-    my %paths = map {
-        $path_of{$_} => { get => { operationId => $_, description => $plugins->{$_},
-            responses => { 200 => { description => 'OK' } } } }
-    } keys %path_of;
-    my @rows = map { /\A"?(.+?)"?,([^,]+?)\r?\z/ && $path_of{$2} ? [$1, "GET $path_of{$2}"] : () }
-        split /\n/, read_file("$dir/all_clean_data.csv");
-    return [{
-        queries => [@rows[grep { $_ % 10 == 0 } keys @rows]],
-        document => write_file("$SCRATCH/metatool.json", to_json({ openapi => '3.0.3',
-            info => { title => 'MetaTool', version => '1' }, paths => \%paths })),
-    }];
-}
-
 sub _sets () {
-    my @sets = ('Check set' => _own_set('check'), 'Tuning set' => _own_set('tuning'));
-    my $data = $ENV{SEARCH_DATA};
-    return @sets, 'RestBench TMDB' => _restbench("$data/restbench"),
-        MetaTool => _metatool("$data/metatool") if $data;
-    say "\nRestBench and MetaTool are left out: SEARCH_DATA does not name their directory.";
-    return @sets;
+    return 'Check set' => _own_set('check'), 'Tuning set' => _own_set('tuning'),
+        public_sets($ENV{SEARCH_DATA});
 }
 
 sub _rankings ($parts, @command) {
@@ -92,13 +56,14 @@ sub _means ($queries, @rankings) {
     my @scores = map { _scores($queries->[$_], $rankings[$_]) } keys @rankings;
     return map {
         my $measure = $_;
-        sprintf '%.2f', sum0(map { $_->[$measure] } @scores) / @scores;
+        sprintf '%.3f', sum0(map { $_->[$measure] } @scores) / @scores;
     } 0 .. 3;
 }
 
 sub report () {
     my @rankers = (
         mod_sezzlee => [out_dir() . '/bench/rank'],
+        'Plain BM25' => [python(), peer_file('rank.py'), 'bm25'],
         'FastMCP BM25' => [python(), peer_file('rank.py'), 'fastmcp'],
         'sezzlee formula' => [python(), peer_file('rank.py'), 'sezzlee'],
     );
