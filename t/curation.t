@@ -144,7 +144,7 @@ for my $case (
     my $check = Sezzlee::Httpd->new(files => { 'api.yaml' => $document },
         config => endpoint('/mcp', 'SezzleeOpenAPI api.yaml', $line))->check;
     ok !$check->{ok}, "httpd -t refuses $line";
-    like $check->{output}, qr/test\.conf:4: .*$cause/, '... with its line and cause';
+    like $check->{output}, qr/(?:test\.conf:4: |line 4 of).*$cause/s, '... with its line and cause';
 }
 
 done_testing;

@@ -15,8 +15,6 @@ typedef struct {
     void *baton;
     /* The media type for a file's extension, such as "png"; or NULL. */
     const char *(*media_type_for)(void *baton, const char *extension);
-    /* AllowEncodedSlashes On: a %2F would start a new segment of the route. */
-    bool decodes_slashes;
 } sz_caller;
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "dispatch/rewrite_guard.h"
 
-#include "http_core.h"
+#include "http_protocol.h"
 #include "http_request.h"
 
 #include "dispatch/dispatch.h"
@@ -22,6 +22,18 @@ static bool has_copied_value(const request_rec *r, const sz_request *request)
     return false;
 }
 
+/* As an API would, since httpd's own error pages do not reach the agent. */
+static int refuse(request_rec *r)
+{
+    r->status = HTTP_BAD_REQUEST;
+    ap_set_content_type(r, "application/json");
+    ap_rputs("{\"message\":\"On this server a path value cannot hold '&' or "
+             "'#'. The operator can allow them with the B flag of "
+             "RewriteRule.\"}",
+             r);
+    return DONE;
+}
+
 static int check_query(request_rec *r)
 {
     const sz_delivery *call = r->args ? sz_delivery_of(r->connection) : NULL;
@@ -35,11 +47,7 @@ static int check_query(request_rec *r)
                                  "query unescaped, so the call was refused; "
                                  "give that RewriteRule the B flag",
                   call->request->tool->name);
-    ap_custom_response(r, HTTP_BAD_REQUEST,
-                       "On this server a path value cannot hold an ampersand "
-                       "or a number sign. The operator can allow them with the "
-                       "B flag of RewriteRule.");
-    return HTTP_BAD_REQUEST;
+    return r->main ? HTTP_BAD_REQUEST : refuse(r);
 }
 
 void sz_rewrite_guard_register_hooks(void)

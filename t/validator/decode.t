@@ -130,7 +130,7 @@ for my $case (@cases) {
     }
     is_deeply \@decoded, \@sent, $case->{name};
 }
-is $client->post($_)->{status}, 400, "the validator of $_ refuses a missing value"
+is $client->request(POST => $_)->{status}, 400, "the validator of $_ refuses a missing value"
     for qw(/api/exegesis/deep /api/express/query_string);
 
 done_testing;
