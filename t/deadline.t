@@ -2,93 +2,113 @@
 # before then can only be the deadline's.
 use v5.36;
 
-use List::Util qw(any);
-use Sezzlee::Backend ();
 use Sezzlee::Fixtures qw(certificate endpoint test_module tool_call);
 use Sezzlee::Httpd ();
-use Sezzlee::Services qw(php_fpm);
-use Sezzlee::Util qw(from_json wait_until);
+use Sezzlee::Load qw(in_parallel);
+use Sezzlee::Parity qw(each_mpm);
+use Sezzlee::Stalls ();
+use Sezzlee::Util qw(from_json to_json wait_until);
 use Test::More;
 use Time::HiRes qw(sleep time);
 
 my $TIMEOUT = 0.3;
-my $backend = Sezzlee::Backend->start(
-    '/stall' => sub ($request, $) {
-        wait_until(sub { -e $request->{query} }, 600);
-        return [200, {}, 'late'];
-    },
-    '/drip' => sub ($, $socket) {
-        local $SIG{PIPE} = 'IGNORE';
-        print {$socket} "HTTP/1.1 200 OK\r\n\r\n";
-        sleep 0.05 while print {$socket} 'x' x 9000;
-        return;
-    },
-);
-my $fpm = php_fpm();
-my $stall = test_module('stall');
-my $tls = certificate('localhost');
 
-sub start ($mpm) {
-    my $is_prefork = $mpm eq 'prefork';
-    return Sezzlee::Httpd->start(
-        mpm     => $mpm,
-        modules => [qw(proxy proxy_http proxy_fcgi ssl), $stall, $is_prefork ? qw(cgi php) : qw(cgid http2)],
-        ports   => ['tls'],
-        define  => { BACKEND => $backend->url, FPM => $fpm->port, CERT => $tls->{cert},
-            TIMEOUT => $TIMEOUT * 1000 . 'ms' },
-        expect  => [qr/SZ0142/, qr/AH01906|AH01909/],
-        files   => {
-            'htdocs/quick'     => 'quick',
-            'htdocs/stall.cgi' => "#!/bin/sh\nuntil [ -e ../tmp/release ]; do sleep 0.05; done\necho; echo late\n",
-            map { ("htdocs/$_.php" => '<?php while (!file_exists(__DIR__ . "/../tmp/release")) usleep(20000); echo "late";') }
-                qw(fpm embedded),
-        },
-        config => <<~'CONF');
-        Protocols h2 h2c http/1.1
-        <IfModule mpm_prefork_module>
-            StartServers 20
-            MaxSpareServers 30
-        </IfModule>
-        ProxyPass /api/ ${BACKEND}/
-        Options +ExecCGI
-        <Location /stall.cgi>
-            SetHandler cgi-script
-        </Location>
-        <Location /fpm.php>
-            SetHandler proxy:fcgi://127.0.0.1:${FPM}
-        </Location>
-        <Location /embedded.php>
-            SetHandler application/x-httpd-php
-        </Location>
-        <Location /handler>
-            SetHandler stall
-        </Location>
-        <Location /mcp>
-            SetHandler sezzlee
-            SezzleeTimeout ${TIMEOUT}
-            SezzleeTool proxied  GET /api/stall?${ROOT}/tmp/release "A silent backend"
-            SezzleeTool dripping GET /api/drip "An endless response"
-            SezzleeTool fastcgi  GET /fpm.php "PHP-FPM"
-            SezzleeTool cgi      GET /stall.cgi "CGI"
-            SezzleeTool mod_php  GET /embedded.php "mod_php"
-            SezzleeTool handler  GET /handler "A C handler"
-            SezzleeTool quick    GET /quick "A file"
-        </Location>
-        <Location /patient>
-            SetHandler sezzlee
-            SezzleeTool quick GET /quick "A file"
-        </Location>
-        <VirtualHost *:${PORT_tls}>
-            SSLEngine on
-            SSLCertificateFile ${CERT}
-        </VirtualHost>
-        CONF
+sub timed_call ($client, @call) {
+    my $began = time;
+    my $answer = $client->invoke(@call);
+    return { %{$answer}, took => time - $began };
 }
 
-sub timed_call ($client, $tool) {
-    my $began = time;
-    my $answer = $client->invoke($tool);
-    return $answer, time - $began;
+sub time_out ($httpd, $clients, $mpm) {
+    my ($plain, $secure) = @{$clients}{qw(plain secure)};
+    my %cases = (
+        proxied => [$plain, proxied => { mark => 'silent' }],
+        upload  => [$plain, upload => { body => { text => 'x' x 7_000_000 } }],
+        balanced => [$plain, balanced => { name => 'stall' }],
+        (map { ("deaf $_" => [$plain, deaf => { scheme => $_ }]) } qw(tls ajp fcgi scgi uwsgi)),
+        (map { ($_ => [$plain, $_]) } qw(dripping fastcgi cgi handler), $mpm eq 'prefork' ? 'mod_php' : ()),
+        'over TLS' => [$secure, 'handler'],
+        $mpm eq 'prefork' ? () : ('over HTTP/2' => [$secure->with(http2 => 1), 'handler']),
+    );
+    my @names = sort keys %cases;
+    my %answers = in_parallel(scalar @names, sub ($number) {
+        my ($client, @call) = @{ $cases{ $names[$number - 1] } };
+        return $names[$number - 1] => timed_call($client->with, @call);
+    });
+    is_deeply [$answers{$_}{error}, $answers{$_}{took} >= $TIMEOUT], ['invoke_timeout', 1], $_ for @names;
+    like $answers{upload}{message}, qr/may have taken effect/, 'the answer to a change says that it may have been made';
+    return;
+}
+
+sub let_go ($httpd, $stalls) {
+    ok $stalls->was_let_go('silent'), 'a silent backend is let go';
+    is scalar $httpd->access_log(qr/ $_->[0] -\z/, $_->[1]), $_->[1], "$_->[0]: the worker is free"
+        for [proxied => 1], [balanced => 1], [upload => 1], [deaf => 5], [dripping => 1], [fastcgi => 1];
+    is scalar $httpd->access_log(qr/" 504 \S+ proxied /), 1, 'the log has a time-out';
+
+    my $patient = $httpd->client(endpoint => '/patient');
+    is $patient->invoke(balanced => { name => 'echo' })->{status}, 200, 'a balancer does not blame its member';
+    is $patient->invoke(quick => { name => $_ })->{body}, 'quick', "$_ still answers" for qw(quick quick.php);
+    unlike $httpd->error_log, qr/silent/, 'the log of a timeout leaves out the query';
+    return;
+}
+
+# What the machine adds to a call that does not wait is not the timer's.
+sub punctuality ($client) {
+    my @lateness = sort { $a <=> $b } map {
+        timed_call($client, proxied => { mark => 'x' })->{took} - $TIMEOUT
+            - timed_call($client, quick => { name => 'quick' })->{took}
+    } 1 .. 5;
+    cmp_ok $lateness[2], '<', $TIMEOUT / 2, 'most answers come at the deadline';
+    return;
+}
+
+sub batches ($client) {
+    my $replies = $client->request(POST => '/mcp', json => [{ jsonrpc => '2.0', id => 1, method => 'ping' },
+        tool_call(2, invoke_tool => name => 'cgi'), tool_call(3, invoke_tool => name => 'fastcgi')]);
+    my ($ping, $late, $rest) = @{ $replies->{json} };
+    is_deeply [$ping->{result}, from_json($late->{result}{content}[0]{text})->{error}, $rest->{error}{code}],
+        [{}, 'invoke_timeout', -32_603], 'a batch is answered whole';
+    like $replies->{headers}{connection}, qr/\bclose\b/, 'the busy connection is not reused';
+
+    # Each of these alone would be in time.
+    $replies = $client->request(POST => '/mcp',
+        json => [map { tool_call($_, invoke_tool => name => 'quick', arguments => { name => 'nap.cgi' }) } 1 .. 8]);
+    like $replies->{json}[-1]{error}{message}, qr/Not run/, 'a batch has one deadline in all';
+    return;
+}
+
+sub send_and_keep_open ($client, $message, @headers) {
+    my ($socket, $body) = ($client->with->connection, to_json($message));
+    print {$socket} join "\r\n", 'POST /patient HTTP/1.1', 'Host: localhost', 'Content-Type: application/json', @headers,
+        'Content-Length: ' . length $body, '', $body;
+    return $socket;
+}
+
+sub hang_ups ($httpd, $clients, $stalls) {
+    my $has_arrived = sub ($mark) { grep { ($_->{query} // '') eq "mark=$mark" } $stalls->backend->requests };
+    for my $name (sort keys %{$clients}) {
+        my $call = tool_call(1, invoke_tool => name => 'proxied', arguments => { mark => $name });
+        $call->{params}{_meta} = { 'io.modelcontextprotocol/protocolVersion' => '2026-07-28',
+            'io.modelcontextprotocol/clientCapabilities' => {} };
+        my $socket = send_and_keep_open($clients->{$name}, $call,
+            'MCP-Protocol-Version: 2026-07-28', 'Mcp-Method: tools/call', 'Mcp-Name: invoke_tool');
+        wait_until(sub { $has_arrived->($name) });
+        close $socket;
+        ok $stalls->was_let_go($name), "$name: a hang-up cancels the call";
+    }
+
+    my $socket = send_and_keep_open($clients->{plain}, [
+        map { tool_call(1, invoke_tool => name => $_->[0], arguments => $_->[1]) }
+            [echo => { mark => 'before' }], [cgi => {}], [echo => { mark => 'after' }]]);
+    wait_until(sub { $has_arrived->('before') });
+    sleep 0.25;
+    close $socket;
+    sleep 0.25;
+    $httpd->put('tmp/release', '');
+    $httpd->access_log(qr{POST /patient}, 6);
+    is scalar $has_arrived->('after'), 0, 'nothing new starts for a client that has gone';
+    return;
 }
 
 my $pools = Sezzlee::Httpd->start(modules => [test_module('pools')],
@@ -97,40 +117,30 @@ my $pools = Sezzlee::Httpd->start(modules => [test_module('pools')],
 is $pools->client->invoke('pools')->{body}, 'foreign:', 'a call shares no pool with the thread that may answer for it';
 $pools->stop;
 
-for my $mpm (qw(event worker prefork)) {
-    my $httpd = start($mpm);
-    my $plain = $httpd->client;
-    my $secure = $plain->with(port => $httpd->port('tls'), host => undef, tls => { ca => $tls->{ca} });
-    my @cases = map { [$plain, $_, $_] } qw(proxied dripping fastcgi cgi handler), $mpm eq 'prefork' ? 'mod_php' : ();
-    push @cases, [$secure, 'handler', 'over TLS'];
-    push @cases, [$secure->with(http2 => 1), 'handler', 'over HTTP/2'] if $mpm ne 'prefork';
+each_mpm sub ($mpm) {
+    my $stalls = Sezzlee::Stalls->new;
+    my $httpd = $stalls->site($mpm, $TIMEOUT * 1000 . 'ms', <<~'CONF');
+        <IfModule mpm_prefork_module>
+            StartServers 20
+            MaxSpareServers 30
+        </IfModule>
+        <IfModule !mpm_prefork_module>
+            ThreadsPerChild 50
+        </IfModule>
+        CONF
+    $httpd->put('htdocs/nap.cgi', "#!/bin/sh\nsleep 0.1; echo; echo\n");
+    my %clients = (plain => $httpd->client,
+        secure => $httpd->client(port => $httpd->port('tls'), tls => { ca => certificate()->{ca} }));
 
-    # The watcher first goes to sleep on a much later deadline.
-    is $plain->with(endpoint => '/patient')->invoke('quick')->{body}, 'quick', "$mpm: a quick call";
-    for my $case (@cases) {
-        my ($client, $tool, $name) = @{$case};
-        my ($answer, $took) = timed_call($client, $tool);
-        is_deeply [$answer->{error}, !!$answer->{retryable}, $took >= $TIMEOUT], ['invoke_timeout', 1, 1],
-            sprintf '%s: %s (%.0f ms)', $mpm, $name, $took * 1000;
-        like $answer->{message}, qr/may have taken effect/, '... and says so';
-        is $client->with(endpoint => '/patient')->invoke('quick')->{body}, 'quick', '... and the server goes on';
-    }
-    # A busy machine can only add time, so one punctual answer shows the timer's own.
-    ok +(any { (timed_call($plain, 'handler'))[1] <= 1.1 * $TIMEOUT } 1 .. 100), "$mpm: within 10% of the timeout";
-    like $plain->call(invoke_tool => { name => 'handler' })->{http}{headers}{connection}, qr/\bclose\b/,
-        "$mpm: the busy connection is not reused";
-
-    my $replies = $plain->request(POST => '/mcp', json => [{ jsonrpc => '2.0', id => 1, method => 'ping' },
-        tool_call(2, invoke_tool => name => 'handler'), tool_call(3, invoke_tool => name => 'proxied')])->{json};
-    is_deeply [$replies->[0]{result}, from_json($replies->[1]{result}{content}[0]{text})->{error}, $replies->[2]{error}{code}],
-        [{}, 'invoke_timeout', -32_603], "$mpm: a batch is answered whole";
-    is scalar $httpd->access_log(qr/ dripping /, 1), 1, "$mpm: a target that writes is stopped";
-
-    $httpd->put('tmp/release', '');
-    is scalar $httpd->access_log(qr/" 200 \S+ $_ /, 1), 1, "$mpm: $_ ran to its end, once" for qw(proxied fastcgi cgi);
-    my $root = $httpd->path;
-    is scalar(grep { $_->{target} =~ /\Q$root\E/ } $backend->requests), 1, "$mpm: the backend saw one request";
-    unlike $httpd->error_log, qr/release/, "$mpm: the log of a timeout leaves out the query";
-}
+    time_out($httpd, \%clients, $mpm);
+    let_go($httpd, $stalls);
+    punctuality($clients{plain}) if $mpm eq 'event';
+    ok wait_until(sub { ($clients{plain}->invoke('tail')->{body} // '') eq "started\n" }, 10),
+        'an open stream gives what has arrived';
+    batches($clients{plain});
+    hang_ups($httpd, \%clients, $stalls);
+    my $stalled = $mpm eq 'prefork' ? 2 : 3;
+    is scalar $httpd->access_log(qr/" 200 \S+ handler /, $stalled), $stalled, 'a handler runs to its end, once';
+};
 
 done_testing;

@@ -5,10 +5,10 @@ use v5.36;
 
 use List::Util qw(uniq);
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth htpasswd);
+use Sezzlee::Fixtures qw(basic_auth endpoint htpasswd tool_call);
 use Sezzlee::Httpd ();
 use Sezzlee::Parity qw(each_mpm);
-use Sezzlee::Util qw(read_file);
+use Sezzlee::Util qw(from_json read_file to_json);
 use Test::More;
 use Time::HiRes ();
 
@@ -64,11 +64,12 @@ sub start_site ($mpm, $backend) {
             SetHandler sezzlee
             SezzleeOpenAPI openapi.yaml
             SezzleeTool file GET /a.txt "A file"
+            SezzleeTool status GET /server-status "The scoreboard"
             SezzleeTool get GET /api/{name}?q={q} "A backend route"
             SezzleeTool put PUT /api/order "A backend route with a body"
             SezzleeTool spaced GET "/api/a b" "A space in the template"
             SezzleeTool post POST /{name} "Any route"
-            SezzleeTool escaped POST /%6dcp "The endpoint, spelled otherwise"
+            SezzleeTool escaped PUT /%6dcp "The endpoint, spelled otherwise"
         </Location>
         CONF
 }
@@ -81,9 +82,9 @@ sub logging ($httpd, $client, $) {
         "a call has its own line, with user and tool, before the endpoint's";
     my ($sent) = read_file($httpd->path('logs/bytes.log')) =~ m{^/a.txt (\d+)}m;
     cmp_ok $sent, '>', 3000, '%O counts its head and body';
-    my $status = $client->get('/server-status')->{body};
-    like $status, qr{POST /mcp|GET /server-status}, 'mod_status still works';
-    unlike $status, qr{GET /a[.]txt}, '... and shows no call in place of its carrier';
+    my $status = $client->invoke('status')->{body};
+    like $status, qr{POST /mcp HTTP}, 'while a call runs, mod_status shows the request that carries it';
+    unlike $status, qr{GET /server-status}, '... and not the call in its place';
     return;
 }
 
@@ -159,6 +160,29 @@ sub recursion ($, $client, $) {
     return;
 }
 
+sub virtual_hosts ($mpm) {
+    my $host = sub ($name, @lines) {
+        return join "\n", '<VirtualHost *:${PORT}>', "ServerName $name.test", "DocumentRoot $name", @lines, "</VirtualHost>\n";
+    };
+    my $httpd = Sezzlee::Httpd->start(
+        mpm    => $mpm,
+        files  => { map { ("$_/name" => $_) } qw(first second third) },
+        expect => [qr/SZ0153/],
+        config => $host->('first')
+            . $host->('second', endpoint('/mcp', 'SezzleeTool name GET /name "Its name"'))
+            . $host->('third', 'ServerPath /third', endpoint('/third/mcp', 'SezzleeTool name GET /name "Its name"')));
+    my $body = to_json(tool_call(1, invoke_tool => name => 'name'));
+    my $call = sub ($line, @headers) {
+        my $response = $httpd->client->raw(join "\r\n", $line, @headers, 'Content-Type: application/json',
+            'Content-Length: ' . length $body, '', $body);
+        return from_json($response->{json}{result}{content}[0]{text});
+    };
+    is $call->('POST http://second.test/mcp HTTP/1.0')->{body}, 'second', 'a host that only the request line names';
+    is $call->('POST http://second.test/mcp HTTP/1.1', 'Host: first.test')->{body}, 'second', '... or names against Host';
+    is $call->('POST /third/mcp HTTP/1.0')->{status}, 421, 'a call that would reach another host is refused';
+    return;
+}
+
 each_mpm sub ($mpm) {
     my $backend = Sezzlee::Backend->start(
         '/cut-length' => cut_short('Content-Length: 100', 'half'),
@@ -176,6 +200,7 @@ each_mpm sub ($mpm) {
     my $client = $httpd->client(headers => { basic_auth('alice') });
     $_->($httpd, $client, $backend) for \&logging, \&message_headers, \&serialising,
         \&backend_faults, \&backend_connections, \&recursion;
+    virtual_hosts($mpm);
 };
 
 done_testing;
