@@ -12,9 +12,10 @@ typedef struct {
     int visits;
 } collector;
 
-static void add_field(sz_shape *shape, const sz_edge *field)
+/* Unless one of the first `earlier` fields has its name. */
+static void add_field(sz_shape *shape, const sz_edge *field, int earlier)
 {
-    for (int i = 0; i < shape->fields->nelts; i++) {
+    for (int i = 0; i < earlier; i++) {
         /* Equal names are one kept text. */
         if (APR_ARRAY_IDX(shape->fields, i, const sz_edge *)->name
             == field->name) {
@@ -29,18 +30,18 @@ static void collect(collector *into, const sz_schema *schema)
     sz_edges fields = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
     sz_edges items = sz_schema_edges(schema, SZ_KEY_ITEMS);
     sz_edges branches = sz_schema_alternatives(schema);
+    int earlier = into->shape.fields->nelts;
 
-    if (++into->visits > MOST_VISITS) {
-        return;
-    }
+    into->visits++;
     for (apr_size_t i = 0;
          i < fields.count && into->shape.fields->nelts < into->limit; i++) {
-        add_field(&into->shape, &fields.items[i]);
+        add_field(&into->shape, &fields.items[i], earlier);
     }
-    if (items.count) {
+    if (items.count && into->visits < MOST_VISITS) {
         collect(into, items.items->schema);
     }
-    for (apr_size_t i = 0; i < branches.count; i++) {
+    for (apr_size_t i = 0; i < branches.count && into->visits < MOST_VISITS;
+         i++) {
         collect(into, branches.items[i].schema);
     }
 }

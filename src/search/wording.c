@@ -1,5 +1,7 @@
 #include "search/wording.h"
 
+#include "apr_lib.h"
+
 #include "base/characters.h"
 #include "search/spelling.h"
 #include "search/weights.h"
@@ -106,6 +108,25 @@ static void correct(sz_wording *wording, const sz_scope *scope, apr_size_t at,
     }
 }
 
+/* "WordPress" is one word where an API is called "wordpress". */
+static void take_rest_of_api_word(const sz_scope *scope, sz_token *token,
+                                  sz_word_reader *reader)
+{
+    sz_word_reader ahead = *reader;
+    sz_token rest;
+
+    if (ahead.at == ahead.end || !apr_isupper(*ahead.at)
+        || !sz_token_read(&rest, &ahead)) {
+        return;
+    }
+    sz_word whole = sz_word_join(&token->word, &rest.word);
+
+    if (is_visible(scope, sz_scope_find(scope, SZ_TERM_API, &whole))) {
+        token->word = whole;
+        *reader = ahead;
+    }
+}
+
 /* A word of an API's name says only where to look, unless a route has it too,
  * as in "Orders API". */
 static void note_api_word(sz_wording *wording, const sz_scope *scope,
@@ -190,6 +211,7 @@ void sz_wording_read(sz_wording *wording, const sz_scope *scope, sz_str text)
         if (!sz_token_read(token, &reader)) {
             break;
         }
+        take_rest_of_api_word(scope, token, &reader);
         sz_token_bind(token, sz_scope_find(scope, SZ_TERM_WORD, &token->word));
     }
     phrase->count = count;

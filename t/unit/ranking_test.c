@@ -145,6 +145,7 @@ TEST(favours_the_api_that_a_query_names)
     assert_first("delete user", "expel");
     assert_first("delete hr user", "hr_off");
     assert_first("Payroll: delete a user", "hr_off");
+    assert_first("delete PayRoll user", "hr_off");
     assert_first("delete staff user", "hr_off");
     assert_first("remove helpdesk user account", "expel");
     assert_first("remove the account of a user in HelpDesk", "expel");
