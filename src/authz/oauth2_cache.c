@@ -8,9 +8,13 @@
 #include "httpd/directive.h"
 #include "httpd/config.h"
 #include "dispatch/dispatch.h"
+#include "httpd/auth_type.h"
+#include "httpd/htaccess_lines.h"
 #include "httpd/log.h"
 
 #define CACHE_OPTION "verify.cache="
+/* A Define, for a liboauth2 that keeps the entries of verifiers apart. */
+#define WAY_OUT "SEZZLEE_SHARED_TOKEN_CACHE"
 
 typedef struct {
     const char *name;  /* NULL for none */
@@ -33,6 +37,7 @@ typedef struct {
 } survey;
 
 static survey configured;
+static bool is_checked;
 
 /* Takes the option that starts with `prefix` out of a query string. */
 static const char *take_option(const char **options, const char *prefix,
@@ -133,15 +138,18 @@ static void add_lines(survey *found, const ap_directive_t *first,
         if (sz_directive_is(at, "OAuth2Cache")) {
             add_cache(found, at->args);
         }
-        else if (sz_directive_is(at, "OAuth2TokenVerify")) {
+        else if (sz_directive_is(at, "OAuth2TokenVerify") && is_checked) {
             add_verifier(found, at, scope);
         }
-        bool is_host = sz_directive_is(at, "<VirtualHost");
-
-        found->is_out_of_reach |= is_host && !has_locations(at);
-        add_lines(found, at->first_child,
-                  sz_directive_is_group(at) ? scope : at);
-        found->is_out_of_reach &= !is_host;
+        else if (sz_directive_is(at, "<VirtualHost")) {
+            found->is_out_of_reach = !has_locations(at);
+            add_lines(found, at->first_child, at);
+            found->is_out_of_reach = false;
+        }
+        else {
+            add_lines(found, at->first_child,
+                      sz_directive_is_group(at) ? scope : at);
+        }
     }
 }
 
@@ -150,12 +158,12 @@ static void add_lines(survey *found, const ap_directive_t *first,
 static bool scope_accepts(const verifier *items, int count, int at,
                           apr_uint64_t test)
 {
-    for (int i = 0; i < count && items[at].test != test; i++) {
+    for (int i = 0; i < count; i++) {
         if (items[i].scope == items[at].scope && items[i].test == test) {
             return true;
         }
     }
-    return items[at].test == test;
+    return false;
 }
 
 static const char *find_conflict(const survey *found)
@@ -165,7 +173,8 @@ static const char *find_conflict(const survey *found)
 
     for (int reader = 0; reader < count; reader++) {
         for (int writer = 0; writer < count; writer++) {
-            if (!(items[reader].is_reachable || items[writer].is_reachable)
+            if (items[reader].test == items[writer].test
+                || !(items[reader].is_reachable || items[writer].is_reachable)
                 || strcmp(items[reader].store, items[writer].store) != 0
                 || scope_accepts(items, count, reader, items[writer].test)) {
                 continue;
@@ -186,6 +195,7 @@ const char *sz_oauth2_cache_check(apr_pool_t *pconf)
 {
     configured = (survey){pconf, apr_array_make(pconf, 1, sizeof(cache)),
                           apr_array_make(pconf, 1, sizeof(verifier)), false};
+    is_checked = !ap_exists_config_define(WAY_OUT);
     add_lines(&configured, ap_conftree, NULL);
     return find_conflict(&configured);
 }
@@ -245,33 +255,12 @@ bool sz_oauth2_cache_admits(const ap_directive_t *first,
     return !fault;
 }
 
-/* httpd keeps no lines of a .htaccess file, so this reads them again. */
 static bool admits_directory(request_rec *r, const char *directory)
 {
-    const core_server_config *core =
-        ap_get_core_module_config(r->server->module_config);
-    cmd_parms cmd = {.override = OR_ALL,
-                     .limited = -1,
-                     .pool = r->pool,
-                     .temp_pool = r->pool,
-                     .server = r->server,
-                     .path = apr_pstrdup(r->pool, directory)};
+    ap_directive_t *tree;
 
-    for (const char *names = core->access_name; *names;) {
-        ap_directive_t *tree = NULL;
-        const char *path;
-
-        if (ap_run_open_htaccess(r, directory, ap_getword_conf(r->pool, &names),
-                                 &cmd.config_file, &path)
-            == APR_SUCCESS) {
-            const char *error = ap_build_config(&cmd, r->pool, r->pool, &tree);
-
-            ap_cfg_closefile(cmd.config_file);
-            if (!error) {
-                return sz_oauth2_cache_admits(tree, r->server, r->pool);
-            }
-            break;
-        }
+    if (sz_htaccess_read_again(&tree, r, directory)) {
+        return sz_oauth2_cache_admits(tree, r->server, r->pool);
     }
     ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
                   SZ_LOGNO(0205) "cannot read the .htaccess file in %s again, "
@@ -285,11 +274,9 @@ static bool admits_directory(request_rec *r, const char *directory)
  * that other requests skip its prologue. */
 __attribute__((noinline)) static int check_call(request_rec *r)
 {
-    const char *type = ap_auth_type(r);
+    const sz_auth_traits *auth = sz_auth_traits_of(ap_auth_type(r));
 
-    if (!type
-        || (ap_cstr_casecmp(type, "oauth2") != 0
-            && ap_cstr_casecmp(type, "auth-openidc") != 0)) {
+    if (!auth || !auth->uses_oauth2_cache) {
         return DECLINED;
     }
     for (const struct htaccess_result *at = r->htaccess; at; at = at->next) {

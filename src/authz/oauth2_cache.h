@@ -1,6 +1,7 @@
-/* mod_oauth2 keys its cache by the token alone. Once a token has passed one
- * verifier, it passes every other that shares the cache, and each search or
- * call shows the token to more than one route. */
+/* mod_oauth2 3.3, with liboauth2 1.4.5, keys its cache by the token alone. Once
+ * a token has passed one verifier, it passes every other that shares the cache,
+ * and each search or call shows the token to more than one route. Safe from any
+ * thread, once check_config has run. */
 #ifndef SZ_OAUTH2_CACHE_H
 #define SZ_OAUTH2_CACHE_H
 

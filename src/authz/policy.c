@@ -5,7 +5,6 @@
 #include "mod_auth.h"
 
 #include "httpd/hook.h"
-#include "dispatch/dispatch.h"
 #include "httpd/log.h"
 
 #define AUTHZ_CORE "mod_authz_core.c"
@@ -177,18 +176,6 @@ static authz_status check_policy(request_rec *r, const char *line,
     return sz_authz_check(r, policy->vector);
 }
 
-static const char *parse_agent(cmd_parms *cmd, const char *line,
-                               const void **parsed)
-{
-    apr_array_header_t *globs = apr_array_make(cmd->pool, 1, sizeof(char *));
-
-    while (*line) {
-        APR_ARRAY_PUSH(globs, char *) = ap_getword_conf(cmd->pool, &line);
-    }
-    *parsed = globs;
-    return NULL;
-}
-
 bool sz_agent_covers(const apr_array_header_t *globs, const char *tool_name)
 {
     for (int i = 0; i < globs->nelts; i++) {
@@ -200,27 +187,12 @@ bool sz_agent_covers(const apr_array_header_t *globs, const char *tool_name)
     return globs->nelts == 0;
 }
 
-static authz_status check_agent(request_rec *r, const char *line,
-                                const void *parsed)
-{
-    const sz_delivery *call = sz_delivery_of(r->connection);
-
-    (void)line;
-    return call && sz_agent_covers(parsed, call->request->tool->name)
-               ? AUTHZ_GRANTED
-               : AUTHZ_DENIED;
-}
-
 void sz_policy_register(apr_pool_t *pool)
 {
     static const authz_provider policy = {check_policy, parse_policy};
-    static const authz_provider agent = {check_agent, parse_agent};
 
     ap_register_auth_provider(pool, AUTHZ_PROVIDER_GROUP, SZ_POLICY_PROVIDER,
                               AUTHZ_PROVIDER_VERSION, &policy,
-                              AP_AUTH_INTERNAL_PER_CONF);
-    ap_register_auth_provider(pool, AUTHZ_PROVIDER_GROUP, SZ_AGENT_PROVIDER,
-                              AUTHZ_PROVIDER_VERSION, &agent,
                               AP_AUTH_INTERNAL_PER_CONF);
 }
 

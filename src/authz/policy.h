@@ -1,4 +1,4 @@
-/* <SezzleePolicy>, and the providers sezzlee-policy and sezzlee-agent.
+/* <SezzleePolicy>, and the provider sezzlee-policy.
  * Written while the configuration is read, then safe from any thread. */
 #ifndef SZ_POLICY_H
 #define SZ_POLICY_H
@@ -9,7 +9,6 @@
 #include "httpd/directive.h"
 
 #define SZ_POLICY_PROVIDER "sezzlee-policy"
-#define SZ_AGENT_PROVIDER "sezzlee-agent"
 
 typedef struct {
     sz_declared as;

@@ -1,15 +1,12 @@
 #include "visibility/census.h"
 
-#include "http_core.h"
-
+#include "httpd/fault.h"
 #include "httpd/log.h"
 #include "visibility/decide/decide.h"
 #include "visibility/gate_cache.h"
 
 /* Of the virtual hosts that inherit an endpoint, it looks at this many. */
 #define MAX_HOSTS_COUNTED 4
-/* httpd reads its configuration twice as it starts. */
-#define READINGS_AT_START 2
 
 typedef struct {
     apr_size_t count;
@@ -91,7 +88,7 @@ void sz_census_take(apr_pool_t *scratch_pool)
 {
     const apr_array_header_t *endpoints = sz_config_endpoints();
 
-    if (ap_state_query(AP_SQ_CONFIG_GEN) > READINGS_AT_START) {
+    if (sz_is_restart()) {
         return;
     }
     for (int i = 0; i < endpoints->nelts; i++) {

@@ -1,7 +1,5 @@
 #include "visibility/probe.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "ap_provider.h"
@@ -12,7 +10,6 @@
 #include "httpd/hook.h"
 #include "base/pooled_json.h"
 #include "dispatch/caller.h"
-#include "dispatch/deadline.h"
 #include "dispatch/dispatch.h"
 #include "httpd/log.h"
 #include "httpd/shared.h"
@@ -225,7 +222,7 @@ bool sz_probe_prepare(apr_pool_t *pconf)
 
 static bool is_vacant(apr_uint32_t holder)
 {
-    return !holder || (kill((pid_t)holder, 0) != 0 && errno == ESRCH);
+    return !holder || sz_shared_has_died((pid_t)holder);
 }
 
 /* NULL when none came free in time. */
@@ -328,36 +325,35 @@ static sz_outcome compose(sz_request *request, const sz_tool *tool,
 
 /* Returns false when it could not be sent this time. */
 static bool send_probe(trial *probe, sz_viewer *viewer,
-                       const sz_endpoint *endpoint, const sz_tool *tool)
+                       const sz_endpoint *endpoint, const sz_tool *tool,
+                       apr_pool_t *pool)
 {
     request_rec *r = viewer->r;
     sz_request request;
-    apr_pool_t *pool;
 
-    apr_pool_create(&pool, r->pool);
-    apr_pool_tag(pool, "sezzlee_probe");
-
-    bool is_composed = compose(&request, tool, endpoint, r, pool) == SZ_OK;
-    apr_uint32_t *seat = is_composed ? take_seat(endpoint) : NULL;
-
-    if (seat) {
-        const sz_response *response = sz_dispatch(
-            r,
-            &(sz_delivery){.request = &request, .max_body = 1, .probe = probe},
-            pool);
-
-        apr_atomic_set32(seat, 0);
-        if (response->refused_after_login) {
-            probe->wrong_user = NULL;
-        }
-        if (probe->status == DECLINED) { /* it was refused as it was read */
-            probe->status = response->status ? response->status : DONE;
-        }
+    if (compose(&request, tool, endpoint, r, pool) != SZ_OK) {
+        return false;
     }
-    apr_pool_destroy(pool);
-    viewer->has_stopped_probing =
-        (is_composed && !seat) || !sz_deadline_left(r);
-    return seat && !viewer->has_stopped_probing;
+
+    apr_uint32_t *seat = take_seat(endpoint);
+
+    if (!seat) {
+        viewer->has_stopped_probing = true;
+        return false;
+    }
+
+    const sz_response *response = sz_dispatch(
+        r, &(sz_delivery){.request = &request, .max_body = 1, .probe = probe},
+        pool);
+
+    apr_atomic_set32(seat, 0);
+    if (response->refused_after_login) {
+        probe->wrong_user = NULL;
+    }
+    if (probe->status == DECLINED) { /* it was refused as it was read */
+        probe->status = response->status ? response->status : DONE;
+    }
+    return response->state != SZ_RESPONSE_BUSY && sz_viewer_has_time(viewer);
 }
 
 static const char *cause_to_give_up(const trial *probe, apr_pool_t *pool)
@@ -401,12 +397,22 @@ sz_verdict sz_probe(sz_viewer *viewer, const sz_gate_cache *gate_cache,
 {
     request_rec *r = viewer->r;
     trial probe = {.status = DECLINED, .pool = r->pool};
+    apr_pool_t *pool;
 
     /* Each further try of a wrong password would count toward a lock-out. */
     if (!gate_cache->unprobed || viewer->has_stopped_probing
-        || !sz_viewer_has_time(viewer) || is_off(gate_cache, tool)
-        || (outcomes & SZ_PASSWORD_WAS_REFUSED)
-        || !send_probe(&probe, viewer, gate_cache->endpoint, tool)) {
+        || is_off(gate_cache, tool) || (outcomes & SZ_PASSWORD_WAS_REFUSED)
+        || !sz_viewer_has_time(viewer)) {
+        return SZ_UNKNOWN;
+    }
+    apr_pool_create(&pool, r->pool);
+    apr_pool_tag(pool, "sezzlee_probe");
+
+    bool was_sent =
+        send_probe(&probe, viewer, gate_cache->endpoint, tool, pool);
+
+    apr_pool_destroy(pool);
+    if (!was_sent) {
         return SZ_UNKNOWN;
     }
     if (probe.wrong_user && !r->user) {

@@ -1,6 +1,7 @@
 /* What listing knows of each authorization provider. */
 #include "ap_provider.h"
 
+#include "authz/agent.h"
 #include "authz/policy.h"
 #include "visibility/sections/section.h"
 
@@ -103,24 +104,31 @@ static bool parse_args(sz_reader *reader, const sz_section *section,
                                                &leaf->parsed_args);
 }
 
-static void read_own(sz_reader *reader, sz_section *section,
-                     sz_require_line *leaf)
+static void read_policy(sz_reader *reader, sz_section *section,
+                        sz_require_line *leaf)
 {
-    if (!parse_args(reader, section, leaf)) {
-        return;
-    }
-    if (strcmp(leaf->name, SZ_POLICY_PROVIDER) == 0) {
+    if (parse_args(reader, section, leaf)) {
         const sz_policy *policy = leaf->parsed_args;
 
         leaf->kind = SZ_REQUIRE_POLICY;
         leaf->scope = sz_section_use(reader, section, policy->vector);
+    }
+}
+
+/* It is a condition that is bound to true or false for each tool. */
+static void read_agent(sz_reader *reader, sz_section *section,
+                       sz_require_line *leaf)
+{
+    if (!parse_args(reader, section, leaf)
+        || sz_agent_unmatched_glob(leaf->parsed_args)) {
         return;
     }
 
+    const sz_agent_rule *rule = leaf->parsed_args;
     sz_expr *condition =
         sz_expr_parse("false", false, reader->pool, reader->scratch_pool);
 
-    condition->tool_globs = leaf->parsed_args;
+    condition->tool_globs = rule->globs;
     leaf->kind = SZ_REQUIRE_CONDITION;
     leaf->traits = SZ_PROVIDER_IGNORES_CALLER;
     set_condition(section, leaf, condition);
@@ -168,6 +176,10 @@ static void explain_doubt(sz_require_line *leaf, apr_pool_t *pool)
         cause = "it depends on the file";
         leaf->fix = NULL;
     }
+    else if (strcmp(leaf->name, SZ_AGENT_PROVIDER) == 0) {
+        cause = "a glob matches no tool, so every call that meets it fails";
+        leaf->fix = "mend the glob";
+    }
     else if (leaf->kind == SZ_REQUIRE_UNDECIDED) {
         cause = "the provider is undeclared";
         leaf->fix = apr_pstrcat(pool, "declare it with SezzleeGuard ",
@@ -209,9 +221,11 @@ static void classify(sz_reader *reader, sz_section *section,
     else if (strcmp(leaf->name, "expr") == 0) {
         read_expression(reader, section, leaf);
     }
-    else if (strcmp(leaf->name, SZ_POLICY_PROVIDER) == 0
-             || strcmp(leaf->name, SZ_AGENT_PROVIDER) == 0) {
-        read_own(reader, section, leaf);
+    else if (strcmp(leaf->name, SZ_POLICY_PROVIDER) == 0) {
+        read_policy(reader, section, leaf);
+    }
+    else if (strcmp(leaf->name, SZ_AGENT_PROVIDER) == 0) {
+        read_agent(reader, section, leaf);
     }
     else {
         leaf->traits = traits_of(leaf->name);

@@ -1,0 +1,238 @@
+#include "authz/agent.h"
+
+#include "http_core.h"
+#include "http_request.h"
+#include "mod_auth.h"
+
+#include "authz/hop_ticket.h"
+#include "curation/selection.h"
+#include "dispatch/dispatch.h"
+#include "httpd/directive_search.h"
+#include "httpd/fault.h"
+#include "httpd/log.h"
+#include "httpd/shared.h"
+
+#define UNMATCHED                                                              \
+    "%s: Require " SZ_AGENT_PROVIDER ": '%s' matches no tool of any endpoint"
+
+/* Stands for a header while mod_cache looks. It is told by its address. */
+static const char placeholder[] = "Sezzlee";
+
+static apr_array_header_t *rules; /* of sz_agent_rule *, but .htaccess files' */
+static bool may_have_rules;       /* with those */
+
+static const char *parse_rule(cmd_parms *cmd, const char *line,
+                              const void **parsed)
+{
+    sz_agent_rule *rule = apr_pcalloc(cmd->pool, sizeof(*rule));
+
+    rule->globs = apr_array_make(cmd->pool, 1, sizeof(char *));
+    rule->origin =
+        cmd->directive ? sz_config_origin(cmd->directive, cmd->pool) : "";
+    while (*line) {
+        APR_ARRAY_PUSH(rule->globs, char *) = ap_getword_conf(cmd->pool, &line);
+    }
+    if (cmd->pool != cmd->temp_pool) {
+        APR_ARRAY_PUSH(rules, sz_agent_rule *) = rule;
+    }
+    *parsed = rule;
+    return NULL;
+}
+
+bool sz_agent_covers_tool(const apr_array_header_t *globs, const sz_tool *tool)
+{
+    for (int i = 0; i < globs->nelts; i++) {
+        if (sz_tool_is_named(tool, APR_ARRAY_IDX(globs, i, char *))) {
+            return true;
+        }
+    }
+    return globs->nelts == 0;
+}
+
+/* A proxy rule may bring the call of any endpoint to any virtual host. */
+static bool may_name_a_tool(const char *glob)
+{
+    const apr_array_header_t *endpoints = sz_config_endpoints();
+
+    for (int i = 0; i < endpoints->nelts; i++) {
+        const sz_endpoint *endpoint =
+            APR_ARRAY_IDX(endpoints, i, sz_endpoint *);
+        const sz_catalog *catalog = endpoint->service.catalog;
+
+        /* Its tools are not known, and none can be called. */
+        if (endpoint->fault) {
+            return true;
+        }
+        for (apr_size_t id = 0; id < catalog->count; id++) {
+            if (sz_tool_is_named(&catalog->tools[id], glob)) {
+                return true;
+            }
+        }
+    }
+    return endpoints->nelts == 0;
+}
+
+const char *sz_agent_unmatched_glob(const sz_agent_rule *rule)
+{
+    if (rule->is_checked) {
+        return rule->unmatched;
+    }
+    for (int i = 0; i < rule->globs->nelts; i++) {
+        const char *glob = APR_ARRAY_IDX(rule->globs, i, char *);
+
+        if (!may_name_a_tool(glob)) {
+            return glob;
+        }
+    }
+    return NULL;
+}
+
+/* Only an error refuses both where the rule stands and where it is negated. */
+static authz_status check_rule(request_rec *r, const char *line,
+                               const void *parsed)
+{
+    const sz_agent_rule *rule = parsed;
+    const sz_delivery *call = sz_delivery_of(r->connection);
+
+    (void)line;
+    if (!call && !sz_hop_has_ticket(r)) {
+        return AUTHZ_DENIED;
+    }
+
+    const sz_tool *tool = call ? call->request->tool : sz_hop_ticket_tool(r);
+    const char *unmatched = sz_agent_unmatched_glob(rule);
+
+    if (!tool) {
+        ap_log_rerror(
+            APLOG_MARK, APLOG_ERR, 0, r,
+            SZ_LOGNO(0256) "%s: the request says that a proxy rule made "
+                           "it of a call, but no such call is running here",
+            rule->origin);
+        return AUTHZ_GENERAL_ERROR;
+    }
+    if (unmatched) {
+        ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
+                      SZ_LOGNO(0255) UNMATCHED ", so the call is refused",
+                      rule->origin, unmatched);
+        return AUTHZ_GENERAL_ERROR;
+    }
+    return sz_agent_covers_tool(rule->globs, tool) ? AUTHZ_GRANTED
+                                                   : AUTHZ_DENIED;
+}
+
+/* mod_cache's quick handler answers before any rule is tried, and keeps what a
+ * call has fetched for every client. It does neither for a request that has an
+ * Authorization header (RFC 9111, 3.5). */
+static int hide_from_cache(request_rec *r, int is_lookup)
+{
+    (void)is_lookup;
+    if (may_have_rules && r->method_number == M_GET
+        && (sz_delivery_of(r->connection) || sz_hop_has_ticket(r))
+        && !apr_table_get(r->headers_in, "Authorization")) {
+        apr_table_setn(r->headers_in, "Authorization", placeholder);
+    }
+    return DECLINED;
+}
+
+static int stop_hiding(request_rec *r, int is_lookup)
+{
+    (void)is_lookup;
+    if (may_have_rules
+        && apr_table_get(r->headers_in, "Authorization") == placeholder) {
+        apr_table_unset(r->headers_in, "Authorization");
+    }
+    return DECLINED;
+}
+
+static int prepare_proxied_call(request_rec *r)
+{
+    const sz_delivery *call =
+        may_have_rules ? sz_delivery_of(r->connection) : NULL;
+
+    if (call
+        && (r->proxyreq
+            || (r->handler && sz_starts_with(r->handler, "proxy:")))) {
+        sz_hop_ticket_issue(r, call->request->tool);
+    }
+    return DECLINED;
+}
+
+static int forget_rules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
+{
+    (void)plog;
+    (void)ptemp;
+    rules = apr_array_make(pconf, 2, sizeof(sz_agent_rule *));
+    return OK;
+}
+
+static bool lets_htaccess_require(const ap_directive_t *line, apr_pool_t *pool)
+{
+    (void)pool;
+    return sz_directive_starts(line, "AllowOverride")
+           && (ap_strcasestr(line->args, "All")
+               || ap_strcasestr(line->args, "AuthConfig")
+               || ap_strcasestr(line->args, "Require"));
+}
+
+static int check_globs(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
+                       server_rec *server)
+{
+    (void)pconf;
+    (void)plog;
+    may_have_rules =
+        sz_config_endpoints()->nelts
+        && (rules->nelts
+            || sz_directive_find(ap_conftree, lets_htaccess_require, ptemp));
+    for (int i = 0; i < rules->nelts; i++) {
+        sz_agent_rule *rule = APR_ARRAY_IDX(rules, i, sz_agent_rule *);
+
+        rule->unmatched = sz_agent_unmatched_glob(rule);
+        rule->is_checked = true;
+        if (!rule->unmatched) {
+            continue;
+        }
+        /* A document may have changed, and a running server never exits for
+         * one. */
+        if (sz_is_restart()) {
+            ap_log_error(APLOG_MARK, APLOG_ERR, 0, server,
+                         SZ_LOGNO(0255) UNMATCHED
+                         ", so calls that meet this line are refused",
+                         rule->origin, rule->unmatched);
+            continue;
+        }
+        ap_log_error(APLOG_MARK, APLOG_STARTUP | APLOG_CRIT, 0, NULL,
+                     SZ_LOGNO(0255) UNMATCHED, rule->origin, rule->unmatched);
+        return !OK;
+    }
+    return OK;
+}
+
+static int share_tickets(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
+                         server_rec *server)
+{
+    (void)pconf;
+    (void)plog;
+    (void)ptemp;
+    (void)server;
+    return !may_have_rules || sz_shared_is_rehearsal()
+                   || sz_hop_tickets_prepare()
+               ? OK
+               : !OK;
+}
+
+void sz_agent_register_hooks(apr_pool_t *pool)
+{
+    static const authz_provider provider = {check_rule, parse_rule};
+
+    ap_register_auth_provider(pool, AUTHZ_PROVIDER_GROUP, SZ_AGENT_PROVIDER,
+                              AUTHZ_PROVIDER_VERSION, &provider,
+                              AP_AUTH_INTERNAL_PER_CONF);
+    ap_hook_pre_config(forget_rules, NULL, NULL, APR_HOOK_MIDDLE);
+    /* After the catalogs are built, and before listing reads the rules. */
+    ap_hook_check_config(check_globs, NULL, NULL, APR_HOOK_LAST - 1);
+    ap_hook_post_config(share_tickets, NULL, NULL, APR_HOOK_MIDDLE);
+    /* mod_cache's is at APR_HOOK_FIRST. */
+    ap_hook_quick_handler(hide_from_cache, NULL, NULL, APR_HOOK_FIRST - 1);
+    ap_hook_quick_handler(stop_hiding, NULL, NULL, APR_HOOK_FIRST + 1);
+    ap_hook_handler(prepare_proxied_call, NULL, NULL, APR_HOOK_REALLY_FIRST);
+}

@@ -1,1 +1,0 @@
-#include "visibility/sections/declared_scopes.h"
