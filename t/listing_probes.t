@@ -8,12 +8,12 @@ use Test::More;
 
 my $backend = Sezzlee::Backend->start;
 
-# Only a probe settles a rule on the query. `e` stays a doubt, and `f` is none.
+# Only a probe settles a rule on the query. Tools rank by their names here.
 my %rule_of = (
-    (map { $_ => q(Require expr "%{QUERY_STRING} == 'q=1'") } qw(a c)),
-    (map { $_ => q(Require expr "%{QUERY_STRING} != 'q=1'") } qw(b d)),
-    e => "Require all granted\nSezzleeHandlerGuard undeclared",
-    f => 'Require all granted',
+    (map { $_ => q(Require expr "%{QUERY_STRING} == 'q=1'") } qw(a_refused also_refused)),
+    (map { $_ => q(Require expr "%{QUERY_STRING} != 'q=1'") } qw(admitted_1 admitted_2)),
+    guarded => "Require all granted\nSezzleeHandlerGuard undeclared",
+    sure => 'Require all granted',
 );
 
 sub probing ($path, @lines) {
@@ -33,28 +33,34 @@ my $httpd = Sezzlee::Httpd->start(
     probing('direct', 'SezzleeListMode direct'),
     probing('direct-hide', 'SezzleeListMode direct', 'SezzleeOnUnknown hide'));
 
+# The names in their order, with a mark on those that have authUncertain.
 sub names (@tools) {
-    return join ' ', map { $_->{name} . (($_->{_meta} // $_)->{authUncertain} ? '?' : '') } @tools;
+    return [map { ($_->{_meta} // $_)->{authUncertain} ? "uncertain $_->{name}" : $_->{name} } @tools];
 }
 
-sub found ($path, %arguments) {
-    my $answer = $httpd->client(endpoint => "/$path")->search('', %arguments);
-    return names(@{ $answer->{results} }) . " of $answer->{total}";
-}
+sub search ($path, %arguments) { return $httpd->client(endpoint => "/$path")->search('', %arguments) }
+
+sub found (@arguments) { return names(@{ search(@arguments)->{results} }) }
 
 sub listed ($path) {
     return names(@{ $httpd->client(endpoint => "/$path")->rpc('tools/list')->{json}{result}{tools} });
 }
 
-is found('show'), 'b d e? f of 6', 'probes settle the results, and leave the total alone';
-is found('show', limit => 2), 'b d of 6', 'the next in rank takes the place of a refused one';
-is found('hide'), 'b d f of 1', 'a probe brings back a hidden doubt';
-is found('few'), 'b? c? d? e? f of 6', 'past the budget a doubt stays one';
-is found('few-hide', limit => 1), 'f of 1', '... or gives way to a sure tool far down the ranks';
-is listed('direct'), 'b d e? f', 'a direct listing is probed too';
-is listed('direct-hide'), 'b d f', '... and hides what stays a doubt';
-is $httpd->client(endpoint => '/hide')->load('b')->{name}, 'b', 'what a search found can be loaded';
-is $httpd->client(endpoint => '/show')->load('a')->{error}, 'unknown_tool', 'what it dropped cannot';
+my @SETTLED = ('admitted_1', 'admitted_2', 'uncertain guarded', 'sure');
+my @CERTAIN = qw(admitted_1 admitted_2 sure);
+
+is_deeply found('show'), \@SETTLED, 'probes settle the results';
+is search('show')->{total}, 6, '... and leave the total alone';
+is_deeply found('show', limit => 2), [qw(admitted_1 admitted_2)], 'the next in rank takes the place of a refused one';
+is_deeply found('hide'), \@CERTAIN, 'a probe brings back a hidden doubt';
+is search('hide')->{total}, 1, '... which the total does not count';
+is_deeply found('few'), [(map {"uncertain $_"} qw(admitted_1 admitted_2 also_refused guarded)), 'sure'],
+    'past the budget a doubt stays one';
+is_deeply found('few-hide', limit => 1), ['sure'], '... or gives way to a sure tool far down the ranks';
+is_deeply listed('direct'), \@SETTLED, 'a direct listing is probed too';
+is_deeply listed('direct-hide'), \@CERTAIN, '... and hides what stays a doubt';
+is $httpd->client(endpoint => '/hide')->load('admitted_1')->{name}, 'admitted_1', 'what a search found can be loaded';
+is $httpd->client(endpoint => '/show')->load('a_refused')->{error}, 'unknown_tool', 'what it dropped cannot';
 is scalar $backend->requests, 0, 'the backend saw nothing';
 
 done_testing;

@@ -95,7 +95,7 @@ subtest 'variables' => sub {
         SetEnvIf X-Key secret is_supplied
         CONF
         operations => { supplied => { parameters => [{ name => 'X-Key', in => 'header', schema => { type => 'string' } }] } });
-    my $unknown = 'cleaned derived forwarded located negotiated patterned redirected supplied';
+    my $unknown = 'cleaned forwarded located negotiated patterned redirected supplied';
     for my $header ([], ['User-Agent' => 'friend'], ['X-Role' => 'admin'], ['X-Forwarded-For' => '10.0.0.1']) {
         agrees $httpd->client(headers => { @{$header} }), \%routes, $unknown, "with (@{$header})";
     }

@@ -21,6 +21,14 @@ static void add_section(own_config *own, const sz_section *section)
     sz_merged_config_add(&own->merged, section, pool);
 }
 
+static bool holds(const sz_section *branch, request_rec *r)
+{
+    const core_dir_config *core = ap_get_core_module_config(branch->vector);
+    const char *error;
+
+    return !core->condition || ap_expr_exec(r, core->condition, &error) > 0;
+}
+
 /* As ap_if_walk(). */
 static void add_ifs(own_config *own, const sz_section *section)
 {
@@ -32,8 +40,7 @@ static void add_ifs(own_config *own, const sz_section *section)
         if (has_taken_branch && branch->is_else) {
             continue;
         }
-        has_taken_branch =
-            !branch->condition || sz_expr_test(branch->condition, own->r) > 0;
+        has_taken_branch = holds(branch, own->r);
         if (has_taken_branch) {
             add_section(own, branch);
             add_ifs(own, branch);
