@@ -86,6 +86,7 @@ static stage open_body(sz_capture *capture)
         apr_table_clear(response->headers);
         return IN_STATUS_LINE;
     }
+    capture->body = sz_buf_make(capture->pool, 0);
     if (capture->bounds.max_body < MAX_CLIP_BYTES
         && sz_media_read(type).kind == SZ_MEDIA_CLIP) {
         capture->bounds.max_body = MAX_CLIP_BYTES;
@@ -105,15 +106,15 @@ static stage open_body(sz_capture *capture)
         response->size = capture->due;
         next = AT_CAP;
     }
-    else if (length && !sz_body_may_grow(&capture->bounds, capture->due)) {
+    else if (length
+             && !sz_body_make_room(&capture->bounds, capture->body,
+                                   (apr_size_t)capture->due)) {
         response->size = capture->due;
         next = AT_GATE;
     }
     else if (length) {
         next = capture->due ? IN_COUNTED_BODY : AT_END;
     }
-    capture->body = sz_buf_make(
-        capture->pool, next == IN_COUNTED_BODY ? (apr_size_t)capture->due : 0);
     capture->line_bytes = 0;
     return next;
 }
@@ -190,18 +191,6 @@ static stage take_line(sz_capture *capture, sz_str *bytes)
     return read_line(capture, sz_str_trim(line));
 }
 
-/* Growing holds two copies for a moment, so the last step is taken early. */
-static void keep_data(sz_capture *capture, sz_str data)
-{
-    sz_buf *body = capture->body;
-
-    if (data.len > body->capacity - body->len
-        && body->capacity > capture->bounds.max_body / 4) {
-        sz_buf_reserve(body, capture->bounds.max_body - body->len);
-    }
-    sz_buf_add(body, data);
-}
-
 static stage take_data(sz_capture *capture, sz_str *bytes)
 {
     bool is_framed = capture->stage != IN_UNFRAMED_BODY;
@@ -215,11 +204,11 @@ static stage take_data(sz_capture *capture, sz_str *bytes)
         return AT_CAP;
     }
     if (capture->stage != IN_COUNTED_BODY
-        && !sz_body_may_grow(&capture->bounds, data.len)) {
+        && !sz_body_make_room(&capture->bounds, capture->body, data.len)) {
         capture->response.size = (apr_uint64_t)capture->body->len + data.len;
         return AT_GATE;
     }
-    keep_data(capture, data);
+    sz_buf_add(capture->body, data);
     *bytes = sz_str_after(*bytes, data.len);
     if (!is_framed || (capture->due -= data.len) > 0) {
         return capture->stage;

@@ -7,7 +7,7 @@
 #include "result/complaint.h"
 #include "result/content.h"
 #include "result/leak.h"
-#include "result/outline.h"
+#include "result/stored_outline.h"
 #include "result/redaction.h"
 
 #define MAX_REFERENCE_BYTES 128
@@ -381,7 +381,7 @@ void sz_failure_write_too_large(sz_answer *answer, const sz_tool *tool,
                               "operation.";
     }
     if (json) {
-        sz_outline_put(members, json, room, pool);
+        sz_stored_outline_put(members, json, room, pool);
     }
     write_size_error(answer,
                      apr_psprintf(pool,

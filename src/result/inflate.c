@@ -29,7 +29,7 @@ static sz_response_state inflate_all(sz_buf *out, sz_str packed, int format,
             inflateEnd(&stream);
             return SZ_RESPONSE_OVER_CAP;
         }
-        if (!sz_body_may_grow(bounds, bytes.len)) {
+        if (!sz_body_make_room(bounds, out, bytes.len)) {
             inflateEnd(&stream);
             return SZ_RESPONSE_NO_ROOM;
         }

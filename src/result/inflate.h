@@ -3,6 +3,7 @@
 #ifndef SZ_INFLATE_H
 #define SZ_INFLATE_H
 
+#include "base/buf.h"
 #include "result/capture.h"
 
 typedef struct {
@@ -11,11 +12,20 @@ typedef struct {
     void *baton;
 } sz_body_bounds;
 
-static inline bool sz_body_may_grow(const sz_body_bounds *bounds,
-                                    apr_uint64_t more)
+/* Reserve `more` bytes, within max_body. Returns false when the gate or the
+ * system refuses them. */
+static inline bool sz_body_make_room(const sz_body_bounds *bounds, sz_buf *body,
+                                     apr_size_t more)
 {
-    return !bounds->may_hold
-           || bounds->may_hold(bounds->baton, (apr_size_t)more);
+    /* Growing holds two copies for a moment, so the last step is taken early.
+     */
+    bool is_last_step = more > body->capacity - body->len
+                        && body->capacity > bounds->max_body / 4
+                        && body->len > 0;
+
+    return (!bounds->may_hold || bounds->may_hold(bounds->baton, more))
+           && sz_buf_try_reserve(
+               body, is_last_step ? bounds->max_body - body->len : more);
 }
 
 /* Decode a whole or partial response in gzip or deflate, and drop its

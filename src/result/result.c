@@ -6,7 +6,7 @@
 #include "base/json_write.h"
 #include "result/content.h"
 #include "result/failure.h"
-#include "result/outline.h"
+#include "result/stored_outline.h"
 #include "result/redaction.h"
 #include "result/shown_headers.h"
 
@@ -68,7 +68,7 @@ bool sz_result_put_stored(sz_buf *out, const sz_stored *stored,
     sz_put_number(out, "bytes", stored->body.len);
     sz_put_number(out, "limit", limits->budget);
     sz_put_number(out, "expiresInSeconds", SZ_STORED_SECONDS);
-    sz_outline_put(out, stored, room, pool);
+    sz_stored_outline_put(out, stored, room, pool);
     sz_end_object(out);
     sz_put_text(out, "message", advice_on(stored));
     return true;

@@ -124,8 +124,10 @@ sz_buf *sz_store_make_buffer(request_rec *r, apr_size_t len, apr_pool_t *pool)
                     .pool = pool,
                     .give_up_at = sz_deadline_of(r),
                     .waits_briefly = true};
+    sz_buf *buffer = sz_buf_make(pool, 0);
 
-    return sz_room_take(&room, len) ? sz_buf_make(pool, len) : NULL;
+    return sz_room_take(&room, len) && sz_buf_try_reserve(buffer, len) ? buffer
+                                                                       : NULL;
 }
 
 sz_store_health sz_store_check(request_rec *r)

@@ -1,4 +1,4 @@
-#include "result/outline.h"
+#include "result/stored_outline.h"
 
 #include "base/characters.h"
 #include "base/json_put.h"
@@ -193,8 +193,8 @@ static sz_str first_line(sz_str text, apr_size_t room, apr_pool_t *pool)
     return string->len <= room / 2 ? sz_buf_str(string) : (sz_str){0};
 }
 
-void sz_outline_put(sz_buf *out, const sz_stored *stored, apr_size_t room,
-                    apr_pool_t *pool)
+void sz_stored_outline_put(sz_buf *out, const sz_stored *stored,
+                           apr_size_t room, apr_pool_t *pool)
 {
     sz_str first = {0};
 
