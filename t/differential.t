@@ -148,9 +148,9 @@ if ($seed eq 'random') {
 try_site($seed++) while ($count{cases} // 0) < ($ENV{SEZZLEE_CASES} // 3000);
 
 note join ', ', map { "$_: $count{$_}" } sort keys %count;
-is 0 + @wrong, 0, 'no decision is wrong' or diag join "\n", splice @wrong, 0, 20;
+is 0 + @wrong, 0, 'no decision is wrong' or diag join "\n", splice @wrong, 0, 200;
 is 0 + @needless, 0, 'no unknown where every rule reads only the caller'
-    or diag join "\n", splice @needless, 0, 20;
+    or diag join "\n", splice @needless, 0, 200;
 cmp_ok $count{$_}, '>', $count{cases} / 50, "$_ is well represented" for qw(allow deny unknown);
 
 done_testing;

@@ -56,7 +56,7 @@ my @LINES = (
     sub { 'SetEnvIf ' . pick(qw(Request_URI open REDIRECT_open)) . ' ' . pattern() . ' ' . pick(qw(open ! =)) },
     sub { 'Require ' . pick('all granted', 'not all denied', 'env open REDIRECT_', 'sezzlee-policy P',
         'sezzlee-agent *', 'valid-user', 'expr ' . expression()) },
-    sub { pick('Options +MultiViews', 'Allow from env=', 'Satisfy any', 'Nonsense', 'AllowOverride All',
+    sub { pick('Options +MultiViews', 'Allow from env=', 'Deny from localhost', 'Satisfy any', 'Nonsense', 'AllowOverride All',
         'SezzleeHandlerGuard policies=P', 'SezzleeHandlerGuard undeclared', 'OAuth2TokenVerify plain k') },
 );
 my @HEADS = (
@@ -90,6 +90,9 @@ my $client = $httpd->client;
 
 $httpd->put('htdocs/2/.htaccess', "<VirtualHost *:80>\n</VirtualHost>\n");
 is $client->visible->{a2}, 'allow', 'a <VirtualHost> that httpd skips';
+
+$httpd->put('htdocs/5/.htaccess', "Deny from localhost\n");
+is $client->visible->{a5}, undef, 'a host name, and no line of the core';
 
 my $seed = $ENV{SEZZLEE_SEED} // 1;
 my %count;

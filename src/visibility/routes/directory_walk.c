@@ -32,11 +32,11 @@ void sz_walk_merge_options(allow_options_t *options, const sz_section *section)
 
 static void take_overrides(descent *down, const core_dir_config *core)
 {
-    if (core && !(core->override & OR_UNSET)) {
+    if (!(core->override & OR_UNSET)) {
         down->override = core->override;
         down->override_options = core->override_opts;
     }
-    if (core && core->override_list) {
+    if (core->override_list) {
         down->override_list = core->override_list;
     }
 }

@@ -236,6 +236,9 @@ sz_section *sz_section_of_htaccess(sz_reader *reader, cmd_parms *cmd)
         return NULL;
     }
     mark_all(tree, pool);
+    /* Listing runs checks on a section's own configuration, and some read the
+     * core's part of it, as `Allow from` a host name does. */
+    ap_set_config_vectors(cmd->server, vector, cmd->path, &core_module, pool);
     return ap_walk_config(tree, cmd, vector) ? NULL
                                              : make_section(cmd, vector, tree);
 }

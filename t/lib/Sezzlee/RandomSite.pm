@@ -105,16 +105,18 @@ sub _dbm_files ($name, %entries) {
     return map { ("$name.$_" => read_file("$path.$_")) } qw(dir pag);
 }
 
+my %DBM_FILES = (_dbm_files('dbm-users', %HASHES), _dbm_files('dbm-groups',
+    alice => 'x:staff', bob => 'x:guests', 'bob:other' => 'x:staff', 'alice:other' => 'x:guests'));
+
 sub new ($class, $area_count) {
-    state %dbm_files = (_dbm_files('dbm-users', %HASHES), _dbm_files('dbm-groups',
-        alice => 'x:staff', bob => 'x:guests', 'bob:other' => 'x:staff', 'alice:other' => 'x:guests'));
-    my $self = bless { files => {%dbm_files}, tools => [], global => [], policies => 0 }, $class;
+    my $self = bless { files => {%DBM_FILES}, tools => [], global => [], policies => 0 }, $class;
     $self->{files}{users} = htpasswd(qw(alice bob carol));
     $self->{files}{others} = htpasswd('alice:other', 'bob');
     $self->{files}{groups} = "staff: alice carol\nAdmins: carol\n";
     $self->{files}{'other-groups'} = "staff: bob\n";
     $self->{area} = {};
     $self->{resolves_names} = chance(0.3);
+    $self->{changes_names} = chance(0.3);
     $self->_policy for 1 .. 3;
     my @host = ('ServerName localhost', 'RewriteEngine On', $self->server_lines);
     my @tls = ('SSLEngine On', 'SSLVerifyClient optional',
@@ -181,20 +183,25 @@ sub impure ($self, $probability) {
     return $self->{area}{impure} = 1;
 }
 
+# Once a rule has looked a name up, REMOTE_HOST has it for the whole connection.
+sub _name_tests ($self) {
+    return "%{SERVER_NAME} == 'localhost'", $self->{resolves_names} ? () : "%{REMOTE_HOST} == '127.0.0.1'";
+}
+
 sub _caller_test ($self) {
     my $name = $self->{area}{name} // 'a1';
     return pick("%{HTTP:X-Team} == 'red'", "-R '127.0.0.2'", "-n req('X-Team')",
         "%{REQUEST_METHOD} == 'POST'", "%{HTTPS} == 'on'",
         "%{SSL_CLIENT_S_DN_CN} == 'alice'", "%{SERVER_PROTOCOL} == 'HTTP/1.1'", '-z %{AUTH_TYPE}',
-        "%{THE_REQUEST} =~ m# /$name/list#", '%{SERVER_PORT} -eq ${PORT}',
-        $self->{resolves_names} ? "%{REMOTE_HOST} == '127.0.0.1'" : (),
+        "%{THE_REQUEST} =~ m# /$name/list#",
+        $self->{changes_names} ? () : $self->_name_tests,
         "%{REQUEST_URI} =~ m#^/$name/item#", "%{REQUEST_URI} == '/$name/list'");
 }
 
 sub _argument_test ($self) {
     return pick("%{QUERY_STRING} =~ /q=7/", '%{REQUEST_URI} =~ m#/7$#',
         "%{REQUEST_URI} =~ /alice/ || %{HTTP:X-Team} == 'red'",
-        "%{THE_REQUEST} =~ /7/");
+        "%{THE_REQUEST} =~ /7/", "%{SERVER_NAME} == 'localhost'");
 }
 
 sub _provider ($self) {
@@ -277,7 +284,7 @@ sub body ($self, $depth = 2) {
     return @lines if $self->{in_htaccess};
     push @lines, $self->_other_login if chance(0.15);
     push @lines, pick('UseCanonicalName On', $self->{resolves_names} ? 'HostnameLookups On' : ())
-        if $self->impure(0.02);
+        if $self->{changes_names} && chance(0.05);
     push @lines, _group_query('bob') if chance(0.05);
     push @lines, 'Use OnlyUser ' . pick(qw(alice bob)) if chance(0.05);
     push @lines, 'AllowMethods ' . pick('GET', 'GET POST', 'reset') if chance(0.05);
