@@ -15,8 +15,8 @@
 #include "dispatch/network.h"
 #include "httpd/log.h"
 
-/* A call that was cut has had this long to end. */
-#define GRACE apr_time_from_msec(50)
+/* A call whose socket is shut has this long to end. */
+#define GRACE apr_time_from_sec(2)
 
 /* Modules set time-outs on a connection's socket and crash without one. This
  * one is never connected, so they cannot disturb the caller's. */
@@ -110,10 +110,10 @@ static void run(sz_transfer *transfer)
 static void let_go(void *baton)
 {
     sz_transfer *transfer = baton;
+    bool is_ending = sz_tether_cut(&transfer->tether);
+    apr_time_t stuck_at = transfer->due + (is_ending ? GRACE : 0);
 
-    sz_tether_cut(&transfer->tether);
-    if (!transfer->seat && !transfer->late_seat
-        && apr_time_now() > transfer->due + GRACE) {
+    if (!transfer->seat && !transfer->late_seat && apr_time_now() >= stuck_at) {
         transfer->late_seat = sz_seat_take(transfer->target, transfer->due);
     }
 }

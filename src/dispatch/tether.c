@@ -43,7 +43,7 @@ static void silence(request_rec *proxied)
     __atomic_store_n(&proxied->log, sz_silent_log(), __ATOMIC_RELEASE);
 }
 
-void sz_tether_cut(sz_tether *tether)
+bool sz_tether_cut(sz_tether *tether)
 {
     apr_os_sock_t descriptor;
 
@@ -57,8 +57,13 @@ void sz_tether_cut(sz_tether *tether)
         silence(tether->proxied);
         apr_os_sock_get(&descriptor, socket);
         shutdown(descriptor, SHUT_RDWR);
+        tether->has_shut_socket = true;
     }
+
+    bool has_shut_socket = tether->has_shut_socket;
+
     pthread_mutex_unlock(&tether->lock);
+    return has_shut_socket;
 }
 
 /* The socket must stay open until this is called again. Returns false if the

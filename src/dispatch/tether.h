@@ -9,9 +9,10 @@
 #include "apr_network_io.h"
 
 typedef struct sz_tether {
-    /* Private. `lock` guards the next two. */
+    /* Private. `lock` guards the next three. */
     pthread_mutex_t lock;
     bool is_cut;
+    bool has_shut_socket;
     apr_socket_t *const *socket; /* where the one in use is found, or NULL */
 
     struct sz_tether *outer;
@@ -28,9 +29,9 @@ void sz_tether_end(sz_tether *tether);
 /* False only if mod_proxy has surely sent nothing to a backend. */
 bool sz_tether_has_sent(const sz_tether *tether);
 
-/* Both are safe from any thread. A connection that is still being made can
- * only be cut by a later try. */
-void sz_tether_cut(sz_tether *tether);
+/* Both are safe from any thread. Cutting returns whether it has shut a socket
+ * yet: a connection that is still being made is only shut by a later try. */
+bool sz_tether_cut(sz_tether *tether);
 bool sz_tether_is_cut(sz_tether *tether);
 
 #endif

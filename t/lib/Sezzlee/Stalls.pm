@@ -52,12 +52,14 @@ sub backend ($self) { return $self->{backend} }
 
 sub was_let_go ($self, $mark) { return wait_until(sub { -e "$self->{closed}/mark=$mark" }) }
 
-sub site ($self, $mpm, $timeout, $config = '') {
+sub site ($self, $mpm, $timeout, $config, %options) {
     my $is_prefork = $mpm eq 'prefork';
     return Sezzlee::Httpd->start(
+        %options,
         mpm     => $mpm,
         modules => [qw(proxy proxy_ajp proxy_balancer proxy_fcgi proxy_http proxy_scgi proxy_uwsgi lbmethod_byrequests
-            slotmem_shm ssl), test_module('stall'), $is_prefork ? qw(cgi php) : qw(cgid http2)],
+            slotmem_shm ssl), test_module('stall'), $is_prefork ? qw(cgi php) : qw(cgid http2),
+            @{ $options{modules} // [] }],
         ports  => ['tls'],
         define => { BACKEND => $self->{backend}->url, FPM => $self->{fpm}->port, DEAF => $self->{deaf}->sockport,
             CERT => certificate('localhost')->{cert} },
@@ -69,6 +71,7 @@ sub site ($self, $mpm, $timeout, $config = '') {
             'htdocs/tail.cgi'  => "#!/bin/sh\necho Content-Type: text/plain; echo; echo started\n"
                 . "until [ -e ../tmp/release ]; do sleep 0.05; done\n",
             'htdocs/fpm.php' => $PHP, 'htdocs/embedded.php' => $PHP, 'htdocs/quick.php' => '<?php echo "quick";',
+            %{ $options{files} // {} },
         },
         config => endpoint('/mcp', "SezzleeTimeout $timeout", $TOOLS) . endpoint('/patient', 'SezzleeTimeout 600', $TOOLS)
             . <<~'CONF' . $config);
@@ -122,7 +125,7 @@ Sezzlee::Stalls - a site whose targets do not answer
 
 Starts the backends, for any number of sites.
 
-=item site($mpm, $timeout, $config)
+=item site($mpm, $timeout, $config, %options)
 
 A L<Sezzlee::Httpd> with the same tools at F</mcp>, under C<$timeout>, and at
 F</patient>. Scripts and handlers stay silent until F<tmp/release> exists.
