@@ -84,11 +84,6 @@ sub ask ($client, $tool, $target) {
 # The 301 adds a slash to the name of a directory.
 sub passes ($answer) { return $answer->{status} == 200 || $answer->{status} == 301 }
 
-# MultiViews hides a variant that is refused.
-sub is_refused ($answer, $tool) {
-    return $answer->{status} =~ /40[135]/ || $tool->{negotiates} && $answer->{status} == 404;
-}
-
 # It met a refusal or redirect that another request did not.
 sub is_filtered ($answer, @all) {
     return any { my $line = $_; /stop/ && notall { $_->{met}{$line} } @all } keys %{ $answer->{met} };
@@ -111,7 +106,7 @@ sub judge ($label, $client, $tool, $verdict) {
     $count{cases}++;
     $count{$verdict}++;
     push @wrong, $case if $verdict eq 'allow' && $passing < @usual;
-    push @wrong, $case if $verdict eq 'deny' && notall { is_refused($_, $tool) } @unfiltered;
+    push @wrong, $case if $verdict eq 'deny' && notall { $tool->{refusals}{ $_->{status} } } @unfiltered;
     return if $verdict ne 'unknown' || any { $_->{status} == 500 } @all;
     if (!$passing && any { passes($_) } @all) {
         $count{'shown for an odd value'}++;

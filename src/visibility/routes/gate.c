@@ -99,15 +99,21 @@ static const sz_branch *branch_of(grouping *group, const sz_walk *walk)
     return branch;
 }
 
-static bool share_callers(const sz_branch *one, const sz_branch *other)
+/* Whether `longer` is for the same callers, and meets the same access rules as
+ * far as `branch` goes. */
+static bool continues(const sz_branch *longer, const sz_branch *branch)
 {
-    int count = one->premise_count < other->premise_count
-                    ? one->premise_count
-                    : other->premise_count;
+    int premises = branch->premise_count < longer->premise_count
+                       ? branch->premise_count
+                       : longer->premise_count;
 
-    return memcmp(one->premises, other->premises,
-                  (apr_size_t)count * sizeof(sz_premise))
-           == 0;
+    return branch->check_count <= longer->check_count
+           && memcmp(branch->checks, longer->checks,
+                     (apr_size_t)branch->check_count * sizeof(void *))
+                  == 0
+           && memcmp(branch->premises, longer->premises,
+                     (apr_size_t)premises * sizeof(sz_premise))
+                  == 0;
 }
 
 /* A line that stops one of an enum's values, or one of a directory's files, is
@@ -121,7 +127,7 @@ static bool is_filtered(const apr_array_header_t *walked,
         const walked_branch *other = &APR_ARRAY_IDX(walked, i, walked_branch);
 
         if (!other->is_stopped && !other->has_guessed
-            && share_callers(stopped->branch, other->branch)) {
+            && continues(other->branch, stopped->branch)) {
             return true;
         }
     }

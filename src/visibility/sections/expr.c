@@ -2,7 +2,7 @@
 
 #include "apr_lib.h"
 
-#include "authz/policy.h"
+#include "authz/agent.h"
 #include "base/ascii.h"
 #include "base/buf.h"
 #include "compose/headers.h"
@@ -413,7 +413,7 @@ const sz_expr *sz_expr_bind(sz_expr_binder *binder, const sz_expr *condition,
     if (condition->tool_globs) {
         bool covered =
             shape->tool
-            && sz_agent_covers(condition->tool_globs, shape->tool->name);
+            && sz_agent_covers_tool(condition->tool_globs, shape->tool);
 
         wanted.text = covered ? "true" : "false";
         return variant_of(binder, &wanted, scratch_pool);

@@ -63,7 +63,8 @@ sub _static ($self, $name, $directory = "htdocs/$name") {
 }
 
 sub _negotiated ($self, $name) {
-    $self->{area}{impure} = $self->{area}{negotiates} = 1;
+    # MultiViews hides a variant that is refused.
+    $self->{area}{impure} = $self->{area}{refusals}{404} = 1;
     my @lines = $self->_static($name);
     $self->{files}{"htdocs/$name/$_"} = 'x' for qw(list.json item/other.txt item/other.json item/index.html);
     delete $self->{files}{"htdocs/$name/list"};

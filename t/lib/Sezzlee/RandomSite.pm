@@ -147,7 +147,7 @@ sub _preamble ($self) {
         SezzleeGuard failing caller
         SezzleeGuard red-alias caller
         SetEnvIf X-Team ^red$ RED
-        SetEnvIf Request_URI /list$ LISTED
+        SetEnvIf Request_URI ^/[^/]+/list$ LISTED
         SetEnvIfNoCase Request_URI /ALICE$ NAMED
         DBDriver sqlite3
         DBDParams :memory:
@@ -206,8 +206,10 @@ sub _argument_test ($self) {
 
 sub _provider ($self) {
     if ($self->impure(0.1)) {
-        return pick('owner', 'failing', 'user %{QUERY_STRING} bob', 'file-owner',
+        my $provider = pick('owner', 'failing', 'user %{QUERY_STRING} bob', 'file-owner',
             'env NAMED', 'env REDIRECT_LISTED', 'expr ' . $self->_argument_test);
+        $self->{area}{refusals}{500} = 1 if $provider eq 'failing';
+        return $provider;
     }
     my $own = $PROVIDERS{ $self->{area}{login} // '' };
     return pick(@{$own}) if $own && chance(0.4);
@@ -331,13 +333,14 @@ sub _tool ($self, $method, $template, $parameter, $samples, @others) {
         parameters => [$parameter ? { name => 'id', in => 'path', %{$parameter} } : ()],
         # httpd checks a directory's index as a GET, or not at all.
         pure => !$area->{impure} && $template ne 'item/' && !($parameter // {})->{allowReserved},
-        negotiates => $area->{negotiates}, samples => $usual,
+        refusals => $area->{refusals}, samples => $usual,
         targets => [grep { !m{/[.]} } @{$other}], odd_targets => [grep { m{/[.]} } @{$other}],
     };
 }
 
 sub _area ($self, $name) {
     my $area = $self->{area} = { name => $name, may_be_impure => chance(0.5),
+        refusals => { map { $_ => 1 } 401, 403, 405 },
         login => pick('file', 'file', sort keys %LOGINS) };
     my @lines = ($self->routing($name), $self->_locations($name));
     # After an internal redirect, httpd may or may not read a rule on the path again.
@@ -374,7 +377,8 @@ Each area is a URL prefix with four tools, routed as L<Sezzlee::RandomRouting>
 chooses, behind a password file, DBM, SQL, LDAP, a token or a client certificate.
 The object has C<config> and C<files> for L<Sezzlee::Httpd>, and C<tools>:
 C<{name, method, template, parameters, samples, targets, odd_targets, pure,
-negotiates}>. C<samples> are requests with usual values, C<odd_targets> those with
+refusals}>. C<refusals> has the statuses with which its area's rules refuse.
+C<samples> are requests with usual values, C<odd_targets> those with
 a value that starts with a dot, and C<targets> others. C<pure> says that every
 rule of its area reads only the caller. Under C<resolves_names>, rules look up the
 caller's name, so every caller must come from 127.0.0.1.
