@@ -81,6 +81,9 @@ int sz_percent_take_decoded(sz_str text, apr_size_t *at)
 
 bool sz_percent_has_decoded(sz_str text, char byte)
 {
+    if (!sz_str_has(text, '%')) {
+        return sz_str_has(text, byte);
+    }
     for (apr_size_t at = 0; at < text.len; at++) {
         if (sz_percent_take_decoded(text, &at) == (unsigned char)byte) {
             return true;

@@ -121,11 +121,11 @@ static unsigned describe_values(sz_buf *out, const sz_schema *schema, int level)
     return types & schema->types;
 }
 
-void sz_allowed_describe(sz_buf *out, const sz_schema *schema, unsigned types)
+void sz_allowed_describe(sz_buf *out, const sz_schema *schema)
 {
     sz_buf *values = sz_buf_make(out->pool, 64);
+    unsigned types = describe_values(values, schema, 0);
 
-    types &= schema ? describe_values(values, schema, 0) : SZ_JSON_ANY;
     if (values->len) {
         sz_buf_puts(out, "one of ");
         sz_buf_add(out, sz_buf_str(values));

@@ -18,7 +18,7 @@ bool sz_allowed_has(sz_allowed allowed, sz_json value, bool as_text,
                     apr_pool_t *pool);
 
 /* What a value may be, for a message: "a", "b" or integer. */
-void sz_allowed_describe(sz_buf *out, const sz_schema *schema, unsigned types);
+void sz_allowed_describe(sz_buf *out, const sz_schema *schema);
 
 /* Its only value, else its default; else absent. */
 sz_json sz_allowed_implied(const sz_schema *schema);

@@ -4,8 +4,8 @@
 
 #include "base/json_put.h"
 #include "base/media.h"
-#include "base/utf8.h"
 #include "compose/allowed.h"
+#include "compose/misfit.h"
 #include "schema/properties.h"
 
 #define SPELLED (SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
@@ -20,16 +20,10 @@
 #define MEMO_SLOTS 128
 #define MOST_QUOTINGS 3
 
-/* Where a value is within its argument. NULL is the argument itself. */
-typedef struct place {
-    const struct place *outer;
-    sz_str name; /* of a member; an item's has a NULL `ptr` */
-    apr_size_t index;
-} place;
-
 typedef struct {
     const sz_schema *schema;
     sz_allowed allowed;
+    apr_size_t last_branch; /* that fitted; the next value is often alike */
 } memo_slot;
 
 typedef struct {
@@ -40,74 +34,31 @@ typedef struct {
     bool is_partial;     /* any member may be left out */
     int trials;          /* while there is one, a misfit is not reported */
     int depth;
-    apr_int64_t budget; /* bytes that may still be read */
-    apr_size_t passed;  /* counts the values that fitted */
-    memo_slot *memo;    /* made on entering a container */
+    apr_int64_t budget;  /* bytes that may still be read */
+    apr_size_t passed;   /* counts the values that fitted */
+    memo_slot *memo;     /* made on entering a container */
+    memo_slot only_slot; /* until then */
 } checker;
 
 static bool check(checker *state, const sz_schema *schema, sz_json *value,
-                  const place *at);
+                  const sz_spot *at);
 
 /* Refusals. Each returns false. */
 
-static void write_place(sz_buf *out, const checker *state, const place *at)
-{
-    if (!at) {
-        sz_buf_puts(out, state->argument->name);
-        return;
-    }
-    write_place(out, state, at->outer);
-    if (at->name.ptr) {
-        sz_buf_putc(out, '.');
-        sz_buf_puts(out, sz_utf8_excerpt(out->pool, at->name));
-    }
-    else {
-        sz_buf_putc(out, '[');
-        sz_buf_put_number(out, at->index);
-        sz_buf_putc(out, ']');
-    }
-}
-
-static sz_buf *open_message(const checker *state, const place *at)
-{
-    sz_buf *message = sz_buf_make(state->composer->pool, 128);
-
-    sz_buf_puts(message, "Argument '");
-    write_place(message, state, at);
-    sz_buf_puts(message, "' ");
-    return message;
-}
-
-/* `is_of_type` tells that only its enum is against the value. */
 static bool refuse_misfit(checker *state, const sz_schema *schema,
-                          sz_json value, const place *at, bool is_of_type)
+                          sz_json_type wrong_type, const sz_spot *at)
 {
-    const sz_argument *argument = state->argument;
-    sz_outcome outcome = SZ_INVALID_VALUE;
-
-    if (state->trials) {
-        return false;
+    if (!state->trials) {
+        sz_refuse_misfit(state->composer, state->argument, at, schema,
+                         wrong_type);
     }
-    if (!at && !is_of_type) {
-        outcome = argument->place == SZ_IN_PATH ? SZ_INVALID_PATH_TYPE
-                                                : SZ_INVALID_TYPE;
-    }
-    sz_buf *message = open_message(state, at);
-
-    sz_buf_puts(message, "must be ");
-    sz_allowed_describe(message, schema, at ? SZ_JSON_ANY : argument->types);
-    sz_refuse(state->composer, outcome,
-              "%s, not %s. Correct it and call again.", sz_buf_cstr(message),
-              is_of_type ? "this value" : sz_json_type_name(value.type));
     return false;
 }
 
-static bool refuse_absence(checker *state, const place *at)
+static bool refuse_absence(checker *state, const sz_spot *at)
 {
     if (!state->trials) {
-        sz_refuse(state->composer, SZ_MISSING_ARGUMENT,
-                  "%sis required. Give it and call again.",
-                  sz_buf_cstr(open_message(state, at)));
+        sz_refuse_absence(state->composer, state->argument, at);
     }
     return false;
 }
@@ -164,26 +115,23 @@ static bool take_type(checker *state, unsigned types, sz_json *value)
            && is_integer_with_exponent(state, *value);
 }
 
-static sz_allowed allowed_by(checker *state, const sz_schema *schema)
+static memo_slot *memo_of(checker *state, const sz_schema *schema)
 {
-    if (!state->memo) {
-        return sz_allowed_of(schema);
-    }
     memo_slot *slot =
-        &state->memo[(apr_uintptr_t)schema / sizeof(*schema) % MEMO_SLOTS];
+        state->memo
+            ? &state->memo[(apr_uintptr_t)schema / sizeof(*schema) % MEMO_SLOTS]
+            : &state->only_slot;
 
     if (slot->schema != schema) {
-        *slot = (memo_slot){schema, sz_allowed_of(schema)};
+        *slot = (memo_slot){schema, sz_allowed_of(schema), 0};
     }
-    return slot->allowed;
+    return slot;
 }
 
 static bool try_check(checker *state, const sz_schema *schema, sz_json *value)
 {
-    const place within = {0};
-
     state->trials++;
-    bool fits = check(state, schema, value, &within);
+    bool fits = check(state, schema, value, NULL);
     state->trials--;
     return fits;
 }
@@ -273,7 +221,7 @@ static const sz_schema *schema_under(const sz_schema *schema,
 
 /* In a trial, a value that is filled in would make every alternative fit. */
 static bool complete_members(checker *state, const sz_schema *schema,
-                             rewrite *copy, const place *at)
+                             rewrite *copy, const sz_spot *at)
 {
     sz_edges properties = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
     sz_edges required = sz_schema_edges(schema, SZ_KEY_REQUIRED);
@@ -292,7 +240,7 @@ static bool complete_members(checker *state, const sz_schema *schema,
                             : (sz_json){0};
 
         if (!value.type) {
-            return refuse_absence(state, &(place){at, sz_text_str(name), 0});
+            return refuse_absence(state, &(sz_spot){at, sz_text_str(name), 0});
         }
         sz_put_name(start_changes(copy, state->composer->pool),
                     sz_text_str(name));
@@ -303,7 +251,7 @@ static bool complete_members(checker *state, const sz_schema *schema,
 
 /* Leaves `value` absent when the member goes. */
 static bool check_member(checker *state, const sz_edge *property,
-                         sz_json *value, const place *at)
+                         sz_json *value, const sz_spot *at)
 {
     if (value->type == SZ_JSON_NULL && state->is_merge_patch) {
         return true;
@@ -316,7 +264,7 @@ static bool check_member(checker *state, const sz_edge *property,
 }
 
 static bool check_members(checker *state, const sz_schema *schema,
-                          sz_json *object, const place *at)
+                          sz_json *object, const sz_spot *at)
 {
     sz_edges properties = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
     sz_edges others = sz_schema_edges(schema, SZ_KEY_ADDITIONAL_PROPERTIES);
@@ -329,7 +277,7 @@ static bool check_members(checker *state, const sz_schema *schema,
     sz_json was;
 
     while (sz_json_next(&members, &key, &was)) {
-        place here = {at, sz_json_string(state->composer->pool, key), 0};
+        sz_spot here = {at, sz_json_string(state->composer->pool, key), 0};
         const sz_edge *property = sz_edges_find(properties, here.name);
         sz_json now = was;
 
@@ -355,7 +303,7 @@ static bool admits_all(const sz_schema *schema)
 }
 
 static bool check_items(checker *state, const sz_schema *schema, sz_json *array,
-                        const place *at)
+                        const sz_spot *at)
 {
     sz_edges prefix = sz_schema_edges(schema, SZ_KEY_PREFIX_ITEMS);
     const sz_schema *rest = schema_under(schema, SZ_KEY_ITEMS);
@@ -366,7 +314,7 @@ static bool check_items(checker *state, const sz_schema *schema, sz_json *array,
     if (!prefix.count && (!rest || admits_all(rest))) {
         return true;
     }
-    for (place here = {.outer = at}; sz_json_next(&items, NULL, &was);
+    for (sz_spot here = {.outer = at}; sz_json_next(&items, NULL, &was);
          here.index++) {
         const sz_schema *wanted =
             here.index < prefix.count ? prefix.items[here.index].schema : rest;
@@ -384,7 +332,7 @@ static bool check_items(checker *state, const sz_schema *schema, sz_json *array,
 
 /* Alternatives. */
 
-/* Whether an object has a member that only this branch would have so. */
+/* Whether a member has the only value that this branch allows it. */
 static bool bears_tag_of(checker *state, const sz_schema *branch, sz_json value)
 {
     sz_edges properties = sz_schema_edges(branch, SZ_KEY_PROPERTIES);
@@ -397,7 +345,7 @@ static bool bears_tag_of(checker *state, const sz_schema *branch, sz_json value)
             properties, sz_json_string(state->composer->pool, key));
 
         if (property
-            && sz_str_equals(sz_allowed_implied(property->schema).text,
+            && sz_str_equals(sz_allowed_of(property->schema).values,
                              member.text)) {
             return true;
         }
@@ -409,44 +357,44 @@ static bool bears_tag_of(checker *state, const sz_schema *branch, sz_json value)
  * lack a member that can be filled in. */
 static bool check_nearest(checker *state, const sz_schema *schema,
                           const sz_schema *furthest, sz_json *value,
-                          const place *at)
+                          const sz_spot *at)
 {
     sz_edges branches = sz_schema_alternatives(schema);
 
     if (!(value->type & SZ_JSON_CONTAINER) || !furthest) {
-        return refuse_misfit(state, schema, *value, at,
-                             (value->type & schema->types) != 0);
+        return refuse_misfit(state, schema, value->type & ~schema->types, at);
     }
     for (apr_size_t i = 0; i < branches.count; i++) {
         if (bears_tag_of(state, branches.items[i].schema, *value)) {
             return check(state, branches.items[i].schema, value, at);
         }
     }
+    /* Nothing says that it is this branch, so nothing is filled in. */
     sz_json completed = *value;
-    if (!check(state, furthest, &completed, at)) {
-        return false;
-    }
-    /* Nothing says that it is this branch, so the backend decides. */
-    return true;
+
+    return check(state, furthest, &completed, at);
 }
 
 /* Any branch will do, for oneOf too. One that takes the value as it is comes
  * before one that would mend it. */
 static bool check_alternatives(checker *state, const sz_schema *schema,
-                               sz_json *value, const place *at)
+                               sz_json *value, const sz_spot *at)
 {
     sz_edges branches = sz_schema_alternatives(schema);
     const sz_schema *furthest = NULL;
     apr_size_t most_passed = 0;
     sz_json mended = {0};
+    apr_size_t first = memo_of(state, schema)->last_branch;
 
     for (apr_size_t i = 0; i < branches.count; i++) {
-        const sz_schema *branch = branches.items[i].schema;
+        apr_size_t index = (first + i) % branches.count;
+        const sz_schema *branch = branches.items[index].schema;
         apr_size_t before = state->passed;
         sz_json tried = *value;
 
         if (try_check(state, branch, &tried)) {
             if (is_same_text(tried, *value)) {
+                memo_of(state, schema)->last_branch = index;
                 return true;
             }
             mended = mended.type ? mended : tried;
@@ -466,7 +414,7 @@ static bool check_alternatives(checker *state, const sz_schema *schema,
 }
 
 static bool check_choices(checker *state, const sz_schema *schema,
-                          sz_json *value, const place *at)
+                          sz_json *value, const sz_spot *at)
 {
     sz_edges further = sz_schema_edges(schema, SZ_KEY_ALL_OF);
     bool fits = check_alternatives(state, schema, value, at);
@@ -480,7 +428,7 @@ static bool check_choices(checker *state, const sz_schema *schema,
 /* The whole. */
 
 static bool check_within(checker *state, const sz_schema *schema,
-                         sz_json *value, const place *at)
+                         sz_json *value, const sz_spot *at)
 {
     bool has_choices =
         schema->edges[schema->edge_count - 1].keyword >= SZ_KEY_ONE_OF;
@@ -500,7 +448,7 @@ static bool check_within(checker *state, const sz_schema *schema,
 
 /* All but its type. */
 static bool check_content(checker *state, const sz_schema *schema,
-                          sz_json *value, const place *at)
+                          sz_json *value, const sz_spot *at)
 {
     bool fits = true;
 
@@ -508,9 +456,9 @@ static bool check_content(checker *state, const sz_schema *schema,
         return true;
     }
     if (schema->constraints
-        && !sz_allowed_has(allowed_by(state, schema), *value, state->as_text,
-                           state->composer->pool)) {
-        return refuse_misfit(state, schema, *value, at, true);
+        && !sz_allowed_has(memo_of(state, schema)->allowed, *value,
+                           state->as_text, state->composer->pool)) {
+        return refuse_misfit(state, schema, SZ_JSON_ABSENT, at);
     }
     if (schema->edge_count && state->depth < MOST_NESTED_CHECKS) {
         state->depth++;
@@ -522,7 +470,7 @@ static bool check_content(checker *state, const sz_schema *schema,
 }
 
 static bool check(checker *state, const sz_schema *schema, sz_json *value,
-                  const place *at)
+                  const sz_spot *at)
 {
     state->budget -= BYTES_PER_CHECK;
     if (state->budget < 0) {
@@ -530,7 +478,7 @@ static bool check(checker *state, const sz_schema *schema, sz_json *value,
     }
     /* A type that is only implied, as by `properties`, rules nothing out. */
     if (!take_type(state, schema->types, value) && schema->stated_types) {
-        return refuse_misfit(state, schema, *value, at, false);
+        return refuse_misfit(state, schema, value->type, at);
     }
     return check_content(state, schema, value, at);
 }
@@ -599,7 +547,7 @@ sz_json sz_check_value(sz_composer *composer, const sz_argument *argument,
         return value;
     }
     if (!take_type(&state, types, &value)) {
-        refuse_misfit(&state, schema, value, NULL, false);
+        refuse_misfit(&state, schema, value.type, NULL);
     }
     else {
         check_content(&state, schema, &value, NULL);

@@ -41,10 +41,7 @@ void sz_refuse_value(sz_composer *composer, const sz_argument *argument,
 void sz_refuse_shape(sz_composer *composer, const sz_argument *argument,
                      const char *problem)
 {
-    sz_refuse_value(composer, argument,
-                    argument->place == SZ_IN_PATH ? SZ_INVALID_PATH_TYPE
-                                                  : SZ_INVALID_TYPE,
-                    problem);
+    sz_refuse_value(composer, argument, sz_type_outcome(argument), problem);
 }
 
 void sz_refuse_member(sz_composer *composer, const sz_argument *argument,

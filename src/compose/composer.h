@@ -24,6 +24,12 @@ typedef struct {
 void sz_refuse(sz_composer *composer, sz_outcome outcome, const char *format,
                ...) __attribute__((format(printf, 3, 4)));
 
+static inline sz_outcome sz_type_outcome(const sz_argument *argument)
+{
+    return argument->place == SZ_IN_PATH ? SZ_INVALID_PATH_TYPE
+                                         : SZ_INVALID_TYPE;
+}
+
 /* "Argument 'name' `problem`". An argument that the agent does not know is not
  * named. */
 void sz_refuse_value(sz_composer *composer, const sz_argument *argument,

@@ -5,7 +5,7 @@
 #include "base/percent.h"
 #include "base/utf8.h"
 #include "compose/style.h"
-#include "openapi/siblings.h"
+#include "catalog/siblings.h"
 
 /* allowReserved, less what a path cannot hold. */
 #define RESERVED_IN_PATH ":@!$&'()*+,;=%"

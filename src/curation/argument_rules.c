@@ -200,6 +200,12 @@ static void hide(sz_input *input, const change *wanted)
     input->argument.fill = wanted->fill;
 }
 
+/* The document has hidden it, and leaves its value to a rule. */
+static bool is_deferred(const sz_argument *argument)
+{
+    return argument->source == SZ_FROM_FILL && !argument->fill;
+}
+
 static void hide_namesakes(apr_array_header_t *inputs, const char *wire_name,
                            const change *wanted)
 {
@@ -208,7 +214,9 @@ static void hide_namesakes(apr_array_header_t *inputs, const char *wire_name,
         sz_place place = input->argument.place;
 
         if (is_same(input, input->argument.wire_name, wire_name)
-            && input->argument.source == SZ_FROM_AGENT && place != SZ_IN_BODY
+            && (input->argument.source == SZ_FROM_AGENT
+                || is_deferred(&input->argument))
+            && place != SZ_IN_BODY
             && (place != SZ_IN_PATH || wanted->source != SZ_FROM_NOWHERE)) {
             hide(input, wanted);
         }
@@ -285,6 +293,9 @@ static void read_hidden(sz_operation *operation, sz_node *hidden,
     if (sz_str_is(kind, "omit")) {
         wanted->source = SZ_FROM_NOWHERE;
     }
+    else if (sz_str_is(kind, "deferred")) {
+        wanted->source = SZ_FROM_FILL;
+    }
     else if (sz_str_is(kind, "constant") && value) {
         sz_buf *json = sz_buf_make(operation->pool, 0);
 
@@ -296,8 +307,8 @@ static void read_hidden(sz_operation *operation, sz_node *hidden,
     }
     else {
         sz_operation_fail(operation,
-                          "%s must be {kind: \"constant\", value} or "
-                          "{kind: \"omit\"}",
+                          "%s must be {kind: \"constant\", value}, "
+                          "{kind: \"omit\"} or {kind: \"deferred\"}",
                           sz_node_location(hidden));
     }
 }
@@ -342,6 +353,22 @@ static void check_names(const sz_operation *operation,
         if (input->fields) {
             check_names(operation, input->fields);
         }
+    }
+}
+
+static void check_deferred(sz_operation *operation,
+                           const apr_array_header_t *inputs)
+{
+    for (int i = 0; i < sz_list_count(inputs); i++) {
+        const sz_input *input = sz_input_at(inputs, i);
+
+        if (is_deferred(&input->argument)) {
+            sz_operation_fail(operation,
+                              "its argument %s is deferred, and no "
+                              "SezzleeArgument line fills it",
+                              input->first_name);
+        }
+        check_deferred(operation, input->fields);
     }
 }
 
@@ -422,6 +449,7 @@ void sz_curate(sz_curator *curator, sz_operation *operation)
     close_identity(operation);
     if (operation->is_curated) {
         check_names(operation, operation->inputs);
+        check_deferred(operation, operation->inputs);
     }
 }
 

@@ -16,7 +16,7 @@ const char *sz_path_base(const char *path, const char **fault,
 /* `text` with all encoded that may not stand in a request target. */
 const char *sz_path_encode(const char *text, apr_pool_t *pool);
 
-/* The name in the next {braces} of a checked path; 0 when there is none. */
+/* The name in the next {braces} of a checked path; false when there is none. */
 bool sz_path_next_variable(const char **path, sz_str *name);
 
 /* What the document lets the value of a variable be. */

@@ -84,6 +84,21 @@ TEST(a_deeper_member_need_not_be_declared)
     assert_like(build(), "conf:4: no tool*\"body.a.b\"");
 }
 
+TEST(a_deferred_argument_waits_for_a_fill)
+{
+    plan_document(
+        with("get",
+             "parameters: [{name: a, in: query}, {name: a, in: cookie}], "
+             "x-sezzlee: {arguments: [{name: a, hidden: {kind: deferred}}]}"));
+    assert_string_equal(build(), "");
+    assert_like(join(catalog->warnings),
+                "*left out: its argument a is deferred*");
+    RULE("t", "a", FILL);
+    assert_builds();
+    assert_call("t", "{}", "/t?a=acme");
+    assert_head_has("Cookie: a=acme");
+}
+
 TEST(a_patch_goes_as_what_it_is)
 {
     load(with_content("patch", PATCH_TYPES));
@@ -172,6 +187,7 @@ int main(void)
         cmocka_unit_test(a_name_that_is_closed_elsewhere_is_closed_in_items),
         cmocka_unit_test(a_dotted_name_reaches_a_deeper_member),
         cmocka_unit_test(a_deeper_member_need_not_be_declared),
+        cmocka_unit_test(a_deferred_argument_waits_for_a_fill),
         cmocka_unit_test(a_patch_goes_as_what_it_is),
         cmocka_unit_test(a_file_makes_the_body_multipart),
         cmocka_unit_test(a_guessed_type_is_one_that_the_document_lists),

@@ -1,4 +1,4 @@
-#include "openapi/siblings.h"
+#include "catalog/siblings.h"
 
 #include <stdlib.h>
 
