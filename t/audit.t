@@ -5,12 +5,13 @@ use POSIX ();
 use Sezzlee::Backend ();
 use Sezzlee::Fixtures qw(basic_auth endpoint htpasswd openapi);
 use Sezzlee::Httpd ();
-use Sezzlee::Util qw(from_json read_file to_json wait_until);
+use Sezzlee::Util qw(from_json read_file scratch_dir to_json wait_until write_file);
 use Test::More;
 
 my $TRACE_ID = '4bf92f3577b34da6a3ce929d0e0e4736';
 my $PARENT = "00-$TRACE_ID-00f067aa0ba902b7-01";
-my $backend = Sezzlee::Backend->start('/silent' => sub ($, $) { sleep 1; return });
+my $signals = scratch_dir();
+my $backend = Sezzlee::Backend->start('/silent' => sub ($, $) { wait_until(sub { -e "$signals/go" }); return });
 
 sub posting ($name, $type, %properties) {
     return { post => { operationId => $name, requestBody => { content => {
@@ -151,8 +152,9 @@ subtest 'trace context' => sub {
 };
 
 subtest 'limits' => sub {
-    my $limited = start('logs/audit.log', line => "SezzleeTimeout 200ms\nSezzleeRateLimit 1 3600");
+    my $limited = start('logs/audit.log', line => "SezzleeTimeout 1\nSezzleeRateLimit 1 3600");
     alice($limited)->invoke('silent');
+    write_file("$signals/go", '');
     is_deeply [@{ last_record($limited) }{qw(operation outcome)}], [qw(silent invoke_timeout)], 'a time-out';
     alice($limited)->invoke(refund => { pin => 'HUSH' });
     is_deeply [@{ last_record($limited) }{qw(operation outcome arguments)}],

@@ -59,6 +59,7 @@ subtest 'a header in place of the credentials' => sub {
         CustomLog logs/access.log "key=%{X-Api-Key}i sub=%{OIDC_CLAIM_sub}i"
         <Location /a>
             RequestHeader set X-Site-Secret operators-own
+            RequestHeader set X-Copy expr=%{HTTP:Authorization}
         </Location>
         <Location /a/private>
             AuthzSendForbiddenOnFailure On
@@ -69,7 +70,7 @@ subtest 'a header in place of the credentials' => sub {
         expect => [qr/SZ0401/]);
     my $alice = caller_of($httpd, 'alice', Cookie => 'sid=1; lang=en', 'X-Auth-Token' => 'mine',
         X_WEBAUTH_USER => 'root', 'X-WEBAUTH-USER' => 'root', Connection => 'X-WEBAUTH-USER',
-        'Accept-Language' => 'de');
+        'Accept-Language' => 'de', 'X-Site-Secret' => 'mine');
 
     my $answer = $alice->invoke(a_get => { what => 'x', theme => 'dark', 'X-Page-Key' => 'next' });
     my %got = %{ last_headers() };

@@ -2,6 +2,23 @@
 
 #include "base/percent.h"
 
+#define SHORTEST_SECRET 8
+
+sz_str sz_secret_part(const char *value)
+{
+    sz_str longest = {"", 0};
+
+    while (*(value += strspn(value, " ;=,\""))) {
+        sz_str word = {value, strcspn(value, " ;=,\"")};
+
+        if (word.len >= SHORTEST_SECRET && word.len > longest.len) {
+            longest = word;
+        }
+        value += word.len;
+    }
+    return longest;
+}
+
 static void mask_in(sz_str text, sz_str secret)
 {
     const char *end = text.ptr + text.len;

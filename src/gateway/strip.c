@@ -1,11 +1,12 @@
 #include "gateway/strip.h"
 
+#include "http_core.h"
+
 #include "base/ascii.h"
 #include "base/buf.h"
 #include "base/header_role.h"
 #include "curation/argument_rules.h"
-
-#define SHORTEST_SECRET 8
+#include "httpd/auth_type.h"
 
 typedef struct {
     request_rec *r;
@@ -16,21 +17,6 @@ typedef struct {
     const char *connection;          /* names what a proxy would drop */
     apr_table_t *kept;
 } stripping;
-
-sz_str sz_secret_part(const char *value)
-{
-    sz_str longest = {"", 0};
-
-    while (*(value += strspn(value, " ;=,\""))) {
-        sz_str word = {value, strcspn(value, " ;=,\"")};
-
-        if (word.len >= SHORTEST_SECRET && word.len > longest.len) {
-            longest = word;
-        }
-        value += word.len;
-    }
-    return longest;
-}
 
 static bool holds_token(const stripping *strip, const char *value)
 {
@@ -68,9 +54,11 @@ static bool is_callers(const stripping *strip, const char *name,
     if (sz_header_is_vouched(name) || is_configured_claim(strip, name)) {
         return true;
     }
+
     /* The others are arguments, or the operator's RequestHeader. */
+    const char *sent = apr_table_get(strip->sent, name);
     return role >= SZ_ROLE_IDENTITY
-           && (apr_table_get(strip->sent, name)
+           && ((sent && !strcmp(sent, value))
                || !ap_cstr_casecmp(name, "Authorization"));
 }
 
@@ -158,16 +146,29 @@ static apr_table_t *sift(stripping *strip, const apr_table_t *table,
     return strip->kept;
 }
 
+/* Only one that the route has verified counts. Else a caller could choose it,
+ * and so have any header removed. */
+static sz_str verified_token(request_rec *r, const apr_table_t *sent)
+{
+    const sz_auth_traits *login = sz_auth_traits_of(ap_auth_type(r));
+    const char *header = apr_table_get(sent, "Authorization");
+
+    if (!r->user || !*r->user || !login || !login->scheme || !header
+        || !sz_ascii_starts(sz_str_of(header), login->scheme)) {
+        return (sz_str){0};
+    }
+    return sz_str_trim(sz_str_of(header + strlen(login->scheme)));
+}
+
 void sz_strip_caller(request_rec *r, const apr_table_t *sent,
                      const sz_endpoint *endpoint)
 {
-    const char *authorization = apr_table_get(sent, "Authorization");
     stripping strip = {
         .r = r,
         .sent = sent,
         .scheme_headers = endpoint->service.catalog->credential_headers,
         .rules = endpoint->plan.rules,
-        .token = sz_secret_part(authorization ? authorization : ""),
+        .token = verified_token(r, sent),
         .connection = apr_table_get(r->headers_in, "Connection"),
     };
 

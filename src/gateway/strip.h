@@ -12,8 +12,4 @@
 void sz_strip_caller(request_rec *r, const apr_table_t *sent,
                      const sz_endpoint *endpoint);
 
-/* The secret in a credential's value: "abc" in "Bearer abc" or "id=abc". Empty
- * when it is so short that it could occur by chance. */
-sz_str sz_secret_part(const char *value);
-
 #endif

@@ -53,7 +53,8 @@ for my $client ({ sdk => 'v1' }, map { { sdk => 'v2', mode => $_ } } qw(legacy a
         is $run->{claims}{aud}, $url, 'gets a token for this endpoint';
         is order_tools($run), 'get_order', 'sees what the scope allows';
         is $run->{client}->invoke(get_order => { id => 1 })->{status}, 200, 'may read';
-        is $run->{client}->invoke('create_order')->{status}, 403, 'may not write';
+        is $run->{client}->invoke(create_order => { product => 'ink', quantity => 1 })->{status},
+            403, 'may not write';
     };
 }
 

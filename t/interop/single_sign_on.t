@@ -15,7 +15,7 @@ my $gitea = gitea(ini => <<~'INI');
     ENABLE_REVERSE_PROXY_AUTHENTICATION_API = true
     ENABLE_REVERSE_PROXY_AUTO_REGISTRATION = true
     INI
-my $hub = jupyterhub(admins => ['alice'], users => ['temp']);
+my $hub = jupyterhub(admins => ['alice'], users => [qw(carol temp)]);
 my ($issuer, $port) = (issuer(), free_port());
 my $url = "http://127.0.0.1:$port/mcp";
 my %recipe = shipped('recipes/single-sign-on.conf',
@@ -25,13 +25,13 @@ my %recipe = shipped('recipes/single-sign-on.conf',
 my $httpd = Sezzlee::Httpd->start(%recipe, port => $port, expect => [qr/auth_openidc:|AH0163[01]/],
     config => 'OIDCCABundlePath ' . certificate()->{ca} . "\n$recipe{config}",
     files => { 'gitea.json' => served($gitea, '/swagger.v1.json'), 'jupyterhub.yml' => read_file(hub_document()),
-        'hub-tokens/alice' => hub_token('alice') . "\n" });
+        map { ("hub-tokens/$_" => hub_token($_) . "\n") } qw(alice carol) });
 
 my %headers = map {
     $_ => { Authorization => 'Bearer '
         . sign_in(url => $url, audience => $url, scope => 'orders.read', user => $_)->{token} }
-} qw(alice bob);
-my ($alice, $bob) = map { $httpd->client(headers => $headers{$_}) } qw(alice bob);
+} qw(alice bob carol);
+my ($alice, $bob, $carol) = map { $httpd->client(headers => $headers{$_}) } qw(alice bob carol);
 
 cmp_ok $recipe{config} =~ tr/\n//, '<=', 30, 'the recipe has at most 30 lines, comments included';
 
@@ -43,6 +43,12 @@ subtest 'each application has its own credential' => sub {
     is $bob->invoke('jupyterhub_get_current_user')->{error}, 'account_not_linked', '... and has no account at the hub';
     is $bob->get('/gitea/user', headers => { 'X-WEBAUTH-USER' => 'root' })->{status}, 403,
         'only the module may use the routes';
+};
+
+subtest "the hub's scopes decide the list" => sub {
+    my $card = $alice->load('jupyterhub_delete_user');
+    ok $card->{name} && !$card->{authUncertain}, 'an administrator sees its delete';
+    is $carol->load('jupyterhub_delete_user')->{error}, 'unknown_tool', 'a user does not';
 };
 
 subtest 'a delete is confirmed' => sub {
