@@ -1,4 +1,4 @@
-/* The inside of a converter, for convert.c and link.c. For start-up: one
+/* The inside of a converter, for convert.c and edges.c. For start-up: one
  * thread. */
 #ifndef SZ_CONVERTER_H
 #define SZ_CONVERTER_H

@@ -143,6 +143,10 @@ static void narrow_to_alternatives(sz_schema *schema)
         is_binary &= branch->is_settled
                      && (branch->is_binary || branch->types == SZ_JSON_NULL);
     }
+    /* What `items` or `properties` imply is only a guess. */
+    if (!schema->stated_types && types && types != SZ_JSON_ANY) {
+        schema->types = (unsigned char)types;
+    }
     if (types & schema->types) {
         schema->types &= types;
         schema->is_binary |= is_binary && (types & SZ_JSON_STRING);

@@ -130,7 +130,7 @@ function count(counts, key) {
 // A message without its places and quotations.
 function noteCause(message) {
   const [, cause] = message.split(/: the (?:operation|path) is left out: /);
-  const kind = (cause ?? message).replace(/, at .*|^\/.*?: /g, "").replace(/"[^"]*" (?=leads|is|names|cannot|has)/g, '"..." ');
+  const kind = (cause ?? message).replace(/, at .*|^\S+\.(json|ya?ml)(#.*?)?: /g, "").replace(/"[^"]*" (?=leads|is|names|cannot|has)/g, '"..." ');
   count(cause ? leftOut : warned, kind.replace(/(the tool name) .*/, "$1 is also that of another operation"));
 }
 
@@ -140,12 +140,27 @@ function fitsSchema(values, schema) {
   return validate(values) || validate.errors.every(({ keyword }) => UNCHECKED_KEYWORDS.test(keyword));
 }
 
-function judgeCall({ call, refusal }, schema) {
+// The schema says only in words what an optional body needs once it is given.
+function lacksBodyField(values, { fields }) {
+  const isGiven = ({ name }) => Object.hasOwn(values, name);
+  return fields.some(isGiven) && fields.some((field) => field.neededInBody && !isGiven(field));
+}
+
+// Such as [{}]: in a query it is the same as no argument.
+function isHollow(values, { parameters }) {
+  return parameters.some((name) => /^[[\]{}]+$/.test(JSON.stringify(values[name])));
+}
+
+function judgeCall({ call, refusal }, tool) {
   if (!refusal) {
     calls.accepted++;
     return;
   }
-  const isValid = fitsSchema(call.arguments, JSON.parse(schema));
+  if (refusal.error === "missing_argument" && isHollow(call.arguments, tool)) {
+    count(refused, "missing_argument, for a required parameter that is empty");
+    return;
+  }
+  const isValid = fitsSchema(call.arguments, JSON.parse(tool.schema)) && !lacksBodyField(call.arguments, tool);
   count(refused, `${refusal.error}, for an example that ${isValid ? "fits" : "breaks"} its own schema`);
   if (process.env.VERBOSE) {
     console.log(`${call.name} ${isValid}: ${JSON.stringify(refusal)} ${JSON.stringify(call.arguments).slice(0, 200)}`);
@@ -203,7 +218,9 @@ async function checkDocument(file) {
     entry.warnings?.forEach(noteCause);
     if (entry.definition) {
       const { name, version, description, inputSchema } = entry.definition;
-      tools.set(name, { version, schema: JSON.stringify(inputSchema) });
+      const fields = entry.arguments.filter(({ place }) => place === "field");
+      const parameters = entry.arguments.filter(({ place }) => place === "query").map((each) => each.name);
+      tools.set(name, { version, fields, parameters, schema: JSON.stringify(inputSchema) });
       totals.shortened += /\(The \w+ schema is (shortened|left out)/.test(description);
       lines.push(makeCall(document, entry));
       await judgeTool(entry, BUDGETS[0]);
@@ -211,7 +228,7 @@ async function checkDocument(file) {
   });
   await load(file, BUDGETS[1], lines.join(""), async (entry) => {
     if (entry.call) {
-      judgeCall(entry, tools.get(entry.call.name).schema);
+      judgeCall(entry, tools.get(entry.call.name));
     } else if (entry.definition) {
       again += tools.get(entry.definition.name)?.version === entry.definition.version;
       await judgeTool(entry, BUDGETS[1]);
@@ -264,7 +281,8 @@ console.log(
     `${calls.accepted} accepted (${(100 * accepted).toFixed(2)}%)`,
 );
 printCauses("Calls refused", refused);
-if (!(accepted >= LEAST_ACCEPTED)) {
+// One document with poor examples can outweigh a sample.
+if (!(accepted >= LEAST_ACCEPTED) && !process.env.SAMPLE) {
   failures.unshift(`the share of calls that are accepted is ${accepted}`);
 }
 if (!(share >= LEAST_SHARE && share <= 1)) {

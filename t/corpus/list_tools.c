@@ -88,6 +88,7 @@ static void put_arguments(sz_buf *out, const char *key, sz_arguments arguments)
             sz_put_text(out, "wire", argument->wire_name);
             sz_put_text(out, "place", places[argument->place]);
             sz_put_bool(out, "file", argument->is_file);
+            sz_put_bool(out, "neededInBody", argument->needed_in_body);
             put_arguments(out, "fields", argument->fields);
             sz_end_object(out);
         }

@@ -183,6 +183,10 @@ TEST(patterns_become_ecma_262)
 
 TEST(argument_types_follow_choices)
 {
+    load(taking("{items: {}, oneOf: [{type: array}, {type: string}]}", ""));
+    assert_int_equal(tool("t")->arguments.items->types,
+                     SZ_JSON_ARRAY | SZ_JSON_STRING);
+
     load(taking("{anyOf: [{type: array, items: {type: number}}, {enum: [a]}]}",
                 ""));
     const sz_argument *value = tool("t")->arguments.items;
