@@ -170,7 +170,7 @@ subtest 'a program' => sub {
     wait_until(sub { lines($piped, 'tmp/audit') >= 30 });
     is scalar(grep { @{ from_json($_)->{arguments}{notes} } == 100 } lines($piped, 'tmp/audit')), 30,
         'lines longer than its pipe stay whole';
-    $piped->expect(qr/AH00488/)->graceful;
+    $piped->expect(qr/long lost child/)->graceful;
     alice($piped)->invoke('ping');
     ok wait_until(sub { lines($piped, 'tmp/audit') == 31 }), '... and come after a restart';
 };
