@@ -28,6 +28,7 @@ static inline const char *type_for(void *baton, const char *extension)
 static inline void add_rule(sz_argument_rule rule)
 {
     rule.origin = "conf:4";
+    rule.fill = &plan;
     APR_ARRAY_PUSH(plan.rules, sz_argument_rule) = rule;
 }
 
