@@ -17,7 +17,7 @@ my @DEVELOPERS = qw(dana erin farid grace hiro);
 my @ISSUE_COUNTS = ('payments-api' => 120, 'web-app' => 60, 'mobile-app' => 30, 'auth-service' => 20,
     infra => 15, docs => 10, 'design-system' => 10, 'search-indexer' => 8, notifications => 7,
     'data-pipeline' => 6, cli => 5, 'sdk-python' => 4, 'sdk-js' => 3, 'legacy-billing' => 2, 'status-page' => 0);
-my @KINDS = (('bug') x 3, ('enhancement') x 3, qw(documentation question wontfix));
+my @KINDS = (('bug') x 3, ('enhancement') x 3, qw(documentation question));
 my @GRADES = qw(priority/high priority/low performance);
 my @PARTS = ('checkout', 'refund flow', 'session cookie', 'CSV export', 'webhook delivery', 'invoice PDF');
 my @TITLES = ('The %s is slow at peak hours', 'The %s fails on empty input', 'Add metrics to the %s');
@@ -88,17 +88,20 @@ sub _add_repository ($self, $name, $issues) {
     return if !$issues;
 
     my %label = map { $_ => $self->_post(olga => "$path/labels", name => $_, color => '#d73a4a',
-        description => "Marks $_")->{id} } uniq @KINDS, @GRADES;
+        description => "Marks $_")->{id} } uniq @KINDS, 'wontfix', @GRADES;
     my @milestones = map { $self->_post(olga => "$path/milestones", title => $_, description => "Scope of $_")->{id} }
         qw(v1.3 v2.0);
     for my $number (1 .. $issues) {
+        my $is_unwanted = $number % 12 == 0;
         my $title = sprintf pick(@TITLES), pick(@PARTS);
         $self->_post(pick(@DEVELOPERS), "$path/issues", title => $title,
             body => "### What happens\n\n$title. It began with the last deploy, and affects one request in ten.\n\n"
                 . "### Steps\n\n1. Open the page\n2. Send the default form\n3. Watch the logs\n\n"
                 . "### Expected\n\nThe request ends without an error.",
-            labels => [@label{ pick(@KINDS), head pick(0, 1, 1), shuffle @GRADES }], milestone => pick(0, @milestones),
-            assignees => [head pick(0, 1, 1, 1, 2), shuffle @DEVELOPERS], closed => rand() < 0.22 ? \1 : \0);
+            labels => [@label{ $is_unwanted ? 'wontfix' : pick(@KINDS), head pick(0, 1, 1), shuffle @GRADES }],
+            milestone => pick(0, @milestones),
+            assignees => [head pick(0, 1, 1, 1, 2), shuffle @DEVELOPERS],
+            closed => !$is_unwanted && rand() < 0.22 ? \1 : \0);
         $self->_post(pick(@DEVELOPERS), "$path/issues/$number/comments",
             body => 'I can reproduce this in the ' . pick(@PARTS) . ' on staging.')
             for 1 .. ($number == 7 ? 4 : pick(0, 0, 0, 1, 2));

@@ -121,7 +121,7 @@ sub close_wontfix ($agent, $forge) {
         $agent->fetch(issue_edit_issue => { %PAYMENTS, index => $_->{number}, state => 'closed' }, 'state')
             for $agent->fetch_all(issue_list_issues => { %PAYMENTS, labels => 'wontfix' }, 'number');
     }
-    return $before >= 8 && $open->() == 0;
+    return $before == 10 && $open->() == 0;
 }
 
 sub change_file ($agent, $forge) {
