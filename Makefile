@@ -47,7 +47,7 @@ LDFLAGS ?= -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 # $(call sources,side) are those of the folders that build/folders gives that side.
 sources = $(wildcard $(shell awk '$$2 == "$1" { print "src/" $$1 "/*.c" }' build/folders))
 CORE_SOURCES := $(call sources,core)
-HTTPD_SOURCES := mod_sezzlee.c $(filter-out $(call if_redis,,%/redis.c),$(call sources,httpd))
+HTTPD_SOURCES := mod_sezzlee.c $(filter-out $(call if_redis,,src/store/redis%),$(call sources,httpd))
 CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/%.o)
 HTTPD_OBJECTS := $(HTTPD_SOURCES:%.c=$(OUT)/obj/%.o)
 MODULE := $(OUT)/mod_sezzlee.so

@@ -11,7 +11,7 @@ lint-packages: build-packages
 
 lint: lint-packages $(OUT)/eslint/installed $(OUT)/eslint/eslint.config.mjs \
 		$(OUT)/obj/prelude.inc
-	@COMPILE_FLAGS='$(CORE_FLAGS) $(HTTPD_FLAGS) $(RUNNER_FLAGS)' build/lint $(FILES)
+	@COMPILE_FLAGS="$(CORE_FLAGS) $(HTTPD_FLAGS) $(RUNNER_FLAGS)" build/lint $(FILES)
 
 format: lint-packages
 	git ls-files -co --exclude-standard $(FILES) | grep '\.[ch]$$' | xargs -r clang-format -i

@@ -11,6 +11,7 @@
 #include "endpoint/script_directives.h"
 #include "endpoint/script_process.h"
 #include "dispatch/deadline.h"
+#include "visibility/drift.h"
 
 typedef struct {
     request_rec *r;
@@ -73,6 +74,12 @@ static void record_call(void *baton, const sz_call_record *record)
 
     sz_metrics_record(at->endpoint, record);
     sz_gateway_record(at->r, at->endpoint, record);
+    /* A missing account is a 403 that no rule of the route gave. */
+    if (record->call->response && !record->is_late
+        && record->outcome != SZ_ACCOUNT_NOT_LINKED) {
+        sz_drift_note(at->r, at->endpoint, record->call->tool,
+                      record->call->response);
+    }
 }
 
 static bool admit_call(void *baton, sz_call *call, sz_answer *answer,

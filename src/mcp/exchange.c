@@ -113,6 +113,7 @@ static void record_call(sz_exchange *exchange)
                              .arguments = meta->given,
                              .call = &meta->call,
                              .outcome = meta->answer.outcome,
+                             .is_late = exchange->has_expired,
                              .elapsed = apr_time_now() - exchange->started};
 
     exchange->host->record(exchange->host->baton, &record);

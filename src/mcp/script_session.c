@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "base/utf8.h"
 #include "mcp/invoke_tool.h"
+#include "mcp/read_result.h"
 #include "script/changes.h"
 
 #define MOST_MESSAGE_BYTES 250
@@ -134,7 +135,7 @@ static void take_value(session *script, sz_json value, apr_pool_t *pool)
     sz_end_object(out);
 }
 
-static void record_step(session *script)
+static void record_step(session *script, bool is_late)
 {
     const sz_meta_call *step = &script->step;
     sz_call_record record = {.meta_tool = SZ_INVOKE_TOOL,
@@ -144,6 +145,7 @@ static void record_step(session *script)
                              .arguments = script->request,
                              .call = &step->call,
                              .outcome = step->answer.outcome,
+                             .is_late = is_late,
                              .elapsed = apr_time_now() - script->started};
 
     script->calls++;
@@ -159,7 +161,7 @@ static void time_out(void *baton)
     script->link->close(script->link->baton);
     script->step.answer.outcome = SZ_INVOKE_TIMEOUT;
     sz_changes_note(&script->changes, &script->step.call, SZ_INVOKE_TIMEOUT);
-    record_step(script);
+    record_step(script, true);
     check_link(script, SZ_LINK_OUT_OF_TIME);
 }
 
@@ -188,23 +190,20 @@ static void make_call(session *script, sz_json request)
     if (step->call.response) {
         sz_changes_note(&script->changes, &step->call, step->answer.outcome);
     }
-    record_step(script);
+    record_step(script, false);
 }
 
 static void fetch_stored(sz_meta_call *step, sz_json request)
 {
-    const sz_lister *lister = step->lister;
     sz_str handle =
         sz_json_string(step->pool, sz_json_member(request, "handle"));
     const sz_stored *stored =
-        lister->fetch ? lister->fetch(lister->baton, handle, step->pool) : NULL;
+        sz_read_result_fetch(step->lister, handle, &step->answer, step->pool);
 
     if (!stored) {
-        sz_answer_fail(
-            &step->answer, SZ_RESULT_UNAVAILABLE,
-            "No stored result has this handle; it may have expired.");
+        return;
     }
-    else if (stored->is_json) {
+    if (stored->is_json) {
         sz_buf_add(step->answer.json, stored->body);
     }
     else if (stored->is_binary) {

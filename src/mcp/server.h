@@ -31,6 +31,7 @@ typedef struct {
     const sz_call *call; /* its tool and its response may be NULL */
     sz_outcome outcome;
     apr_interval_time_t elapsed;
+    bool is_late; /* this is the thread that answers while a call is stuck */
 } sz_call_record;
 
 typedef struct {
@@ -43,7 +44,6 @@ typedef struct {
     bool (*allows_more)(void *baton);
     /* Count a tool call. Returns 0, or the seconds until one is allowed. */
     int (*charge)(void *baton);
-    /* After a time-out this runs on the thread that answers in its place. */
     void (*record)(void *baton, const sz_call_record *record);
 } sz_host;
 

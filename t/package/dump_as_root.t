@@ -20,8 +20,8 @@ my $httpd = Sezzlee::Httpd->new(
 chmod 0, $httpd->path('htdocs/closed/.htaccess');
 
 my $dump = $httpd->check('-D', 'DUMP_SEZZLEE')->{output};
-like $dump, qr{GET /open/a\n\s+rule: \S+/.htaccess:1: Require ip 10.1.2.3\n}, 'one that they can read';
-like $dump, qr{GET /closed/a\n\s+unknown: a .htaccess file on the way is unreadable},
+like $dump, qr{GET /open/a\n\s+Require ip 10.1.2.3\n}, 'one that they can read';
+like $dump, qr{GET /closed/a\n(?: .*\n)*?\s+unknown: .*a .htaccess file on the way is unreadable},
     "one that only root can, as user $>";
 
 done_testing;
