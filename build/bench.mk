@@ -16,7 +16,15 @@ $(BENCH_FASTMCP):
 		echo 'make bench needs micromamba in PATH, to install FastMCP.' >&2; exit 1; }
 	$(call conda_install,$(OUT)/bench/fastmcp,fastmcp=3.1.0)
 
-bench: $(MODULE) $(OUT)/bench/rank $(BENCH_SDK) $(BENCH_FASTMCP) \
-		$(patsubst %,$(OUT)/corpus/%/installed,small large github)
+# $(call for_rows,GROUPS,PREREQUISITES): only if one of the groups is to run.
+for_rows = $(if $(if $(ROWS),$(filter $1,$(ROWS)),all),$2)
+
+bench: $(MODULE) $(patsubst %,$(OUT)/corpus/%/installed,small github) \
+		$(call for_rows,graph schemas startup quality,$(OUT)/corpus/large/installed) \
+		$(call for_rows,peers startup quality,$(BENCH_FASTMCP)) \
+		$(call for_rows,peers,$(BENCH_SDK)) \
+		$(call for_rows,toolbox,$(OUT)/bench/toolbox/installed) \
+		$(call for_rows,quality,$(OUT)/bench/rank) \
+		$(call for_rows,tokens,applications)
 	@$(NEED_PACKAGES) $(BENCH_PACKAGES)
-	@t/bench/run $(ROWS)
+	@SEZZLEE_OUT=$(OUT) t/bench/run $(ROWS)

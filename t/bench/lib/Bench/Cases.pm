@@ -31,20 +31,19 @@ sub _call ($tool, $arguments) {
 
 sub _get ($path) { return path => "/api/$path", expect => $RECORD }
 
-sub _invoke ($client, $path, $tool, $arguments) {
-    my $text = ref $arguments ? to_json($arguments) : $arguments;
-    my $answer = $client->with(endpoint => $path)->invoke($tool, \$text);
+sub _invoke ($client, $path, $tool, $arguments, $more = '') {
+    my $text = qq({"name":"$tool"$more,"arguments":) . (ref $arguments ? to_json($arguments) : $arguments) . '}';
+    my $answer = $client->with(endpoint => $path)->call(invoke_tool => \$text)->{answer};
     croak "$tool: " . to_json($answer) if ($answer->{body}{items}[1]{id} // 0) != 1001;
-    return path => $path, expect => $RECORD,
-        bodies => [_call(invoke_tool => qq({"name":"$tool","arguments":$text}))];
+    return path => $path, expect => $RECORD, bodies => [_call(invoke_tool => $text)];
 }
 
 # Only queries that fill their limit count: the others are cheaper.
 sub _search ($client, $name, %arguments) {
     my @bodies;
     for my $query (queries($name eq 'graph' ? $name : 'github')) {
-        my $results = $client->search($query, %arguments)->{results} // [];
-        next if @{$results} != ($arguments{limit} // 20);
+        my ($results, $more) = map { $_ // [] } @{ $client->search($query, %arguments) }{qw(results more)};
+        next if $arguments{limit} ? @{$results} != $arguments{limit} : @{$results} + @{$more} != 20;
         croak "probes left a tool undecided for '$query'"
             if $name eq 'probe' && any { $_->{authUncertain} } @{$results};
         push @bodies, _call(search_tools => { query => $query, %arguments });
@@ -96,6 +95,10 @@ my %KINDS = (
             qq{--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n$FILE\r\n--b--\r\n}];
     },
     invoke => sub ($client, $) { _invoke($client, '/mcp', repos_get => \%REPOSITORY) },
+    invoke_named => sub ($client, $) { _invoke($client, '/mcp', gh_repos_get => \%REPOSITORY) },
+    invoke_select => sub ($client, $) {
+        _invoke($client, '/bodies', get_large => {}, ',"select":["items.id","items.url"]');
+    },
     invoke_large => sub ($client, $) { _invoke($client, '/bodies', get_large => {}) },
     invoke_post => sub ($client, $) {
         _invoke($client, '/bodies', post_json => json_of_size(200 << 10));
@@ -109,7 +112,8 @@ my %KINDS = (
     },
 
     sdk_nothing => sub (@) { bodies => [_call(nothing => {})], expect => '"done"' },
-    sdk_get => sub (@) { bodies => [_call(get => {})], expect => $RECORD },
+    peer_get_large => sub (@) { bodies => [_call(get_large => {})], expect => $RECORD },
+    peer_get => sub (@) { bodies => [_call(get => {})], expect => $RECORD },
     # More connections would leave a good part of its few calls unfinished.
     peer_search => sub (@) {
         return _search(client(server('main')), 'main'), expect => '###', connections => 1;

@@ -6,11 +6,12 @@ use v5.36;
 
 use Bench::Cases qw(make_case);
 use Bench::Inputs qw(document);
-use Bench::Load qw(measure processes);
+use Bench::Load qw(cpu_seconds measure processes);
 use Bench::Report qw(figure median progress table verdict);
 use Bench::Servers qw(client httpd start_fastmcp);
 use Carp qw(croak);
 use List::Util qw(sum);
+use Sezzlee::Fixtures qw(endpoint);
 use Sezzlee::Util qw(from_json read_file scratch_dir write_file);
 use Time::HiRes qw(time);
 use YAML::XS ();
@@ -70,6 +71,31 @@ sub _memory () {
         ['Each further child', figure($per_child) . ' MB', verdict('2 MB', $per_child <= 2)];
 }
 
+# The parent's anonymous megabytes, and its CPU seconds for a graceful restart.
+sub _cost_of_endpoints ($count, $selector) {
+    my $httpd = httpd(gates => 0, global => join '', map {
+        endpoint("/more$_", 'SezzleeOpenAPI "' . document('github') . '" /api', $selector->($_));
+    } 2 .. $count)->start;
+    my @seconds = map {
+        my $before = cpu_seconds($httpd->pid);
+        $httpd->graceful;
+        cpu_seconds($httpd->pid) - $before;
+    } 1 .. 3;
+    return [($httpd->kilobytes('RssAnon'))[0] / 1024, median(@seconds)];
+}
+
+sub _endpoints () {
+    my @tags = qw(actions issues orgs pulls repos teams users);
+    my ($one, @many) = map { _cost_of_endpoints(@{$_}) } [1, sub ($) { () }], [50, sub ($) { () }],
+        [50, sub ($number) { "SezzleeInclude tag=$tags[$number % @tags]", $number > 25 ? 'SezzleeInclude tag=meta' : () }];
+    my @labels = ('50 endpoints of one document, against one', 'The same with 14 selections');
+    return map {
+        my ($memory, $time) = ($many[$_][0] / $one->[0], $many[$_][1] / $one->[1]);
+        [$labels[$_], sprintf('%.0f MB (%.2fx); a restart %.2f s (%.2fx)', $many[$_][0], $memory, $many[$_][1], $time),
+            verdict('2x', $memory <= 2 && $time <= 2)];
+    } keys @many;
+}
+
 # Two runs of different length, so that start-up cancels out.
 sub _instructions_per_request ($path, %options) {
     my %total;
@@ -99,13 +125,14 @@ sub _overhead ($label, $path) {
 my %PARTS = (
     startup => \&_startup,
     memory => \&_memory,
+    endpoints => \&_endpoints,
     overhead => sub {
         return _overhead('a static file', '/static.json'),
             _overhead('a proxied request', '/api/repos/octo/hello');
     },
 );
 
-sub groups () { return qw(startup memory overhead) }
+sub groups () { return qw(startup memory endpoints overhead) }
 
 sub report ($is_wanted) {
     my @rows;

@@ -15,7 +15,7 @@ use Sezzlee::Util qw(read_file run_or_die scratch_dir write_file);
 use Sezzlee::Wire qw(format_message header_list);
 use Time::HiRes qw(clock_gettime);
 
-our @EXPORT_OK = qw(measure processes);
+our @EXPORT_OK = qw(cpu_seconds measure processes);
 
 my $SCRATCH = scratch_dir();
 my $SCRIPT = __FILE__ =~ s{lib/Bench/Load[.]pm\z}{load.lua}r;
@@ -26,8 +26,8 @@ sub processes ($server) {
 
 # The clock that clock_getcpuclockid(3) names on Linux: all threads, user and
 # system, in nanoseconds.
-sub _cpu_seconds ($server) {
-    return sum map { clock_gettime(-8 * $_ - 6) } processes($server);
+sub cpu_seconds (@pids) {
+    return sum map { clock_gettime(-8 * $_ - 6) } @pids;
 }
 
 sub _headers ($case) {
@@ -71,10 +71,10 @@ sub _h2load ($case, $url, $seconds) {
 sub measure ($case, $seconds) {
     $case->{bodies} = $case->{refresh}->() if $case->{refresh};
     my $url = 'http://127.0.0.1:' . $case->{server}->port . $case->{path};
-    my $before = _cpu_seconds($case->{server});
+    my $before = cpu_seconds(processes($case->{server}));
     my ($calls, $p99) = ($case->{http2} ? \&_h2load : \&_wrk)->($case, $url, $seconds);
     $case->{sent} += $calls;
-    return { cpu => (_cpu_seconds($case->{server}) - $before) * 1e6 / $calls, p99 => $p99 };
+    return { cpu => (cpu_seconds(processes($case->{server})) - $before) * 1e6 / $calls, p99 => $p99 };
 }
 
 1;

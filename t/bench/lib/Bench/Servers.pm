@@ -12,7 +12,7 @@ use Sezzlee::Daemon qw(free_port);
 use Sezzlee::Fixtures qw(basic_auth bearer htpasswd);
 use Sezzlee::Httpd ();
 use Sezzlee::Services qw(redis);
-use Sezzlee::Util qw(out_dir source_dir);
+use Sezzlee::Util qw(out_dir scratch_dir source_dir write_file);
 
 our @EXPORT_OK = qw(client httpd server start_fastmcp stop_all);
 
@@ -56,12 +56,12 @@ sub _workers ($mpm, $children) {
 }
 
 # Plain httpd gets the sections too, so that only the module differs.
-sub _endpoints ($file, $settings) {
+sub _endpoints ($file, $api, $settings) {
     return <<~"CONF";
         <Location /mcp>
             SetHandler sezzlee
             <IfModule sezzlee_module>
-                SezzleeOpenAPI "$file" /api
+                SezzleeOpenAPI "$file" /api $api
                 $settings
             </IfModule>
         </Location>
@@ -69,6 +69,7 @@ sub _endpoints ($file, $settings) {
             SetHandler sezzlee
             <IfModule sezzlee_module>
                 SezzleeOpenAPI "@{[source_dir()]}/t/bench/bodies.yaml" /api
+                SezzleeMaxResponseBytes 262144
             </IfModule>
         </Location>
         CONF
@@ -77,7 +78,7 @@ sub _endpoints ($file, $settings) {
 # An httpd that has not been started.
 sub httpd (%options) {
     my %with = (document => 'github', gates => 50, scheme => 'user', mpm => 'event',
-        children => 2, settings => '', global => '', modules => [], %options);
+        children => 2, api => '', settings => '', global => '', modules => [], %options);
     my $scheme = $SCHEMES{ $with{scheme} };
     my $file = $with{file} // document($with{document});
     return Sezzlee::Httpd->new(
@@ -92,7 +93,7 @@ sub httpd (%options) {
         config => _workers(@with{qw(mpm children)}) . "EnableMMAP Off\n$with{global}\n"
             . 'ProxyPass /api/ ' . server('backend')->url("/\n")
             . _access_rules($scheme, @with{qw(document gates)})
-            . _endpoints($file, $with{settings}),
+            . _endpoints($file, @with{qw(api settings)}),
     );
 }
 
@@ -123,6 +124,19 @@ sub _start_sdk ($mode) {
     return $sdk;
 }
 
+# Its garbage collector is tuned, and it may call nothing but the backend.
+sub _start_toolbox () {
+    my ($port, $dir) = (free_port(), scratch_dir());
+    my %paths = (get => '/repos/octo/hello', get_large => '/large');
+    my $config = write_file("$dir/tools.yaml", join "---\n",
+        "kind: source\nname: api\ntype: http\nbaseUrl: @{[server('backend')->url]}\nallowedIpRanges: [127.0.0.1/32]\n",
+        map { "kind: tool\nname: $_\ntype: http\nsource: api\nmethod: GET\npath: $paths{$_}\ndescription: A GET\n" }
+            sort keys %paths);
+    return Sezzlee::Daemon->start(port => $port, dir => $dir, env => { GOGC => 400 }, command => [
+        out_dir() . '/bench/toolbox/node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox', '--config', $config,
+        '--port', $port, qw(--address 127.0.0.1 --disable-version-check --disable-reload --log-level ERROR)]);
+}
+
 my $UNCACHED = 'SezzleeVisibilityCache 0';
 my %HTTPDS = (
     main => {},
@@ -134,6 +148,8 @@ my %HTTPDS = (
     direct => { settings => 'SezzleeListMode direct' },
     http2 => { modules => ['http2'], global => 'Protocols h2c http/1.1' },
     prefork => { mpm => 'prefork', children => 10 },
+    gateway => { api => 'name=gh', settings => join "\n", 'SezzleeCredential gh X-Api-Key key-of-%{REMOTE_USER}',
+        'SezzleeAuditLog logs/audit.log', 'SezzleeRedact gh_repos_get items.price' },
     limited => { settings => 'SezzleeRateLimit 1000000 1' },
 );
 my %STARTERS = (
@@ -141,6 +157,7 @@ my %STARTERS = (
     fastmcp => \&start_fastmcp,
     sdk_session => sub { _start_sdk('session') },
     sdk_stateless => sub { _start_sdk('stateless') },
+    toolbox => \&_start_toolbox,
     redis_server => \&redis,
     redis => sub {
         httpd(%{ $HTTPDS{limited} }, modules => ['socache_redis'],
