@@ -22,7 +22,7 @@ subtest 'a glob that matches no tool' => sub {
     my $config = "$PROXY\n<Location /api>\n@{[all_but('delete_* GLOB')]}\n</Location>\n"
         . endpoint('/mcp', $GRANT, 'SezzleeOpenAPI api.json /api');
     my %paths = ('/a' => { delete => operation('delete_a'), put => operation('put_a') });
-    my $httpd = Sezzlee::Httpd->new(modules => [qw(proxy proxy_http)], expect => [qr/SZ0255|AH01630/],
+    my $httpd = Sezzlee::Httpd->new(modules => [qw(proxy proxy_http)], expect => [qr/SZ025[78]|AH01630/],
         files => { 'api.json' => openapi(%paths) }, config => $config =~ s/GLOB/putt_a/r);
     my $check = $httpd->check;
     ok !$check->{ok}, 'stops start-up';
@@ -39,12 +39,12 @@ subtest 'a glob that matches no tool' => sub {
 };
 
 subtest 'the same in a .htaccess file' => sub {
-    my $httpd = Sezzlee::Httpd->start(expect => [qr/SZ0255/],
+    my $httpd = Sezzlee::Httpd->start(expect => [qr/SZ0258/],
         files => { 'htdocs/a/.htaccess' => all_but('get_filee'), 'htdocs/a/file' => 'x' },
         config => "<Directory \${ROOT}/htdocs>\nAllowOverride AuthConfig\n</Directory>\n"
             . endpoint('/mcp', $GRANT, 'SezzleeTool get_file GET /a/file "A file"'));
     is $httpd->client->invoke('get_file')->{status}, 500, 'the call is refused';
-    like $httpd->error_log, qr/SZ0255: \S+\.htaccess:3: .*'get_filee' matches no tool/, 'the log says why';
+    like $httpd->error_log, qr/SZ0258: \S+\.htaccess:3: .*'get_filee' matches no tool/, 'the log says why';
     is_deeply $httpd->client->visible, { get_file => 'unknown' }, 'it is not listed as certain';
     is $httpd->client->get('/a/file')->{status}, 200, 'other clients are served';
 };

@@ -1,7 +1,9 @@
 # Policies, declared guards, probes, and what the operator is told.
 use v5.36;
 
+use Fcntl qw(O_CREAT O_RDWR);
 use List::Util qw(max);
+use SDBM_File ();
 use Sezzlee::Backend ();
 use Sezzlee::Daemon ();
 use Sezzlee::Fixtures qw(basic_auth htpasswd test_module);
@@ -37,7 +39,7 @@ sub make_site ($config, $routes, $endpoint = '', %options) {
     return Sezzlee::Httpd->new(%options, env => { GUARDS_LOG => $uses },
         modules => [test_module('guards'), qw(auth_basic authn_file proxy proxy_http),
             @{ $options{modules} // [] }],
-        define => { BACKEND => $backend->url }, expect => [qr/AH0163[01]/],
+        define => { BACKEND => $backend->url }, expect => [qr/AH0163[01]|AH01801/],
         files => { users => htpasswd(qw(alice bob)), %{ $options{files} // {} } },
         config => "$COMMON$config\nProxyPass / \${BACKEND}/\n$sections"
             . "<Location /mcp>\nSetHandler sezzlee\n$tools$endpoint\n</Location>\n");
@@ -193,6 +195,38 @@ subtest 'probes in flight' => sub {
         'SezzleeProbeConcurrency holds across processes';
 };
 
+subtest "another module's check outside any section" => sub {
+    my $httpd = site('GuardsShutOut red', { open => 'Require all granted', shut => 'Require all denied' });
+    is client($httpd, '', 'X-Team' => 'red')->invoke('open')->{status}, 403, 'refuses a call';
+    is listed($httpd, '', 'X-Team' => 'red'), 'open?', 'so it leaves a doubt';
+};
+
+subtest 'dbm groups by realm' => sub {
+    my $dbm = "AuthDBMGroupFile $scratch/groups\nAuthzDBMType SDBM\nRequire dbm-group staff";
+    tie my %groups, 'SDBM_File', "$scratch/groups", O_RDWR | O_CREAT, 0644 or die "cannot make groups: $!";
+    %groups = ('alice:one' => 'x:staff', 'alice:two' => 'x:guests');
+    untie %groups;
+    my $httpd = site('', { (map { $_ => "AuthName $_\n$dbm" } qw(one two)), varying => "AuthName %{REQUEST_URI}\n$dbm" },
+        '', modules => ['authz_dbm']);
+    is_deeply [map { client($httpd, 'alice')->invoke($_)->{status} } qw(one two)], [200, 403], 'differ in calls';
+    is listed($httpd, 'alice'), 'one varying?', 'and in the list';
+};
+
+subtest 'reasons' => sub {
+    my $httpd = site('LogLevel sezzlee:debug', {
+        no_users  => "AuthUserFile missing\nRequire valid-user",
+        no_groups => "AuthGroupFile missing\nRequire group staff",
+        negated   => all_of('valid-user', 'not user alice'),
+        neither   => "Require user bob\nRequire user carol",
+    }, '', modules => ['authz_groupfile']);
+    listed($httpd, 'alice');
+    my %reason = $httpd->error_log =~ /\] (\w+): (?:deny|unknown): (.*)/g;
+    like $reason{no_users}, qr{the user file \S+/missing cannot be read: No such file}, 'a missing user file';
+    like $reason{no_groups}, qr{the group file \S+/missing cannot be read: No such file}, 'a missing group file';
+    like $reason{negated}, qr/Require not user alice \(the caller matches it/, 'a negation';
+    like $reason{neither}, qr/any of its alternatives/, 'alternatives';
+};
+
 subtest 'telling the operator' => sub {
     my %routes = (mine => 'Require sezzlee-policy Alice', team => 'Require team red', open_bare => '');
     my $httpd = make_site('LogLevel sezzlee:debug', \%routes);
@@ -202,9 +236,10 @@ subtest 'telling the operator' => sub {
     like $dump, qr{team GET /team$login\s+Require team red\s+unknown: .*SezzleeGuard team\n}, 'a doubt and its fix';
     like $dump, qr{open_bare GET /open_bare\s+no rule\s+unknown: no access rule}, 'a route with no rule';
 
-    listed($httpd->start, 'bob');
+    $httpd->start->graceful;
+    listed($httpd, 'bob');
     is scalar(() = $httpd->error_log =~ m{SZ0202: /mcp: 2 of 3 tools can never be decided}g), 1,
-        'start-up counts the undecidable once';
+        'a cold start counts the undecidable, and a restart does not';
     like $httpd->error_log, qr/mine: deny: refused by \S+: Require sezzlee-policy Alice/, 'debug gives reasons';
     unlike client($httpd, 'bob')->call(search_tools => { detail => 'schema' })->{text},
         qr/Alice|Require|\.conf/, 'an agent is told none of it';

@@ -112,7 +112,7 @@ static authz_status check_rule(request_rec *r, const char *line,
     }
     if (unmatched) {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
-                      SZ_LOGNO(0255) UNMATCHED ", so the call is refused",
+                      SZ_LOGNO(0258) UNMATCHED ", so the call is refused",
                       rule->origin, unmatched);
         return AUTHZ_GENERAL_ERROR;
     }
@@ -195,7 +195,7 @@ static int check_globs(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
          * one. */
         if (sz_is_restart()) {
             ap_log_error(APLOG_MARK, APLOG_ERR, 0, server,
-                         SZ_LOGNO(0255) UNMATCHED
+                         SZ_LOGNO(0257) UNMATCHED
                          ", so calls that meet this line are refused",
                          rule->origin, rule->unmatched);
             continue;

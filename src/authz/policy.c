@@ -1,6 +1,5 @@
 #include "authz/policy.h"
 
-#include "apr_fnmatch.h"
 #include "http_request.h"
 #include "mod_auth.h"
 
@@ -174,17 +173,6 @@ static authz_status check_policy(request_rec *r, const char *line,
 
     (void)line;
     return sz_authz_check(r, policy->vector);
-}
-
-bool sz_agent_covers(const apr_array_header_t *globs, const char *tool_name)
-{
-    for (int i = 0; i < globs->nelts; i++) {
-        if (apr_fnmatch(APR_ARRAY_IDX(globs, i, char *), tool_name, 0)
-            == APR_SUCCESS) {
-            return true;
-        }
-    }
-    return globs->nelts == 0;
 }
 
 void sz_policy_register(apr_pool_t *pool)

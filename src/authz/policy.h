@@ -27,9 +27,6 @@ const sz_policy *sz_policy_find(const server_rec *server, const char *name);
  * `r` and its user. It logs no refusal. */
 authz_status sz_authz_check(request_rec *r, ap_conf_vector_t *vector);
 
-/* Whether the arguments of `Require sezzlee-agent` cover a tool. */
-bool sz_agent_covers(const apr_array_header_t *globs, const char *tool_name);
-
 extern const command_rec sz_policy_directives[];
 
 #endif

@@ -5,7 +5,6 @@
 #include "httpd/log.h"
 #include "httpd/shared.h"
 #include "store/counters.h"
-#include "visibility/decide/decide.h"
 #include "visibility/visit.h"
 
 typedef enum {
@@ -127,25 +126,28 @@ static void record(const sz_viewer *viewer, const sz_tool *tool,
     }
 }
 
-static sz_visit *visit_after_answer(request_rec *r, const sz_endpoint *endpoint)
+/* What was listed for this caller, or would be. */
+static sz_outcomes listed_outcomes(sz_visit *visit, const sz_tool *tool)
 {
-    sz_visit *visit = sz_visit_of(r, endpoint);
-
     visit->viewer->is_answered = true;
-    return visit;
+
+    sz_outcomes outcomes = sz_visit_outcomes(visit, tool);
+
+    visit->viewer->is_answered = false;
+    return outcomes;
 }
 
 static void note_refusal(request_rec *r, const sz_endpoint *endpoint,
                          const sz_tool *tool, const sz_response *response)
 {
-    sz_visit *visit = visit_after_answer(r, endpoint);
+    sz_visit *visit = sz_visit_of(r, endpoint);
     bool is_failed_login = response->is_from_httpd
                            && response->status == HTTP_UNAUTHORIZED
                            && !response->refused_after_login;
 
     /* Another try of a wrong password would count toward a lock-out. */
     if ((visit->decisions || !is_failed_login)
-        && sz_verdict_of(sz_visit_outcomes(visit, tool)) == SZ_ALLOW) {
+        && sz_verdict_of(listed_outcomes(visit, tool)) == SZ_ALLOW) {
         record(visit->viewer, tool,
                response->is_from_httpd ? REFUSED_BY_HTTPD : REFUSED_BY_BACKEND);
     }
@@ -165,8 +167,8 @@ static void note_success(request_rec *r, const sz_endpoint *endpoint,
         return;
     }
 
-    sz_visit *visit = visit_after_answer(r, endpoint);
-    sz_outcomes outcomes = sz_visit_outcomes(visit, tool);
+    sz_visit *visit = sz_visit_of(r, endpoint);
+    sz_outcomes outcomes = listed_outcomes(visit, tool);
 
     if (sz_verdict_of(outcomes) == SZ_DENY) {
         record(visit->viewer, tool,

@@ -6,6 +6,8 @@
  *   Require slow        granted after 100 ms
  *   Require busy        the request gets a 429
  *
+ * `GuardsShutOut NAME` refuses whoever sends that X-Team, in an access check.
+ *
  * With the environment variable GUARDS_ANSWER, every request that reaches the
  * handlers gets a 200. With GUARDS_LOG, each use is appended to that file. */
 #include "apr_env.h"
@@ -96,6 +98,26 @@ static int refuse_busy(request_rec *r)
                                                   : DECLINED;
 }
 
+static const char *shut_out_team;
+
+static const char *shut_out(cmd_parms *cmd, void *config, const char *team)
+{
+    (void)cmd;
+    (void)config;
+    shut_out_team = team;
+    return NULL;
+}
+
+static int check_access(request_rec *r)
+{
+    const char *team = apr_table_get(r->headers_in, "X-Team");
+
+    return team && shut_out_team && strcmp(team, shut_out_team) == 0
+                   && strcmp(r->uri, "/mcp") != 0
+               ? HTTP_FORBIDDEN
+               : DECLINED;
+}
+
 static int answer(request_rec *r)
 {
     if (strcmp(r->handler, "redirect-handler") == 0
@@ -128,9 +150,16 @@ static void register_hooks(apr_pool_t *pool)
                                   &providers[i].provider,
                                   AP_AUTH_INTERNAL_PER_CONF);
     }
+    ap_hook_access_checker(check_access, NULL, NULL, APR_HOOK_MIDDLE);
     ap_hook_fixups(refuse_busy, NULL, NULL, APR_HOOK_MIDDLE);
     ap_hook_handler(answer, NULL, NULL, APR_HOOK_REALLY_FIRST);
 }
 
+static const command_rec directives[] = {
+    AP_INIT_TAKE1("GuardsShutOut", shut_out, NULL, RSRC_CONF, "A team"),
+    {.name = NULL},
+};
+
 module AP_MODULE_DECLARE_DATA guards_module = {
-    STANDARD20_MODULE_STUFF, NULL, NULL, NULL, NULL, NULL, register_hooks, 0};
+    STANDARD20_MODULE_STUFF, NULL, NULL, NULL, NULL, directives,
+    register_hooks,          0};
