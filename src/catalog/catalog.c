@@ -8,10 +8,10 @@
 #include "openapi/names.h"
 #include "openapi/openapi.h"
 #include "openapi/operation_path.h"
-#include "openapi/siblings.h"
 #include "openapi/variants.h"
 #include "curation/selection.h"
 #include "catalog/inline_tool.h"
+#include "catalog/siblings.h"
 #include "base/ascii.h"
 #include "base/list.h"
 

@@ -23,7 +23,10 @@ static const member hints[] = {{"readOnlyHint", FLAG, NULL},
                                {0}};
 
 static const member hidden[] = {
-    {"kind", TEXT, NULL}, {"value", SZ_JSON_ANY, NULL}, {0}};
+    {"kind", TEXT, NULL},
+    {"value", SZ_JSON_ANY, NULL},
+    {"source", TEXT, NULL}, /* of a deferred one; only for its reader */
+    {0}};
 
 static const member argument[] = {{"name", TEXT, NULL},
                                   {"as", TEXT, NULL},
