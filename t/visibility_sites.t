@@ -15,6 +15,10 @@ subtest "front controllers in Debian's layout" => sub {
             RewriteCond %{HTTP_HOST} ^www\.(.+)$ [NC]
             RewriteRule ^ http://%1%{REQUEST_URI} [R=301,L]
             RULES
+        'that finds its base before its path' => <<~'RULES' . "${IS_MISSING}RewriteRule ^ %{ENV:CWD}index.php [L]\n",
+            RewriteCond $0|%{REQUEST_URI} ([^|]*)\|(.*)\1$
+            RewriteRule .* - [E=CWD:%2]
+            RULES
         'that finds its base from a group' => <<~'RULES',
             RewriteCond %{REQUEST_FILENAME} -s [OR]
             RewriteCond %{REQUEST_FILENAME} -l [OR]

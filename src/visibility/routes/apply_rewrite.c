@@ -122,28 +122,27 @@ static bool applies(sz_rule_views *views, const sz_rewrite_rule *rule)
 /* A rule that only sets a variable is skipped, and the variable is unknown.
  * The exception is the idiom by which a front controller finds its own base
  * URL: it compares the URI with its own tail, so any sample gives the base. */
-static void note_base_variable(sz_rule_view *view, const sz_rewrite_rule *rule)
+static void note_base_variable(sz_rule_views *views,
+                               const sz_rewrite_rule *rule)
 {
-    sz_walk *walk = view->walk;
+    sz_walk *walk = views->whole.walk;
     const sz_rewrite_cond *cond = (const sz_rewrite_cond *)rule->conds->elts;
     const char *value = rule->env ? ap_strchr_c(rule->env, ':') : NULL;
 
-    if (!value || rule->conds->nelts != 1 || !cond->pattern || cond->negated
-        || !sz_starts_with(cond->input, "%{REQUEST_URI}::$")) {
+    if (!value || rule->conds->nelts != 1 || !rule->reads_captures
+        || !cond->pattern || !ap_strstr_c(cond->input, "%{REQUEST_URI}")
+        || !(ap_strstr_c(cond->pattern->text, "\\1")
+             || ap_strstr_c(cond->pattern->text, "\\2"))) {
         return;
     }
-    sz_pattern_capture(rule->pattern, view->subject, &view->of_rule,
-                       walk->pool);
 
-    const char *input = sz_rule_expand(view, cond->input, false);
+    bool is_set = sz_rule_reach_sample(views, rule, 0) != NULL;
 
-    sz_pattern_capture(cond->pattern, input, &view->of_cond, walk->pool);
     apr_table_set(
         walk->env,
         apr_pstrmemdup(walk->pool, rule->env, (apr_size_t)(value - rule->env)),
-        sz_pattern_test(cond->pattern, input)
-            ? sz_rule_expand(view, value + 1, false)
-            : "");
+        is_set ? sz_rule_expand(&views->samples[0], value + 1, false) : "");
+    sz_rule_views_start(views, walk, views->whole.subject);
 }
 
 static bool starts_with_any_text(const char *template)
@@ -274,7 +273,7 @@ sz_rewrote sz_walk_rewrite(sz_walk *walk, const sz_rewrites *rewrites,
         }
         walk->pass.may_have_handler |= (rule->flags & SZ_REWRITE_HANDLER) != 0;
         if (!rule->output && !(rule->flags & SZ_REWRITE_FLOW)) {
-            note_base_variable(&views.whole, rule);
+            note_base_variable(&views, rule);
             continue;
         }
         if (rule->flags & SZ_REWRITE_STOP) {

@@ -36,7 +36,7 @@ extern const sz_expr sz_every_caller;
 void sz_rule_views_start(sz_rule_views *views, sz_walk *walk,
                          const char *subject);
 
-/* It leaves the rule's captures in views->whole. */
+/* Both leave the rule's captures in the view that they try. */
 sz_reach sz_rule_reach(sz_rule_views *views, const sz_rewrite_rule *rule);
 
 /* The callers for whom it may apply to one sample request. */
