@@ -136,22 +136,22 @@ static const void *copy_of(const apr_array_header_t *array, apr_pool_t *pool)
     return apr_pmemdup(pool, array->elts, bytes_of(array).len);
 }
 
-/* Over the URIs that the walk has had, from `first` to before `end`. */
-static sz_coverage match_uris(sz_walk *walk, const sz_pattern *pattern,
-                              int first, int end)
+/* Over every URI that the walk has had. mod_setenvif reads the path both as it
+ * arrives and after translate_name, and httpd may skip the check that follows
+ * an internal redirect. */
+static sz_coverage match_uris(sz_walk *walk, const sz_pattern *pattern)
 {
-    sz_coverage all = SZ_NEVER;
+    sz_coverage all = SZ_MAYBE;
 
-    for (int i = first; i < end; i++) {
+    for (int i = 0; i < walk->uris->nelts; i++) {
         sz_coverage match = sz_walk_match(
             walk, pattern, APR_ARRAY_IDX(walk->uris, i, const char *));
 
-        all = i == first || match == all ? match : SZ_MAYBE;
+        all = i == 0 || match == all ? match : SZ_MAYBE;
     }
     return all;
 }
 
-/* mod_setenvif reads the path both as it arrives and after translate_name. */
 static void add_path_tests(sz_walk *walk, apr_table_t *changed, sz_buf *key)
 {
     const apr_array_header_t *tests =
@@ -160,24 +160,23 @@ static void add_path_tests(sz_walk *walk, apr_table_t *changed, sz_buf *key)
     for (int i = 0; i < tests->nelts; i++) {
         const sz_env_path_test *test =
             &APR_ARRAY_IDX(tests, i, sz_env_path_test);
-        sz_coverage before =
-            match_uris(walk, test->pattern, 0, walk->redirected_at);
-        sz_coverage now = match_uris(walk, test->pattern, walk->redirected_at,
-                                     walk->uris->nelts);
+        sz_coverage match = match_uris(walk, test->pattern);
+        bool is_renamed = walk->pass_count > 0;
 
-        if (now == SZ_MAYBE) {
+        if (match == SZ_NEVER) {
+            continue;
+        }
+        if (match == SZ_MAYBE) {
             apr_table_setn(changed, test->source, "");
         }
-        if (before != SZ_NEVER) {
+        if (is_renamed) {
             apr_table_setn(
                 changed,
                 apr_pstrcat(walk->pool, SZ_REDIRECT_PREFIX, test->source, NULL),
                 "");
         }
-        if (before != SZ_NEVER || now != SZ_NEVER) {
-            sz_buf_puts(key,
-                        apr_psprintf(walk->pool, "%d %d %d:", i, before, now));
-        }
+        sz_buf_puts(
+            key, apr_psprintf(walk->pool, "%d %d %d:", i, match, is_renamed));
     }
 }
 

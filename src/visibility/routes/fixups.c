@@ -284,7 +284,6 @@ void sz_walk_fix_up(sz_walk *walk)
         return;
     }
     if (uri) {
-        walk->redirected_at = walk->uris->nelts;
         sz_walk_start_pass(walk, pass->method, uri, false);
     }
     else {

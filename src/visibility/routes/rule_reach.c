@@ -16,9 +16,7 @@ void sz_rule_views_start(sz_rule_views *views, sz_walk *walk,
         (sz_rule_view){.walk = walk, .pass = walk->pass, .subject = subject};
     sz_captures_fill(&views->whole.of_rule, "");
     sz_captures_fill(&views->whole.of_cond, "");
-    for (int i = 0; i < SZ_SAMPLE_COUNT; i++) {
-        views->samples[i].walk = NULL;
-    }
+    views->sample_count = 0;
 }
 
 static void make_sample(sz_rule_view *view, const sz_rule_view *whole,
@@ -373,10 +371,9 @@ sz_reach sz_rule_reach(sz_rule_views *views, const sz_rewrite_rule *rule)
 const sz_expr *sz_rule_reach_sample(sz_rule_views *views,
                                     const sz_rewrite_rule *rule, int sample)
 {
-    sz_rule_view *view = &views->samples[sample];
-
-    if (!view->walk) {
-        make_sample(view, &views->whole, sample);
+    for (; views->sample_count <= sample; views->sample_count++) {
+        make_sample(&views->samples[views->sample_count], &views->whole,
+                    views->sample_count);
     }
-    return try_rule(view, rule).possibly;
+    return try_rule(&views->samples[sample], rule).possibly;
 }

@@ -8,7 +8,7 @@
 
 /* A pass as a rule sees it. */
 typedef struct {
-    sz_walk *walk; /* NULL until it is made */
+    sz_walk *walk;
     sz_pass pass;
     const char *subject; /* of the rule's pattern */
     sz_captures of_rule;
@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     sz_rule_view whole;
     sz_rule_view samples[SZ_SAMPLE_COUNT];
+    int sample_count; /* that have been made so far */
 } sz_rule_views;
 
 /* Each is a test of the caller, sz_every_caller, or NULL for nobody. */

@@ -157,7 +157,7 @@ static apr_uint64_t digest_names(const apr_array_header_t *names)
 {
     apr_uint64_t sum = names != NULL;
 
-    for (int i = 0; i < sz_list_count(names); i++) {
+    for (int i = 0; names && i < names->nelts; i++) {
         sum += sz_digest_text(0, APR_ARRAY_IDX(names, i, const char *));
     }
     return sum;
@@ -226,12 +226,19 @@ static bool mark_stale(fact *known, bool *is_stale, bool with_missing)
     return has_news;
 }
 
+static bool is_same_entry(sz_file_entry one, sz_file_entry other)
+{
+    return one.type == other.type && one.is_link == other.is_link
+           && one.is_empty == other.is_empty
+           && one.same_owner == other.same_owner;
+}
+
 static bool poll_fact(fact *known, bool *is_stale, apr_pool_t *pool)
 {
     fact now = {.path = known->path};
 
     look(&now, pool);
-    if (memcmp(&now.entry, &known->entry, sizeof(now.entry)) != 0) {
+    if (!is_same_entry(now.entry, known->entry)) {
         return mark_stale(known, is_stale, true);
     }
     if (now.version.changed != -1

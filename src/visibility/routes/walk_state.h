@@ -81,7 +81,6 @@ typedef struct {
     const char *encoded_path;  /* of the request line */
     const char *encoded_query; /* the same, with its "?" */
     apr_array_header_t *uris;  /* of const char *: all that it has had */
-    int redirected_at;         /* how many before its last internal redirect */
     apr_table_t *env;
     bool rewriting_ended;
     bool edits_authorization;
