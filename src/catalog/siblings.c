@@ -111,15 +111,17 @@ static sz_str route_of(const char *method, sz_str path, unsigned reading,
     return fold_case(route);
 }
 
-static void write_shape(sz_buf *out, const char *shape)
+static void write_variable(sz_buf *out, sz_path_variable variable)
 {
-    for (; *shape; shape++) {
-        if (*shape != '*') {
-            sz_buf_putc(out, *shape);
+    const char *any = variable.allows & SZ_ALLOW_SEGMENTS ? "**" : "*";
+
+    for (const char *at = variable.shape ? variable.shape : any; *at; at++) {
+        if (at[0] == '*' && at[1] == '*') {
+            sz_buf_putc(out, ANY_SEGMENTS);
+            at++;
         }
         else {
-            sz_buf_putc(out, shape[1] == '*' ? ANY_SEGMENTS : ONE_SEGMENT);
-            shape += shape[1] == '*';
+            sz_buf_putc(out, (char)(*at == '*' ? ONE_SEGMENT : *at));
         }
     }
 }
@@ -131,13 +133,8 @@ static const char *keep_route(sz_operation *operation)
     for (sz_str rest = sz_str_of(operation->tool.path); rest.len;) {
         sz_buf_add(path, sz_str_cut(&rest, '{'));
         if (rest.len) {
-            sz_path_variable variable =
-                sz_path_variable_of(operation, sz_str_cut(&rest, '}'));
-            bool spans = variable.allows & SZ_ALLOW_SEGMENTS;
-
-            write_shape(path, variable.shape ? variable.shape
-                              : spans        ? "**"
-                                             : "*");
+            write_variable(
+                path, sz_path_variable_of(operation, sz_str_cut(&rest, '}')));
         }
     }
     return sz_texts_add(operation->loader->texts,

@@ -9,6 +9,8 @@
 #include "compose/unknown.h"
 #include "schema/schema.h"
 
+#define MOST_IGNORED 8
+
 /* Only the tool's own names go in, so no caller can lengthen a chain. */
 static apr_hash_t *index_names(sz_arguments arguments, apr_pool_t *pool)
 {
@@ -74,13 +76,32 @@ static bool is_called(const sz_argument *argument, sz_str name)
                    && sz_str_is(name, argument->former_name)));
 }
 
+/* Gemini CLI and n8n add these to every call, and no model can stop them. */
+static bool is_added_by_client(sz_json arguments, sz_str name)
+{
+    static const char *const of_n8n[] = {"toolCallId", "sessionId", "action",
+                                         "chatInput", "tool"};
+
+    return sz_str_is(name, "wait_for_previous")
+           || (SZ_ASCII_IS_AMONG(name, of_n8n)
+               && sz_json_member(arguments, "toolCallId").type);
+}
+
+/* What becomes of a name that is no argument. */
+typedef struct {
+    bool is_open;      /* it is one more field */
+    bool is_json;      /* in a JSON body */
+    bool is_outermost; /* a client may have added it */
+} extras_policy;
+
 /* Returns the first name that is not accepted, else one with a NULL `ptr`. */
 static sz_str match_members(sz_binding *binding, sz_composer *composer,
-                            bool is_open, bool is_json)
+                            extras_policy extras)
 {
     sz_json_iter members = sz_json_children(binding->object);
     apr_hash_t *index = NULL;
     bool follows_extra = false;
+    int ignored = 0;
     sz_json key;
     sz_json value;
 
@@ -90,18 +111,25 @@ static sz_str match_members(sz_binding *binding, sz_composer *composer,
         index = index ? index : index_names(binding->arguments, composer->pool);
         const sz_argument *argument =
             apr_hash_get(index, name.ptr, (apr_ssize_t)name.len);
+        bool is_extra = false;
 
         if (argument && is_called(argument, name)) {
             add_value(binding, composer, argument, value);
         }
-        else if (argument || !is_open
-                 || sz_composer_closes(composer, name, is_json)) {
+        else if (extras.is_outermost && ignored < MOST_IGNORED
+                 && is_added_by_client(binding->object, name)) {
+            ignored++;
+            binding->is_verbatim = false;
+        }
+        else if (argument || !extras.is_open
+                 || sz_composer_closes(composer, name, extras.is_json)) {
             return name;
         }
         else {
             add_extra(binding, key, value, follows_extra);
+            is_extra = true;
         }
-        follows_extra = !argument;
+        follows_extra = is_extra;
     }
     return (sz_str){0};
 }
@@ -220,8 +248,9 @@ static void open_binding(sz_binding *binding, sz_arguments arguments,
     *binding = (sz_binding){
         .arguments = arguments,
         .values = apr_pcalloc(pool, arguments.count * sizeof(sz_json)),
-        /* Only an argument ends a run, and each comes once. */
-        .extra_runs = apr_palloc(pool, (arguments.count + 1) * sizeof(sz_str)),
+        /* Only an argument or an ignored name ends a run. */
+        .extra_runs = apr_palloc(pool, (arguments.count + MOST_IGNORED + 1)
+                                           * sizeof(sz_str)),
         .object = object,
         .is_verbatim = object.type == SZ_JSON_OBJECT,
     };
@@ -234,8 +263,11 @@ void sz_bind_arguments(sz_binding *binding, sz_composer *composer,
 
     open_binding(binding, tool->arguments, arguments, composer->pool);
 
-    sz_str unknown = match_members(binding, composer, tool->body_open,
-                                   tool->body_kind == SZ_BODY_JSON);
+    sz_str unknown = match_members(
+        binding, composer,
+        (extras_policy){.is_open = tool->body_open,
+                        .is_json = tool->body_kind == SZ_BODY_JSON,
+                        .is_outermost = true});
     if (unknown.ptr) {
         sz_refuse_unknown(composer, unknown);
     }
@@ -259,7 +291,9 @@ void sz_bind_fields(sz_binding *binding, sz_composer *composer,
 
     open_binding(binding, body->fields, object, composer->pool);
 
-    sz_str unknown = match_members(binding, composer, true, is_json);
+    sz_str unknown =
+        match_members(binding, composer,
+                      (extras_policy){.is_open = true, .is_json = is_json});
     if (unknown.ptr) {
         sz_refuse_member(composer, body, unknown);
     }

@@ -39,7 +39,7 @@ static void write_extra(sz_wire *wire, sz_json key, sz_json value,
 {
     sz_composer *composer = wire->composer;
     sz_str name = sz_json_string(composer->pool, key);
-    sz_argument field = {.place = SZ_IN_BODY_FIELD, .explode = 1};
+    sz_argument field = {.place = SZ_IN_BODY_FIELD, .explode = true};
 
     field.name = field.wire_name = sz_str_dup(composer->pool, name);
     if (composer->body_kind == SZ_BODY_MULTIPART) {

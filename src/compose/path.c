@@ -85,7 +85,9 @@ static void put_segments(sz_wire *wire, sz_str text)
     const char *shape = wire->argument->shape;
 
     /* Azure's ids start with the slash that its templates have too. */
-    text = sz_str_after(text, sz_ascii_starts(text, "/"));
+    if (sz_ascii_starts(text, "/")) {
+        text = sz_str_after(text, 1);
+    }
     if (shape && !has_shape(text, sz_str_of(shape))) {
         refuse_segment(wire, apr_psprintf(wire->composer->pool,
                                           "must have the form %s.", shape));

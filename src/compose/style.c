@@ -168,7 +168,9 @@ static void write_named(sz_wire *wire, sz_str name, sz_json value, bool is_deep)
     else {
         sz_buf *nested = sz_buf_make(wire->composer->pool, name.len + 32);
 
-        name.len -= sz_ascii_ends(name, "[]") ? 2 : 0;
+        if (sz_ascii_ends(name, "[]")) {
+            name.len -= strlen("[]");
+        }
         sz_buf_add(nested, name);
         write_nested(wire, nested, value, 0);
     }

@@ -1,6 +1,7 @@
 #include "openapi/definition.h"
 
 #include "base/ascii.h"
+#include "base/json_put.h"
 #include "base/list.h"
 #include "openapi/argument_names.h"
 #include "openapi/body_fields.h"
@@ -171,6 +172,22 @@ static const sz_text *relax_optional_body(const sz_operation *operation)
     return note->len ? sz_operation_keep(operation, sz_buf_cstr(note)) : NULL;
 }
 
+static const sz_text *constraints_of(const sz_operation *operation,
+                                     bool has_arguments)
+{
+    sz_buf *json = sz_buf_make(operation->pool, 64);
+
+    sz_put_object(json, NULL);
+    /* Some clients refuse an object without properties. */
+    if (!has_arguments) {
+        sz_put_object(json, "properties");
+        sz_end_object(json);
+    }
+    sz_put_bool(json, "additionalProperties", operation->tool.body_open);
+    sz_end_object(json);
+    return sz_operation_keep(operation, sz_buf_cstr(json));
+}
+
 static sz_edge input_schema(const sz_operation *operation)
 {
     const sz_text *note = relax_optional_body(operation);
@@ -186,14 +203,8 @@ static sz_edge input_schema(const sz_operation *operation)
             APR_ARRAY_PUSH(fields, sz_edge) = edge;
         }
     }
-    /* Some clients refuse an object without properties. */
-    const sz_schema model = {
-        .constraints = sz_operation_keep(
-            operation,
-            apr_pstrcat(operation->pool,
-                        fields->nelts ? "{" : "{\"properties\":{},",
-                        "\"additionalProperties\":",
-                        operation->tool.body_open ? "true}" : "false}", NULL))};
+    const sz_schema model = {.constraints =
+                                 constraints_of(operation, fields->nelts > 0)};
 
     return (sz_edge){.schema = sz_schema_object(&model, fields,
                                                 operation->loader->pool,
@@ -207,8 +218,7 @@ static sz_edge input_schema(const sz_operation *operation)
 static bool stands_alone(sz_node *node, sz_node *definitions)
 {
     static const char local[] = "#/$defs/";
-    sz_nodes children = sz_node_is(node, SZ_JSON_ARRAY) ? sz_node_items(node)
-                                                        : sz_node_members(node);
+    sz_nodes children = sz_node_children(node);
     sz_str ref = sz_node_str(node);
 
     if (sz_str_is(node->key, "$ref")) {

@@ -29,10 +29,13 @@ const char *sz_path_base(const char *path, const char **fault, apr_pool_t *pool)
     while (out->len && out->data[out->len - 1] == '/') {
         out->len--;
     }
-    *fault = strpbrk(path, "{}") ? "has a variable with no value"
-             : sz_percent_has_dot_segment(sz_buf_str(out))
-                 ? "has a . or .. segment"
-                 : NULL;
+    *fault = NULL;
+    if (strpbrk(path, "{}")) {
+        *fault = "has a variable with no value";
+    }
+    else if (sz_percent_has_dot_segment(sz_buf_str(out))) {
+        *fault = "has a . or .. segment";
+    }
     return *fault ? NULL : sz_buf_cstr(out);
 }
 
@@ -85,9 +88,9 @@ static char *server_url(sz_document *document, sz_node *server,
         if (!value && choices.count) {
             value = choices.items;
         }
-        sz_buf_add(
-            url,
-            (sz_str){from, (apr_size_t)((value ? name.ptr - 1 : rest) - from)});
+        const char *kept_end = value ? name.ptr - strlen("{") : rest;
+
+        sz_buf_add(url, (sz_str){from, (apr_size_t)(kept_end - from)});
         sz_buf_add(url, sz_node_str(value));
         sz_document_spend(document, 1);
     }
@@ -108,15 +111,14 @@ static const char *path_of_url(char *url)
         return slash + 2 + strcspn(slash + 2, "/");
     }
     /* People leave out the scheme: "api.example.com/v1", "{host}/v1". */
-    const char *sign = url + strcspn(url, ".:{/");
-    bool starts_with_host =
-        sign < slash && !(url[0] == 'v' && apr_isdigit(url[1]));
+    bool has_sign_of_host = url + strcspn(url, ".:{/") < slash;
+    bool is_version = url[0] == 'v' && apr_isdigit(url[1]);
+    sz_str first = {url, (apr_size_t)(slash - url)};
 
-    return starts_with_host
-                   || sz_str_is((sz_str){url, (apr_size_t)(slash - url)},
-                                "localhost")
-               ? slash
-               : url;
+    if ((has_sign_of_host && !is_version) || sz_str_is(first, "localhost")) {
+        return slash;
+    }
+    return url;
 }
 
 static const char *base_of(sz_operation *operation, apr_pool_t *pool)
@@ -203,7 +205,9 @@ static spelling read_spelling(const sz_operation *operation, sz_str variable)
     while (name.len > 1 && is_greed(*name.ptr)) {
         name = sz_str_after(name, 1);
     }
-    name.len -= name.len > 1 && is_greed(name.ptr[name.len - 1]);
+    if (name.len > 1 && is_greed(name.ptr[name.len - 1])) {
+        name.len--;
+    }
     return (spelling){.name = name, .is_greedy = name.len < variable.len};
 }
 
@@ -349,7 +353,9 @@ static void write_template(sz_operation *operation, sz_buf *out,
         }
         /* A slash can only be in a shape or a pattern. */
         len = 1 + strcspn(rest + 1, "{}/=:");
-        len += rest[len] == '/' ? 0 : strcspn(rest + len, "{}");
+        if (rest[len] != '/') {
+            len += strcspn(rest + len, "{}");
+        }
         if (*rest != '{' || rest[len] != '}' || len == 1) {
             sz_operation_fail(operation, "its path has a brace that does not "
                                          "enclose a name");

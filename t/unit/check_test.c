@@ -180,6 +180,15 @@ TEST(a_mangled_value_arrives_as_it_was_meant)
     }
 }
 
+TEST(what_a_client_adds_to_every_call_is_ignored)
+{
+    load(with_json("{additionalProperties: true, properties: {action: {}}}"));
+    assert_call("t", "{'a':1,'sessionId':2,'b':3,'action':4,'toolCallId':5}",
+                "/t {'action':4,'a':1,'b':3}");
+    assert_call("t", "{'sessionId':2,'wait_for_previous':true}",
+                "/t {'sessionId':2}");
+}
+
 TEST(a_near_miss_says_which_is_meant)
 {
     static const char *const cases[][2] = {
@@ -251,6 +260,7 @@ int main(void)
         cmocka_unit_test(the_nearest_alternative_gives_the_message),
         cmocka_unit_test(alternatives_that_recur_take_bounded_work),
         cmocka_unit_test(a_mangled_value_arrives_as_it_was_meant),
+        cmocka_unit_test(what_a_client_adds_to_every_call_is_ignored),
         cmocka_unit_test(a_near_miss_says_which_is_meant),
         cmocka_unit_test(
             names_fit_every_client_and_the_wire_keeps_the_real_ones),
