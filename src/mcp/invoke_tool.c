@@ -126,16 +126,15 @@ const sz_meta_tool_spec sz_invoke_tool = {
     .name = "invoke_tool",
     .definition =
         "{\"name\":\"invoke_tool\","
-        "\"description\":\"Call an operation with your own permissions. "
-        "Answers can be large: give select.\","
+        "\"description\":\"Call an operation. Answers can be large: give "
+        "select.\","
         "\"inputSchema\":{\"type\":\"object\",\"properties\":{"
         "\"name\":{\"type\":\"string\"},"
         "\"arguments\":{\"type\":\"object\",\"additionalProperties\":true},"
         "\"select\":{\"type\":\"array\",\"items\":{\"type\":\"string\"},"
         "\"description\":\"The body's fields to keep, as dotted paths that "
         "pass through arrays: id, owner.login\"},"
-        "\"version\":{\"type\":\"string\",\"description\":"
-        "\"From load_tool, to refuse a changed operation\"}},"
+        "\"version\":{\"type\":\"string\",\"description\":\"From load_tool\"}},"
         "\"required\":[\"name\"]}," SZ_WORST_CASE_HINTS "}",
     .parameters = PARAMETERS,
     .is_offered = sz_meta_is_in_search_mode,

@@ -8,11 +8,11 @@ enum {
 
 #define DEFINITION(operations, hints)                                          \
     "{\"name\":\"run_script\","                                                \
-    "\"description\":\"Run JavaScript that calls " operations ": use it to "   \
-    "count, page, filter or loop in one trip. code is an async function's "    \
-    "body; return only what you need. await call(name, arguments) gives "      \
-    "{status, body, headers} with the whole body, or throws. stored(handle) "  \
-    "gives a stored result. At most 100 calls.\","                             \
+    "\"description\":\"Count, page or loop over " operations                   \
+    " in one trip. code is an async JavaScript function's body; "              \
+    "return little. await call(name, arguments) gives {status, body, "         \
+    "headers} or throws. "                                                     \
+    "stored(handle) gives a stored result.\","                                 \
     "\"inputSchema\":{\"type\":\"object\",\"properties\":{"                    \
     "\"code\":{\"type\":\"string\"}},\"required\":[\"code\"]}," hints "}"
 

@@ -23,9 +23,9 @@ sub _cost ($agent) {
     return { tokens => sum($tools, @tokens), trips => scalar @trips, tools => $tools, largest => max(@tokens) };
 }
 
-sub _replay ($scripts) {
+sub _replay ($forge, $scripts) {
     progress("tasks on Gitea, SezzleeScript $scripts");
-    my $forge = Bench::Tasks::Forge->start;
+    $forge->restore;
     my $httpd = Sezzlee::Httpd->start(scripts => 1, modules => [qw(proxy proxy_http socache_shmcb)],
         files => { 'gitea.json' => $forge->document }, expect => [qr/SZ0/],
         config => join "\n", 'AllowEncodedSlashes NoDecode', 'ProxyPass /api/ ' . $forge->url . '/api/ nocanon',
@@ -42,7 +42,9 @@ sub _replay ($scripts) {
 }
 
 sub report () {
-    my @runs = map { _replay($_) } qw(off on);
+    progress('seeding Gitea');
+    my $forge = Bench::Tasks::Forge->start;
+    my @runs = map { _replay($forge, $_) } qw(off on);
     my @tasks = Bench::Tasks::Plans::tasks();
     my @rows;
     for my $index (keys @tasks) {

@@ -34,6 +34,12 @@ sub _shows ($text, @names) { return all { $text =~ /\b\Q$_\E\b/ } @names }
 
 sub _has_seen ($self, @names) { return _shows(join(' ', map { $_->{answered} } $self->trips), @names) }
 
+# A search shows no field of a response.
+sub _knows_fields ($self, @names) {
+    return _shows(join(' ', map { $_->{answered} =~ s/\A.*(?="returns")//sr }
+        grep { $_->{tool} ne 'search_tools' } $self->trips), @names);
+}
+
 # Tries the queries in turn, until an answer has named the operation.
 sub find ($self, $name, @queries) {
     while (!$self->_has_seen($name)) {
@@ -43,10 +49,10 @@ sub find ($self, $name, @queries) {
     return;
 }
 
-# `$words` must have been said of this operation, and `$fields` anywhere.
+# `$words` must have been said of this operation, and `$fields` of any response.
 sub learn ($self, $name, $words, $fields = []) {
     my @fields = map { split /[.]/ } @{$fields};
-    my $knows = sub { _shows($self->{about}{$name} // '', $name, @{$words}) && $self->_has_seen(@fields) };
+    my $knows = sub { _shows($self->{about}{$name} // '', $name, @{$words}) && $self->_knows_fields(@fields) };
     croak "no answer has named $name" if !$self->_has_seen($name);
     $self->{about}{$name} .= to_json($self->_trip(load_tool => name => $name)) if !$knows->();
     croak "$name does not show all of: @{$words} @fields" if !$knows->();

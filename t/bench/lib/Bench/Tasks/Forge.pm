@@ -7,11 +7,12 @@ use v5.36;
 
 use Applications qw(gitea served);
 use Carp qw(croak);
+use File::Path qw(remove_tree);
 use List::Util qw(head pairs shuffle uniq);
 use MIME::Base64 qw(encode_base64);
 use Sezzlee::Client ();
 use Sezzlee::Fixtures qw(basic_auth);
-use Sezzlee::Util qw(pick);
+use Sezzlee::Util qw(pick run_or_die scratch_dir);
 
 my @DEVELOPERS = qw(dana erin farid grace hiro);
 my @ISSUE_COUNTS = ('payments-api' => 120, 'web-app' => 60, 'mobile-app' => 30, 'auth-service' => 20,
@@ -34,8 +35,21 @@ sub start ($class) {
     $self->_add_releases('payments-api', qw(v1.0.0 v1.1.0 v1.2.0));
     $self->_add_releases('web-app', qw(v3.0.0 v3.1.0));
     $self->_add_releases($_, 'v1.0.0') for qw(mobile-app auth-service cli sdk-python sdk-js);
+    $self->{seeded} = scratch_dir();
+    $self->_copy($self->{daemon}{dir}, $self->{seeded});
     return $self;
 }
+
+sub _copy ($self, $from, $to) {
+    $self->{daemon}->stop;
+    remove_tree("$to/data");
+    run_or_die('cp', '-a', "$from/data", "$to");
+    $self->{daemon}->launch;
+    return;
+}
+
+# Undoes all that has been done since the start.
+sub restore ($self) { return $self->_copy($self->{seeded}, $self->{daemon}{dir}) }
 
 sub url ($self) { return 'http://127.0.0.1:' . $self->{daemon}->port }
 

@@ -61,7 +61,7 @@ sub file_bug ($agent, $forge) {
     $agent->find(issue_create_comment => 'add comment to issue');
     my %label = map { $_->{name} => $_->{id} } @{ $agent->fetch(issue_list_labels => \%PAYMENTS, qw(id name)) };
     my $milestone = first { $_->{title} eq 'v2.0' }
-        @{ $agent->fetch(issue_get_milestones_list => \%PAYMENTS, qw(id title)) };
+        @{ $agent->fetch(issue_get_milestones_list => \%PAYMENTS) };
     my $number = $agent->fetch(issue_create_issue => { %PAYMENTS, title => 'Refund webhook fires twice',
         labels => [@label{qw(bug priority/high)}], milestone => $milestone->{id}, assignees => ['erin'] },
         'number')->{number};
