@@ -106,7 +106,7 @@ subtest 'legacy' => sub {
     for my $asked (sort keys %agreed) {
         is_deeply post(message('initialize', params => { protocolVersion => $asked }))->{json}{result},
             { protocolVersion => $agreed{$asked}, capabilities => { tools => {} },
-                serverInfo => { name => 'sezzlee', version => '0.1.0' }, instructions => 'Say "please".' },
+                serverInfo => { name => 'sezzlee', version => '0.2.0' }, instructions => 'Say "please".' },
             "initialize $asked";
     }
     is post(message('initialize'), 'MCP-Protocol-Version' => '1999')->{status}, 200,
@@ -140,7 +140,7 @@ subtest 'batches' => sub {
 
 subtest 'modern' => sub {
     my %common = (resultType => 'complete', ttlMs => 60_000, cacheScope => 'private',
-        _meta => { 'io.modelcontextprotocol/serverInfo' => { name => 'sezzlee', version => '0.1.0' } });
+        _meta => { 'io.modelcontextprotocol/serverInfo' => { name => 'sezzlee', version => '0.2.0' } });
     is_deeply modern('server/discover')->{json}{result}, { %common, supportedVersions => [$MODERN, @LEGACY],
         capabilities => { tools => {} }, instructions => 'Say "please".' }, 'server/discover';
     my $list = modern('tools/list')->{json}{result};

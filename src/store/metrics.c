@@ -15,6 +15,7 @@ typedef struct {
     _Atomic bool is_in_use;
     _Atomic bool has_label;
     counter microseconds;
+    counter longest;
     counter buckets[SZ_LATENCY_BOUND_COUNT + 1];
 } cell;
 
@@ -38,6 +39,14 @@ static cell *cell_at(const table *counts, apr_size_t row, sz_outcome outcome)
     return &counts->cells[outcome * counts->rows + row];
 }
 
+static void raise_to(counter *most, apr_uint64_t value)
+{
+    apr_uint64_t seen = *most;
+
+    while (value > seen && !atomic_compare_exchange_weak(most, &seen, value)) {
+    }
+}
+
 static bool take_label(const table *counts, sz_outcome outcome)
 {
     return outcome == SZ_OK ? counts->labelled[1]++ < SZ_MAX_LABELLED_SUCCESSES
@@ -49,7 +58,8 @@ void sz_metrics_record(const sz_endpoint *endpoint,
 {
     const sz_tool *tool = record->call->tool;
     sz_outcome outcome = record->outcome;
-    apr_interval_time_t elapsed = record->elapsed;
+    /* The clock may have been set back. */
+    apr_uint64_t took = record->elapsed > 0 ? (apr_uint64_t)record->elapsed : 0;
     const table *counts = &tables[endpoint->id];
     apr_size_t row = tool ? SZ_META_TOOL_COUNT + tool->id : record->meta_tool;
     cell *counted = cell_at(counts, row, outcome);
@@ -57,12 +67,12 @@ void sz_metrics_record(const sz_endpoint *endpoint,
     int bucket = 0;
 
     while (bucket < SZ_LATENCY_BOUND_COUNT
-           && elapsed > sz_latency_bounds[bucket]) {
+           && record->elapsed > sz_latency_bounds[bucket]) {
         bucket++;
     }
     counted->buckets[bucket]++;
-    /* The clock may have been set back. */
-    counted->microseconds += elapsed > 0 ? (apr_uint64_t)elapsed : 0;
+    counted->microseconds += took;
+    raise_to(&counted->longest, took);
     /* A series is read only once its label is settled, and never changes it. */
     if (!(counts->outcomes[row] & bit)
         && !atomic_exchange(&counted->is_in_use, true)) {
@@ -85,6 +95,7 @@ static sz_series read_series(const sz_endpoint *endpoint, apr_size_t row,
         .outcome = outcome,
         .has_label = counted->has_label,
         .microseconds = counted->microseconds,
+        .longest = counted->longest,
     };
 
     for (int i = 0; i <= SZ_LATENCY_BOUND_COUNT; i++) {
@@ -117,6 +128,9 @@ void sz_series_add(sz_series *sum, const sz_series *more)
 {
     sum->calls += more->calls;
     sum->microseconds += more->microseconds;
+    if (more->longest > sum->longest) {
+        sum->longest = more->longest;
+    }
     for (int i = 0; i <= SZ_LATENCY_BOUND_COUNT; i++) {
         sum->buckets[i] += more->buckets[i];
     }

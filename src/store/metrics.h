@@ -25,6 +25,7 @@ typedef struct {
     bool has_label; /* it came in time to be a metric of its own */
     apr_uint64_t calls;
     apr_uint64_t microseconds;
+    apr_uint64_t longest;                             /* in microseconds */
     apr_uint64_t buckets[SZ_LATENCY_BOUND_COUNT + 1]; /* not cumulative */
 } sz_series;
 
