@@ -29,6 +29,10 @@ each_mpm sub ($mpm) {
         'calls that end in time wait for each other';
     is_deeply tally(in_parallel(10, sub ($) { map { $call->('/mcp', proxied => { mark => 'x' }) } 1 .. 2 })),
         { invoke_timeout => 20 }, 'a backend that can be let go takes any number of retries';
+    if ($mpm ne 'prefork') {
+        $call->('/mcp', deaf => { scheme => 'full' }) for 1 .. 5;
+        is scalar $httpd->access_log(qr{/deaf-full/}, 5), 5, '... even once it no longer takes connections';
+    }
 
     is_deeply tally(in_parallel(12, sub ($) { map { $call->('/mcp', 'handler') } 1 .. 2 })),
         { invoke_timeout => 3, busy => 21 }, 'a stuck handler gets three of the four seats';

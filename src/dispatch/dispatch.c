@@ -227,7 +227,7 @@ const sz_response *sz_dispatch(request_rec *r, const sz_delivery *call,
                       .answer = call->answer_late ? answer_late : NULL,
                       .baton = &transfer};
 
-    sz_tether_begin(&transfer.tether);
+    sz_tether_begin(&transfer.tether, transfer.due);
     apr_status_t status = sz_watch_start(&watch);
     if (status != APR_SUCCESS) {
         sz_tether_end(&transfer.tether);

@@ -1,6 +1,7 @@
 #include "dispatch/tether.h"
 
 #include <dlfcn.h>
+#include <sys/param.h>
 
 #include "mod_proxy.h"
 
@@ -13,6 +14,9 @@
 
 static _Thread_local sz_tether *current;
 
+/* The workers of mod_proxy whose last call in this child was cut, by hash. */
+static const proxy_worker *_Atomic hung[64];
+
 static ap_filter_rec_t *read_filter;
 static ap_filter_rec_t *write_filter;
 
@@ -21,9 +25,15 @@ static __typeof__(proxy_run_scheme_handler) *run_scheme_handler;
 static __typeof__(ap_proxy_acquire_connection) *acquire_connection;
 static __typeof__(ap_proxy_release_connection) *release_connection;
 
-void sz_tether_begin(sz_tether *tether)
+static const proxy_worker *_Atomic *place_of(const proxy_worker *worker)
 {
-    *tether = (sz_tether){.lock = PTHREAD_MUTEX_INITIALIZER, .outer = current};
+    return &hung[worker->hash.fnv % SZ_COUNT_OF(hung)];
+}
+
+void sz_tether_begin(sz_tether *tether, apr_time_t due)
+{
+    *tether = (sz_tether){
+        .lock = PTHREAD_MUTEX_INITIALIZER, .due = due, .outer = current};
     current = tether;
 }
 
@@ -49,6 +59,9 @@ bool sz_tether_cut(sz_tether *tether)
 
     pthread_mutex_lock(&tether->lock);
     tether->is_cut = true;
+    if (tether->worker) {
+        *place_of(tether->worker) = tether->worker;
+    }
 
     apr_socket_t *socket =
         tether->socket ? __atomic_load_n(tether->socket, __ATOMIC_ACQUIRE)
@@ -75,6 +88,13 @@ static bool hold(sz_tether *tether, apr_socket_t *const *socket)
     tether->socket = is_whole ? socket : NULL;
     pthread_mutex_unlock(&tether->lock);
     return is_whole;
+}
+
+static void wait_for(sz_tether *tether, const proxy_worker *worker)
+{
+    pthread_mutex_lock(&tether->lock);
+    tether->worker = worker;
+    pthread_mutex_unlock(&tether->lock);
 }
 
 bool sz_tether_is_cut(sz_tether *tether)
@@ -140,7 +160,9 @@ static int filter_backend(conn_rec *c, void *socket)
 
 /* FastCGI, SCGI and AJP use a bare socket, and show it to no hook. Such a call
  * gets a twin of the worker, as another child would have: the same shared
- * state, and a connection of its own, whose socket can then be found. */
+ * state, and a connection of its own, whose socket can then be found.
+ * So does any call to a backend that seems to hang, whose queue of connections
+ * may be full: only a twin can be given less time to connect. */
 
 typedef struct {
     request_rec *r;
@@ -149,6 +171,7 @@ typedef struct {
     char *url;
     const char *proxy_host;
     apr_port_t proxy_port;
+    bool may_hang;
 } attempt;
 
 static int run_attempt(const attempt *at, proxy_worker *worker)
@@ -184,6 +207,20 @@ static proxy_worker *make_twin(const proxy_worker *worker, apr_pool_t *pool)
     return twin;
 }
 
+/* Its copy of the shared state keeps the backend from being marked as down. */
+static void hurry(proxy_worker *twin, apr_pool_t *pool)
+{
+    proxy_worker_shared *own = apr_pcalloc(pool, 2 * sizeof(*own));
+    apr_interval_time_t left = MAX(current->due - apr_time_now(), 1);
+
+    *own = *twin->s;
+    if (!own->conn_timeout_set || own->conn_timeout > left) {
+        own->conn_timeout_set = 1;
+        own->conn_timeout = left + apr_time_from_msec(5);
+    }
+    twin->s = own;
+}
+
 static apr_status_t let_socket_close(void *tether)
 {
     hold(tether, NULL);
@@ -199,6 +236,11 @@ static int run_on_twin(const attempt *at)
     apr_pool_tag(pool, "sezzlee_twin");
 
     proxy_worker *twin = make_twin(at->worker, pool);
+
+    if (at->may_hang) {
+        hurry(twin, pool);
+    }
+
     int status =
         acquire_connection("sezzlee", &connection, twin, at->r->server);
 
@@ -252,15 +294,30 @@ static int proxy_call(request_rec *r, proxy_worker *worker,
         return DECLINED;
     }
 
-    const attempt at = {r, worker, config, url, proxy_host, proxy_port};
+    const attempt at = {r,
+                        worker,
+                        config,
+                        url,
+                        proxy_host,
+                        proxy_port,
+                        .may_hang = *place_of(worker) == worker};
 
     current->proxied = r;
-    int status = uses_bare_socket(url) ? run_in_place_of_pooled(&at)
-                                       : run_attempt(&at, worker);
+    wait_for(current, worker);
+    int status = at.may_hang || uses_bare_socket(url)
+                     ? run_in_place_of_pooled(&at)
+                     : run_attempt(&at, worker);
+    wait_for(current, NULL);
     current->proxied = NULL;
     current->has_sent |= may_have_sent(&at);
 
-    return status != OK && sz_tether_is_cut(current) ? CUT_STATUS : status;
+    if (sz_tether_is_cut(current)) {
+        return status == OK ? OK : CUT_STATUS;
+    }
+    if (at.may_hang) {
+        *place_of(worker) = NULL;
+    }
+    return status;
 }
 
 /* The balancer has had its look. */

@@ -9,12 +9,14 @@
 #include "apr_network_io.h"
 
 typedef struct sz_tether {
-    /* Private. `lock` guards the next three. */
+    /* Private. `lock` guards the next four. */
     pthread_mutex_t lock;
     bool is_cut;
     bool has_shut_socket;
     apr_socket_t *const *socket; /* where the one in use is found, or NULL */
+    const struct proxy_worker *worker; /* that it waits for, or NULL */
 
+    apr_time_t due;
     struct sz_tether *outer;
     struct request_rec *proxied; /* while its scheme handler runs */
     bool has_sent;
@@ -23,7 +25,7 @@ typedef struct sz_tether {
 void sz_tether_register_hooks(void);
 
 /* From begin to end, it holds every backend that this thread talks to. */
-void sz_tether_begin(sz_tether *tether);
+void sz_tether_begin(sz_tether *tether, apr_time_t due);
 void sz_tether_end(sz_tether *tether);
 
 /* False only if mod_proxy has surely sent nothing to a backend. */

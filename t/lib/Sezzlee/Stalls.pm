@@ -42,10 +42,12 @@ sub new ($class) {
             return;
         },
     );
-    # It never accepts, so nothing that is sent to it is read.
-    my $deaf = IO::Socket::INET->new(LocalAddr => '127.0.0.1:' . free_port(), Listen => 512, ReuseAddr => 1)
-        or die "cannot listen: $!\n";
-    return bless { backend => $backend, closed => $closed, deaf => $deaf, fpm => php_fpm() }, $class;
+    # These never accept, so nothing is read, and the short queue is soon full.
+    my ($deaf, $full) = map {
+        IO::Socket::INET->new(LocalAddr => '127.0.0.1:' . free_port(), Listen => $_, ReuseAddr => 1)
+            or die "cannot listen: $!\n";
+    } 512, 1;
+    return bless { backend => $backend, closed => $closed, deaf => $deaf, full => $full, fpm => php_fpm() }, $class;
 }
 
 sub backend ($self) { return $self->{backend} }
@@ -62,8 +64,8 @@ sub site ($self, $mpm, $timeout, $config, %options) {
             @{ $options{modules} // [] }],
         ports  => ['tls'],
         define => { BACKEND => $self->{backend}->url, FPM => $self->{fpm}->port, DEAF => $self->{deaf}->sockport,
-            CERT => certificate('localhost')->{cert} },
-        expect => [qr/SZ0142|SZ0154|AH01030|AH01906|AH01909/],
+            FULL => $self->{full}->sockport, CERT => certificate('localhost')->{cert} },
+        expect => [qr/SZ0142|SZ0154|AH0095[79]|AH01030|AH01079|AH01114|AH01906|AH01909/],
         files  => {
             'htdocs/quick'     => 'quick',
             'htdocs/quick.cgi' => "#!/bin/sh\necho; printf quick\n",
@@ -84,6 +86,7 @@ sub site ($self, $mpm, $timeout, $config, %options) {
             ProxySet failonstatus=500,502,503,504 forcerecovery=Off
         </Proxy>
         ProxyPass /deaf/ http://127.0.0.1:${DEAF}/
+        ProxyPass /deaf-full/ http://127.0.0.1:${FULL}/
         ProxyPass /deaf-tls/ https://127.0.0.1:${DEAF}/
         ProxyPass /deaf-ajp/ ajp://127.0.0.1:${DEAF}/
         ProxyPass /deaf-fcgi/ fcgi://127.0.0.1:${DEAF}/ enablereuse=On timeout=600
