@@ -80,8 +80,8 @@ subtest 'a persona with a password' => sub {
     is_deeply $persona{bob}, $httpd->client(from => '127.0.0.2', headers => { basic_auth('bob') })->visible, 'bob';
     is_deeply $persona{nobody}, $httpd->client->visible, 'an anonymous caller';
 
-    for my $headers ({ basic_auth('alice', '') }, { 'Sezzlee-Persona' => 'alice' }) {
-        is $httpd->client(headers => $headers)->invoke('admins')->{status}, 401, 'a persona opens nothing to a call';
+    for my $header ([basic_auth('alice', '')], ['Sezzlee-Persona' => 'alice']) {
+        is $httpd->client(headers => { @{$header} })->invoke('admins')->{status}, 401, 'a persona opens nothing to a call';
     }
 };
 

@@ -58,6 +58,12 @@ subtest 'unchecked scopes' => sub {
         'admin both either plain read', '"all granted" leaves them to the routes';
 };
 
+subtest 'a handler guard on only some of the requests' => sub {
+    my $httpd = site(route => $BASIC,
+        config => "<If \"%{ENV:some} == 'x'\">\nSezzleeHandlerGuard anonymous=no\n</If>")->start;
+    is listed($httpd, basic_auth('alice')), 'admin? both? either? plain read?', 'stands in for none';
+};
+
 subtest 'as a Require line' => sub {
     my $httpd = site(route => $BASIC, endpoint => 'SezzleeSecurity oauth group %s')->start;
     is listed($httpd, basic_auth('alice')), 'both either plain read', 'the scopes of one alternative are all needed';

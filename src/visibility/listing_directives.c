@@ -1,7 +1,7 @@
 #include "visibility/listing_directives.h"
 
 #include "visibility/sections/persona.h"
-#include "visibility/sections/declared_scopes.h"
+#include "visibility/decide/scope_checks.h"
 
 #define MOST_PROBES 1000
 

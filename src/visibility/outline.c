@@ -195,17 +195,18 @@ static void add_setting(const outline *out, int depth, const char *name,
 static void add_early_checks(const outline *out, const sz_merged_config *shown,
                              int depth)
 {
-    const apr_array_header_t *compat =
-        shown->compat ? shown->compat->access.compat_lines : NULL;
-
     if (shown->flags & SZ_ACCESS_NEEDS_TLS) {
         add_line(out, depth, "SSLRequireSSL");
     }
     if (shown->methods) {
         add_line(out, depth, shown->methods->access.methods_line);
     }
-    for (int i = 0; i < sz_list_count(compat); i++) {
-        add_line(out, depth, APR_ARRAY_IDX(compat, i, const char *));
+    if (shown->compat) {
+        const apr_array_header_t *lines = shown->compat->access.compat_lines;
+
+        for (int i = 0; i < lines->nelts; i++) {
+            add_line(out, depth, APR_ARRAY_IDX(lines, i, const char *));
+        }
     }
     if (shown->doubt) {
         add_line(out, depth, shown->doubt)->answer = SZ_LINE_UNDECIDED;

@@ -52,10 +52,11 @@ sz_review *sz_review_as_viewer(request_rec *r, const sz_endpoint *endpoint)
 
 sz_review *sz_review_as_persona(request_rec *r, const sz_persona *persona)
 {
-    const sz_viewer *viewer = sz_visit_of(r, persona->endpoint)->viewer;
+    const sz_viewer *real = sz_visit_of(r, persona->endpoint)->viewer;
+    sz_viewer *viewer = sz_persona_viewer(persona, real->premerged, r->pool);
 
-    return sz_review_make(
-        sz_persona_viewer(persona, viewer->premerged, r->pool));
+    viewer->lender = r;
+    return sz_review_make(viewer);
 }
 
 sz_finding sz_review_endpoint(sz_review *review)

@@ -9,7 +9,7 @@
 #include "visibility/decide/route_config.h"
 #include "visibility/decide/stand_in.h"
 
-#define WHOLLY_CERTAIN (SZ_MET_A_RULE | SZ_WAS_VOUCHED_FOR)
+#define AUTHENTICATED (SZ_MET_A_RULE | SZ_WAS_VOUCHED_FOR)
 
 /* The requests of one merged configuration, on their way through the phases. */
 typedef struct {
@@ -109,7 +109,7 @@ static void admit(const trip *at, sz_authn *login, unsigned certain)
             if (!pass_handler_guard(at, guard)) {
                 return;
             }
-            certain = WHOLLY_CERTAIN;
+            certain = AUTHENTICATED | SZ_MET_A_GUARD;
         }
     }
     if (merged->flags & SZ_ACCESS_MAY_DIVERT) {
@@ -205,7 +205,7 @@ static void pass_rules_as(const trip *at, sz_authn *authn)
     note_ruling(at, &ruling, ~SZ_GRANTED);
     if (ruling.answers & SZ_GRANTED) {
         admit(at, authn,
-              sz_authn_is_anonymous(authn) ? SZ_MET_A_RULE : WHOLLY_CERTAIN);
+              sz_authn_is_anonymous(authn) ? SZ_MET_A_RULE : AUTHENTICATED);
         if (is_first_token_after_redirect(at)) {
             sz_decision_doubt(
                 decision,
@@ -278,7 +278,7 @@ static void pass_rules(const trip *at, sz_authn *first)
         /* What kept it from passing at once says more than the login does. */
         note_ruling(at, &ruling, 0);
         admit(at, named,
-              named || ruling.is_proven ? WHOLLY_CERTAIN : SZ_MET_A_RULE);
+              named || ruling.is_proven ? AUTHENTICATED : SZ_MET_A_RULE);
     }
 }
 

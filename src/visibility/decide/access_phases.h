@@ -8,8 +8,9 @@
 /* What holds for every request that a check admits. */
 #define SZ_MET_A_RULE 1U
 #define SZ_WAS_VOUCHED_FOR                                                     \
-    2U /* authenticated, or left to a declared handler                         \
-        */
+    2U                    /* authenticated, or left to a declared handler      \
+                           */
+#define SZ_MET_A_GUARD 4U /* a SezzleeHandlerGuard */
 
 /* What becomes of the requests that come to one access check. Starts all zero.
  */

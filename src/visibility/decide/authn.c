@@ -132,11 +132,11 @@ static void authenticate(sz_viewer *viewer, sz_authn *authn,
 
     stand_in->per_dir_config = sz_route_config_vector(viewer, merged, false);
     sz_avoid_login_cache(stand_in);
-    sz_loan_lend(viewer->r, stand_in);
+    sz_loan_lend(viewer->lender, stand_in);
 
     int status = ap_run_check_user_id(stand_in);
 
-    sz_loan_adopt(viewer->r, stand_in);
+    sz_loan_adopt(viewer->lender, stand_in);
     authn->user = stand_in->user;
     authn->was_presented = has_scheme(viewer, merged->auth);
     if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN) {

@@ -110,8 +110,7 @@ static sz_ruling eval_scopes(const progress *at, const sz_require_tree *scopes)
         .viewer = at->viewer,
         .check = at->check ? at->check : at->viewer->gates->own_check,
         .merged = at->check ? at->passage.admitter : &no_config,
-        .has_handler_guard =
-            (at->decision.outcomes & SZ_HANDLER_IS_DECLARED) != 0};
+        .has_handler_guard = (at->certain & SZ_MET_A_GUARD) != 0};
     sz_ruling ruling = sz_require_eval_in_handler(&eval, scopes);
 
     if (ruling.has_read_user && at->passage.settings_differ) {
@@ -126,7 +125,7 @@ static bool pass_scopes(progress *at, const sz_require_tree *scopes)
     sz_ruling ruling = eval_scopes(at, scopes);
 
     if (ruling.is_proven) {
-        at->certain = SZ_MET_A_RULE | SZ_WAS_VOUCHED_FOR;
+        at->certain |= SZ_MET_A_RULE | SZ_WAS_VOUCHED_FOR;
     }
     if (ruling.answers != SZ_GRANTED) {
         sz_decision_add(&at->decision,

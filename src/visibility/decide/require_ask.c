@@ -193,18 +193,18 @@ static bool reads_realm(const sz_require_line *leaf)
 static authz_status ask_provider(const sz_require_eval *eval,
                                  const sz_require_line *leaf, request_rec *r)
 {
-    request_rec *real = eval->viewer->r;
     apr_table_t *as_sent = r->headers_in;
 
     if (leaf->traits & SZ_PROVIDER_MAY_READ_METHOD) { /* and any header too */
         r->headers_in = sz_stand_in_edited_headers(r);
     }
-    sz_loan_lend(real, r);
+    sz_loan_lend(eval->viewer->lender, r);
 
-    authz_status status =
-        eval->authn->is_endpoints ? run_beside(leaf, r, real) : run(leaf, r);
+    authz_status status = eval->authn->is_endpoints
+                              ? run_beside(leaf, r, eval->viewer->r)
+                              : run(leaf, r);
 
-    sz_loan_adopt(real, r);
+    sz_loan_adopt(eval->viewer->lender, r);
     r->headers_in = as_sent;
     return status;
 }

@@ -12,6 +12,7 @@ sz_viewer *sz_viewer_make(request_rec *r, const sz_endpoint *endpoint,
     sz_viewer *viewer = apr_palloc(pool, sizeof(*viewer));
 
     *viewer = (sz_viewer){.r = r,
+                          .lender = r,
                           .endpoint = endpoint,
                           .gates = premerged->gates,
                           .premerged = premerged,

@@ -4,8 +4,8 @@
 #define SZ_VIEWER_H
 
 #include "visibility/decide/premerge.h"
+#include "visibility/decide/scope_checks.h"
 #include "visibility/sections/persona.h"
-#include "visibility/sections/declared_scopes.h"
 
 typedef enum {
     SZ_AUTHN_NONE, /* not authenticated yet */
@@ -37,7 +37,9 @@ static inline bool sz_authn_is_anonymous(const sz_authn *authn)
 typedef struct {
     /* NULL for the best caller, who meets every rule that can be read. */
     request_rec *r;
-    const sz_persona *persona;  /* when `r` is only made up for one */
+    const sz_persona *persona; /* when `r` is only made up for one */
+    request_rec
+        *lender; /* the real request that shares its mod_dbd connection */
     const apr_table_t *headers; /* that a call would carry */
     const sz_endpoint *endpoint;
     const sz_gates *gates;

@@ -40,17 +40,12 @@ static bool is_declared(const sz_endpoint *endpoint, const char *name)
     return false;
 }
 
-static const char *read_address(sz_persona *persona, const char *address,
-                                apr_pool_t *pool)
+bool sz_persona_is_address(const char *text)
 {
     struct in6_addr bytes;
 
-    persona->address = address;
-    if (inet_pton(AF_INET, address, &bytes) == 1
-        || inet_pton(AF_INET6, address, &bytes) == 1) {
-        return NULL;
-    }
-    return apr_psprintf(pool, "'%s' is not an IP address", address);
+    return inet_pton(AF_INET, text, &bytes) == 1
+           || inet_pton(AF_INET6, text, &bytes) == 1;
 }
 
 static const char *read_claims(sz_persona *persona, const char *file,
@@ -80,7 +75,10 @@ static const char *read_option(sz_persona *persona, const char *word,
         return NULL;
     }
     if (address && !persona->address) {
-        return read_address(persona, address, pool);
+        persona->address = address;
+        return sz_persona_is_address(address)
+                   ? NULL
+                   : apr_psprintf(pool, "'%s' is not an IP address", address);
     }
     if (file && !persona->claims) {
         return read_claims(persona, file, pool);

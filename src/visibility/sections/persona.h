@@ -18,6 +18,9 @@ typedef struct {
 /* Forget the previous configuration's personas. */
 void sz_personas_reset(apr_pool_t *pconf);
 
+/* Whether `text` is a numeric IP address. */
+bool sz_persona_is_address(const char *text);
+
 /* The directive. */
 const char *sz_persona_declare(sz_endpoint *endpoint, cmd_parms *cmd,
                                char *const words[]);

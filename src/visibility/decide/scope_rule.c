@@ -1,4 +1,4 @@
-#include "visibility/sections/scope_rule.h"
+#include "visibility/decide/scope_rule.h"
 
 #include "apr_lib.h"
 #include "httpd.h"
