@@ -62,6 +62,9 @@ subtest 'cards, and the next names' => sub {
         $found = $bob->search('book', limit => $limit);
         is_deeply [[names($found)], $found->{more}], [[@names[0 .. $limit - 1]], undef], "limit $limit";
     }
+    $found = $bob->search('book 42');
+    is_deeply [[names($found)], scalar @{ $found->{more} }], [[qw(book_42 book_10 book_11)], 17],
+        'weak hits are only named';
     is scalar names($bob->search('book', limit => 99)), 50, 'at most 50';
     is_deeply $bob->search('zebra'), { total => 61, results => [] }, 'nothing for what nothing answers';
 };

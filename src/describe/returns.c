@@ -6,6 +6,11 @@
 /* Lists and choices may hold each other without end. */
 #define MOST_VISITS 64
 
+/* A larger object beside the subject shows only its short names, which are
+ * those that identify it: id, name, login. */
+#define MOST_SIDE_FIELDS 8
+#define LONGEST_SHORT_NAME 5
+
 typedef struct {
     sz_shape shape;
     int limit;
@@ -74,6 +79,7 @@ const sz_schema *sz_schema_without_null(const sz_schema *schema)
 typedef struct {
     const sz_text *name; /* NULL for the root */
     sz_shape shape;
+    bool is_subject; /* the result itself, or what a wrapper holds */
     int first_child;
     int child_count;
     const sz_text *like; /* an earlier field of the same shape */
@@ -116,22 +122,6 @@ static const sz_text *find_like(const apr_array_header_t *nodes, int index)
     return NULL;
 }
 
-/* How many of a node's fields fit in `room`, which they use up. */
-static int count_fitting(const node *parent, apr_size_t *room)
-{
-    int count = 0;
-
-    for (; count < parent->shape.fields->nelts; count++) {
-        apr_size_t len = field_at(parent, count)->name->len + strlen(" {}");
-
-        if (len > *room) {
-            break;
-        }
-        *room -= len;
-    }
-    return count;
-}
-
 /* An object that is an id unless the caller expands it is left as a name. */
 static node make_node(const sz_text *name, const sz_schema *schema,
                       apr_size_t room, apr_pool_t *pool)
@@ -142,39 +132,68 @@ static node make_node(const sz_text *name, const sz_schema *schema,
     return (node){.name = name, .shape = sz_shape_of(schema, limit, pool)};
 }
 
-/* Open objects level by level. One is opened in part only while most of the
- * room is left, as for the items of a page. */
-static apr_array_header_t *choose_nodes(const sz_schema *schema,
-                                        const apr_size_t whole_room,
-                                        bool is_deep, apr_pool_t *pool)
+typedef struct {
+    apr_array_header_t *nodes; /* level by level */
+    apr_size_t whole_room;
+    apr_size_t room;
+} outline;
+
+/* The subject is opened as far as there is room, and anything else only if all
+ * that it shows fits. */
+static void open_node(outline *to, int index)
 {
-    apr_array_header_t *nodes = apr_array_make(pool, 64, sizeof(node));
-    apr_size_t room = whole_room;
+    const node parent = *node_at(to->nodes, index);
+    int count = parent.shape.fields->nelts;
+    int first_child = to->nodes->nelts;
+    bool is_abridged = !parent.is_subject && count > MOST_SIDE_FIELDS;
+    apr_size_t room = to->room;
 
-    APR_ARRAY_PUSH(nodes, node) = make_node(NULL, schema, whole_room, pool);
-    for (int i = 0; i < nodes->nelts; i++) {
-        node *parent = node_at(nodes, i);
-        apr_size_t left = room;
-        int count = count_fitting(parent, &left);
-        bool is_whole = count == parent->shape.fields->nelts;
-        bool is_early = room >= whole_room * 3 / 4;
+    for (int i = 0; i < count; i++) {
+        const sz_edge *field = field_at(&parent, i);
+        apr_size_t len = field->name->len + strlen(" {}");
 
-        parent->like = parent->shape.fields->nelts ? find_like(nodes, i) : NULL;
-        if (parent->like || !(is_early || (is_deep && is_whole))) {
+        if (is_abridged && field->name->len > LONGEST_SHORT_NAME) {
             continue;
         }
-        room = left;
-        parent->first_child = nodes->nelts;
-        parent->child_count = count;
-        for (int j = 0; j < count; j++) {
-            const sz_edge *field = field_at(node_at(nodes, i), j);
-            node child =
-                make_node(field->name, field->schema, whole_room, pool);
+        if (len > room && !parent.is_subject) {
+            to->nodes->nelts = first_child;
+            return;
+        }
+        if (len > room) {
+            break;
+        }
+        node child = make_node(field->name, field->schema, to->whole_room,
+                               to->nodes->pool);
 
-            APR_ARRAY_PUSH(nodes, node) = child;
+        child.is_subject = index == 0 && count <= SZ_MOST_WRAPPER_FIELDS;
+        APR_ARRAY_PUSH(to->nodes, node) = child;
+        room -= len;
+    }
+    to->room = room;
+    node_at(to->nodes, index)->first_child = first_child;
+    node_at(to->nodes, index)->child_count = to->nodes->nelts - first_child;
+}
+
+static apr_array_header_t *choose_nodes(const sz_schema *schema,
+                                        apr_size_t room, bool is_deep,
+                                        apr_pool_t *pool)
+{
+    outline chosen = {apr_array_make(pool, 64, sizeof(node)), room, room};
+
+    APR_ARRAY_PUSH(chosen.nodes, node) = make_node(NULL, schema, room, pool);
+    node_at(chosen.nodes, 0)->is_subject = true;
+    for (int i = 0; i < chosen.nodes->nelts; i++) {
+        node *next = node_at(chosen.nodes, i);
+
+        if (!next->shape.fields->nelts || !(next->is_subject || is_deep)) {
+            continue;
+        }
+        next->like = find_like(chosen.nodes, i);
+        if (!next->like) {
+            open_node(&chosen, i);
         }
     }
-    return nodes;
+    return chosen.nodes;
 }
 
 static void write_name(sz_buf *out, const sz_text *name)

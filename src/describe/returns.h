@@ -6,6 +6,9 @@
 #include "base/buf.h"
 #include "schema/schema.h"
 
+/* A result with so few fields is taken for a wrapper of its subject. */
+#define SZ_MOST_WRAPPER_FIELDS 8
+
 typedef struct {
     apr_array_header_t *fields; /* of const sz_edge *, each name once */
     bool is_list;
@@ -20,8 +23,8 @@ const sz_schema *sz_schema_without_null(const sz_schema *schema);
 
 /* Append an outline such as "[{id owner{id login} tags[] user=owner}]", the
  * upper levels first, in about `room` bytes; nothing when the schema does not
- * even tell a type. Unless `is_deep`, objects are opened only until a quarter
- * of the room is used. */
+ * even tell a type. Unless `is_deep`, only the result and what it wraps are
+ * opened. */
 void sz_returns_write(sz_buf *out, const sz_schema *schema, apr_size_t room,
                       bool is_deep, apr_pool_t *scratch_pool);
 

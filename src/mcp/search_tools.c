@@ -26,6 +26,7 @@ typedef struct {
     sz_view view;
     sz_hit hits[MOST_HITS];
     apr_size_t count;
+    apr_size_t close_count; /* as in sz_found */
 } findings;
 
 static bool is_found(const findings *found, const sz_tool *tool)
@@ -47,17 +48,19 @@ static void add_hits(findings *found, const sz_service *service,
     wider.limit += (apr_size_t)probes_left;
 
     apr_uint32_t *ids = apr_palloc(pool, wider.limit * sizeof(*ids));
-    apr_size_t count =
+    sz_found ranked =
         sz_search(service->index, &found->view, &wider, ids, pool);
     bool may_repeat = found->count > 0;
 
-    for (apr_size_t i = 0; i < count && found->count < query->limit; i++) {
+    for (apr_size_t i = 0; i < ranked.count && found->count < query->limit;
+         i++) {
         sz_hit hit = {&service->catalog->tools[ids[i]], false};
 
         if (!(may_repeat && is_found(found, hit.tool))
             && sz_listing_settle(&hit, sz_view_verdict(&found->view, ids[i]),
                                  service, lister, &probes_left)) {
             found->hits[found->count++] = hit;
+            found->close_count += i < ranked.close_count;
         }
     }
 }
@@ -66,7 +69,7 @@ static void find_tools(findings *found, const sz_service *service,
                        const sz_lister *lister, const sz_query *query,
                        apr_pool_t *pool)
 {
-    found->count = 0;
+    found->count = found->close_count = 0;
     lister->view(lister->baton, &found->view);
 
     /* Undecided tools are ranked even when they are hidden, if a probe may
@@ -146,6 +149,19 @@ static bool sees_several_apis(const sz_catalog *catalog, const sz_view *view)
     return false;
 }
 
+/* Without a `limit`, a long list keeps its cards for the likely tools. */
+static apr_size_t most_cards(const findings *found)
+{
+    if (found->count <= DEFAULT_CARDS) {
+        return found->count;
+    }
+    if (found->close_count < FEWEST_CARDS) {
+        return FEWEST_CARDS;
+    }
+    return found->close_count < DEFAULT_CARDS ? found->close_count
+                                              : DEFAULT_CARDS;
+}
+
 /* Returns how many of the hits got a card before `end`. */
 static apr_size_t put_cards(sz_meta_call *meta, const findings *found,
                             apr_size_t end)
@@ -154,11 +170,11 @@ static apr_size_t put_cards(sz_meta_call *meta, const findings *found,
     sz_buf *out = meta->answer.json;
     const apr_size_t start = out->len;
     bool has_limit = meta->arguments[LIMIT].type;
+    apr_size_t most = has_limit ? found->count : most_cards(found);
     bool has_several_apis = sees_several_apis(service->catalog, &found->view);
     apr_size_t count = 0;
 
-    for (; count < found->count && (has_limit || count < DEFAULT_CARDS);
-         count++) {
+    for (; count < most; count++) {
         sz_hit hit = found->hits[count];
         apr_size_t before = out->len;
 
@@ -278,10 +294,9 @@ const sz_meta_tool_spec sz_search_tools = {
     .name = "search_tools",
     .definition =
         "{\"name\":\"search_tools\","
-        "\"description\":\"Start here: find API operations by a few keywords, "
-        "such as 'create order'. A card is often enough to call one; its "
-        "parameters are strings unless typed. authUncertain: the call may be "
-        "refused.\","
+        "\"description\":\"Start here: find API operations by keywords, such "
+        "as 'create order'. A card is often enough for a call; untyped "
+        "parameters are strings. authUncertain: may be refused.\","
         "\"inputSchema\":{\"type\":\"object\",\"properties\":{"
         "\"query\":{\"type\":\"string\",\"description\":"
         "\"Empty lists operations and tags\"},"

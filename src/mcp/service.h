@@ -6,7 +6,7 @@
 
 #include "catalog/catalog.h"
 
-#define SZ_VERSION "0.1.0"
+#define SZ_VERSION "0.2.0"
 
 /* A direct listing longer than this comes in pages. */
 #define SZ_LISTING_PAGE_BYTES 1048576

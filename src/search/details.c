@@ -9,9 +9,6 @@
 #define MOST_VALUES 32
 #define LONGEST_DESCRIPTION 300
 
-/* A result with so few fields is taken for a wrapper of its subject. */
-#define MOST_WRAPPER_FIELDS 8
-
 typedef struct {
     sz_detail_visitor *visit;
     void *baton;
@@ -95,7 +92,7 @@ void sz_details_visit(const sz_tool *tool, sz_detail_visitor *visit,
         return;
     }
     fields = list_fields(definition->output.schema, MOST_RESULT_FIELDS,
-                         MOST_WRAPPER_FIELDS, scratch_pool);
+                         SZ_MOST_WRAPPER_FIELDS, scratch_pool);
     for (int i = 0; i < fields->nelts; i++) {
         visit(baton, SZ_FIELD_RESPONSE,
               sz_text_str(APR_ARRAY_IDX(fields, i, const sz_edge *)->name));

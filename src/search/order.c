@@ -73,7 +73,7 @@ void sz_shortlist_put_first(sz_shortlist *list, apr_uint32_t tool)
         at--;
     }
     else if (at == list->count) {
-        list->count++;
+        list->items[list->count++].score = 0;
     }
     memmove(list->items + 1, list->items, at * sizeof(*list->items));
     list->items[0].tool = tool;

@@ -29,7 +29,8 @@ void sz_shortlist_offer(sz_shortlist *list, sz_scored offered);
 void sz_shortlist_favour_kin(sz_shortlist *list, const sz_traits *traits,
                              float kinship);
 
-/* The last gives way when the list is full and `tool` is not on it. */
+/* The last gives way when the list is full and `tool` is not on it. The first
+ * score stays the best. */
 void sz_shortlist_put_first(sz_shortlist *list, apr_uint32_t tool);
 
 #endif

@@ -107,7 +107,10 @@ static void read_text(sz_profiler *profiler, sz_field field, sz_str text)
             count_term(profiler, term, field);
             profiler->lengths[field]++;
         }
-        if (n && token->word.is_glued) {
+        /* The pairs in the lightest fields would be many, and tell little. */
+        bool is_paired = token->word.is_syllable || field <= SZ_FIELD_ARGUMENTS;
+
+        if (n && token->word.is_glued && is_paired) {
             count_pair(profiler, &tokens[(n - 1) % 2].word, &token->word,
                        field);
         }

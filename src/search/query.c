@@ -292,6 +292,7 @@ sz_plan sz_query_plan(const sz_index *index, const sz_view *view, sz_str text,
     }
     plan.best_covered = (unsigned)(sz_weights.best_covered * grammar);
     plan.kinship = sz_scope_blend(&p.scope, sz_weights.kinship);
+    plan.close = sz_scope_blend(&p.scope, sz_weights.close);
     choose_fit(&plan, &p, grammar);
     return plan;
 }

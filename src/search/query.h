@@ -20,6 +20,7 @@ typedef struct {
     const float *api_factors; /* by tool id, or NULL */
     float greatest_factor;    /* of a fit times an API factor */
     float kinship;
+    float close;
     bool only_reads;
     bool is_doubtful; /* see search/answerable.h */
     bool creates;

@@ -38,7 +38,7 @@ static bool is_eligible(const ranking *r, apr_uint32_t tool)
     return sz_view_shows(r->view, tool) && (!r->tagged || r->tagged[tool]);
 }
 
-static apr_size_t list_by_name(const ranking *r, apr_uint32_t *hits)
+static sz_found list_by_name(const ranking *r, apr_uint32_t *hits)
 {
     apr_size_t count = 0;
 
@@ -48,7 +48,7 @@ static apr_size_t list_by_name(const ranking *r, apr_uint32_t *hits)
             hits[count++] = id;
         }
     }
-    return count;
+    return (sz_found){count, count};
 }
 
 /* Hidden tools gather evidence too, which is cheaper than asking. */
@@ -249,9 +249,9 @@ static sz_shortlist rank(ranking *r, const sz_tool *named, apr_pool_t *pool)
     return best;
 }
 
-apr_size_t sz_search(const sz_index *index, const sz_view *view,
-                     const sz_query *query, apr_uint32_t *hits,
-                     apr_pool_t *scratch_pool)
+sz_found sz_search(const sz_index *index, const sz_view *view,
+                   const sz_query *query, apr_uint32_t *hits,
+                   apr_pool_t *scratch_pool)
 {
     apr_size_t tools = index->catalog->count;
     ranking r = {
@@ -268,12 +268,14 @@ apr_size_t sz_search(const sz_index *index, const sz_view *view,
 
     sz_shortlist best =
         rank(&r, find_named(&r, query->text, scratch_pool), scratch_pool);
-    apr_size_t count = best.count < r.limit ? best.count : r.limit;
+    sz_found found = {best.count < r.limit ? best.count : r.limit, 0};
 
-    for (apr_size_t i = 0; i < count; i++) {
+    for (apr_size_t i = 0; i < found.count; i++) {
         hits[i] = best.items[i].tool;
+        found.close_count +=
+            best.items[i].score >= best.items[0].score * r.plan.close;
     }
-    return count;
+    return found;
 }
 
 bool sz_query_is_blank(sz_str text)

@@ -22,11 +22,15 @@ typedef struct {
 const sz_index *sz_index_build(const sz_catalog *catalog, apr_pool_t *pool,
                                apr_pool_t *scratch_pool);
 
-/* Write at most query->limit tool ids to `hits`, best first. Returns how
- * many. */
-apr_size_t sz_search(const sz_index *index, const sz_view *view,
-                     const sz_query *query, apr_uint32_t *hits,
-                     apr_pool_t *scratch_pool);
+typedef struct {
+    apr_size_t count;
+    apr_size_t close_count; /* so many at the front score near the best */
+} sz_found;
+
+/* Write at most query->limit tool ids to `hits`, best first. */
+sz_found sz_search(const sz_index *index, const sz_view *view,
+                   const sz_query *query, apr_uint32_t *hits,
+                   apr_pool_t *scratch_pool);
 
 /* Whether a query's text has no word, and so lists by name. */
 bool sz_query_is_blank(sz_str text);

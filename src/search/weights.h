@@ -86,13 +86,16 @@ typedef struct {
     float plural_fit[SZ_ACTION_COUNT]; /* for a plural with no verb */
     float change_fit[SZ_ACTION_COUNT]; /* for a verb with no tool of its own */
     float least_fit; /* of a tool that does what the query asks */
+
+    /* The least part of the best score that is near it. */
+    float close[SZ_QUERY_STYLE_COUNT];
 } sz_weight_table;
 
 static const sz_weight_table sz_weights = {
     .keyword_words = 4,
     .half_sentence_words = 4,
     .field = {{2, 1.3F, 2, 4, 0.7F, 0.8F, 0.5F, 0.3F, 0.2F, 0.3F, 0.3F},
-              {0.8F, 1, 1.5F, 4, 1, 0.7F, 0.7F, 1.8F, 1.2F, 1, 0.4F}},
+              {0.8F, 0.9F, 1.5F, 4, 1.3F, 0.6F, 0.7F, 2, 1.3F, 1, 0.4F}},
     .half_length = {12, 12, 12, 50, 12, 20, 50, 10, 40, 20, 20},
     .saturation = 1.2F,
     .rarity_floor = 0.5F,
@@ -115,14 +118,14 @@ static const sz_weight_table sz_weights = {
     .prefix = 0.6F,
     .typo = 0.7F,
     .same_word = 0.85F,
-    .other_word = {1, 0.7F},
+    .other_word = {1, 0.6F},
     .covered = {10, 10, 30, 30},
     .best_covered = 40,
     .grammar = {1, 0.4F},
     .same_verb = 0.15F,
     .same_generic_verb = 0.04F,
     .deprecated = 0.85F,
-    .reading_post = 0.9F,
+    .reading_post = 0.95F,
     .named_api = 64,
     .mentioned_api = 1.25F,
     .kinship = {0.35F, 0},
@@ -131,7 +134,7 @@ static const sz_weight_table sz_weights = {
         {
             {1, 1, 1, 1, 0.9F, 0.85F, 0.8F, 0.9F},
             {1, 1, 0.9F, 0.8F, 0.55F, 0.55F, 0.5F, 0.6F},
-            {1, 0.8F, 1, 0.9F, 0.55F, 0.55F, 0.5F, 0.6F},
+            {1, 0.7F, 1, 0.9F, 0.55F, 0.55F, 0.5F, 0.6F},
             {1, 0.8F, 0.9F, 1, 0.55F, 0.55F, 0.5F, 0.6F},
             {1, 0.55F, 0.55F, 0.55F, 1, 0.7F, 0.5F, 0.8F},
             {1, 0.55F, 0.55F, 0.55F, 0.78F, 1, 0.5F, 0.8F},
@@ -141,6 +144,7 @@ static const sz_weight_table sz_weights = {
     .plural_fit = {1, 0.7F, 1, 0.8F, 0.6F, 0.55F, 0.5F, 0.6F},
     .change_fit = {1, 0.6F, 0.6F, 0.6F, 0.6F, 1, 0.85F, 0.9F},
     .least_fit = 0.8F,
+    .close = {0.6F, 0.2F},
 };
 
 #endif

@@ -46,7 +46,7 @@ static void rank(const sz_catalog *catalog, FILE *queries, apr_pool_t *pool)
     while (fgets(line, sizeof(line), queries)) {
         sz_query query = {.text = {line, strcspn(line, "\n")}, .limit = HITS};
         apr_uint32_t hits[HITS];
-        apr_size_t count = sz_search(index, &view, &query, hits, pool);
+        apr_size_t count = sz_search(index, &view, &query, hits, pool).count;
 
         for (apr_size_t i = 0; i < count; i++) {
             const sz_tool *tool = &catalog->tools[hits[i]];

@@ -115,6 +115,11 @@ TEST(returns_outlines_the_names_of_a_result)
                    "{}, c: {anyOf: [{type: string}, {$ref: '#/s/U'}]}}}]}",
                    user),
         "{a b c}");
+    assert_like(returns_of(CAT("{properties: {", repeat("f@: {},", 9),
+                               "user: {properties: {id: {}, login: {},",
+                               repeat("long_name@: {},", 9), "}}}}"),
+                           ""),
+                "{f0 * user{id login ...}}");
     assert_string_equal(returns_of("{type: boolean}", ""), "boolean");
     assert_string_equal(returns_of("{}", ""), "");
     assert_string_equal(

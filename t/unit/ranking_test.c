@@ -16,7 +16,8 @@ static const char *top(apr_size_t limit, const char *text)
     sz_query query = {.text = sz_str_of(text), .limit = limit};
     apr_uint32_t hits[MOST_HITS];
     apr_size_t count = sz_search(sz_index_build(catalog, pool, pool), &view,
-                                 &query, hits, pool);
+                                 &query, hits, pool)
+                           .count;
     const char *names[MOST_HITS];
 
     for (apr_size_t i = 0; i < count; i++) {

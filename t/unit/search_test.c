@@ -70,7 +70,7 @@ static void judge(fixture *f, apr_size_t id, sz_verdict verdict)
 static const char *answer(const fixture *f, sz_query query)
 {
     apr_uint32_t hits[MAX_TOOLS];
-    apr_size_t count = sz_search(f->index, &f->view, &query, hits, pool);
+    apr_size_t count = sz_search(f->index, &f->view, &query, hits, pool).count;
     sz_buf *names = sz_buf_make(pool, 0);
 
     for (apr_size_t i = 0; i < count; i++) {

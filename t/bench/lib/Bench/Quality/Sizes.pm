@@ -21,6 +21,8 @@ sub _queries ($file) {
         grep { ref eq 'HASH' && $_->{responses} } map { values %{$_} } values %{$paths};
 }
 
+sub _names ($answer) { return map { ref ? $_->{name} : $_ } map { @{ $_ // [] } } @{$answer}{qw(results more)} }
+
 # `$target` is the measure that has a limit, and that limit.
 sub _row ($api, $answer, $target, @texts) {
     my @tokens = sort { $a <=> $b } count_tokens(@texts);
@@ -38,8 +40,7 @@ sub _rows ($name) {
         config => endpoint('/mcp', qq{SezzleeOpenAPI "$file" /api}));
     my $client = $httpd->client;
     my @searches = map { $client->call(search_tools => { query => $_ }) } _queries($file);
-    my @names = uniq map { (map { $_->{name} } @{ $_->{results} }), @{ $_->{more} // [] } }
-        map { $_->{answer} } @searches;
+    my @names = uniq map { _names($_->{answer}) } @searches;
     my $cards = median(map { scalar @{ $_->{answer}{results} } } @searches);
     return (
         _row($TITLES{$name}, "search_tools ($cards cards)", [median => 450], map { $_->{text} } @searches),
