@@ -69,7 +69,7 @@ static void close_name(apr_array_header_t *skeletons, sz_str name)
         sz_alias_skeleton(name, sz_buf_make(skeletons->pool, name.len));
 }
 
-/* Deeper members are closed at their own level, by sz_members_apply(). */
+/* Deeper members are closed at their own level, in members.c. */
 static void close_arguments(sz_composer *composer, sz_arguments arguments)
 {
     for (apr_size_t i = 0; i < arguments.count; i++) {

@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "openapi/argument_names.h"
 #include "openapi/body_fields.h"
+#include "openapi/parameters.h"
 #include "schema/properties.h"
 
 static sz_arguments keep_arguments(const sz_operation *operation,
@@ -268,19 +269,6 @@ static const sz_text *input_as_written(sz_operation *operation)
 }
 
 /* The definition. */
-
-const char *sz_paragraphs_join(const char *first, const char *second,
-                               apr_pool_t *pool)
-{
-    if (!*first || !*second) {
-        return *first ? first : second;
-    }
-    /* A card runs the two together. */
-    bool needs_stop = sz_ascii_is_alnum(first[strlen(first) - 1]);
-
-    return apr_pstrcat(pool, first, needs_stop ? ".\n\n" : "\n\n", second,
-                       NULL);
-}
 
 static const sz_text *description_of(const sz_operation *operation)
 {

@@ -18,8 +18,4 @@ struct sz_definition {
  * arguments and its definition. */
 void sz_definition_make(sz_operation *operation);
 
-/* Two descriptions as one. Either may be empty. */
-const char *sz_paragraphs_join(const char *first, const char *second,
-                               apr_pool_t *pool);
-
 #endif

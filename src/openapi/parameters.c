@@ -3,7 +3,6 @@
 #include "base/ascii.h"
 #include "base/utf8.h"
 #include "openapi/credential_slots.h"
-#include "openapi/definition.h"
 #include "openapi/offer.h"
 #include "openapi/operation_path.h"
 #include "schema/example.h"
@@ -81,6 +80,19 @@ static void read_collection_format(sz_argument *argument, sz_node *parameter)
 static const char *name_of(const sz_operation *operation, sz_node *parameter)
 {
     return sz_operation_text(operation, sz_node_get(parameter, "name"));
+}
+
+const char *sz_paragraphs_join(const char *first, const char *second,
+                               apr_pool_t *pool)
+{
+    if (!*first || !*second) {
+        return *first ? first : second;
+    }
+    /* A card runs the two together. */
+    bool needs_stop = sz_ascii_is_alnum(first[strlen(first) - 1]);
+
+    return apr_pstrcat(pool, first, needs_stop ? ".\n\n" : "\n\n", second,
+                       NULL);
 }
 
 void sz_parameter_describe(const sz_operation *operation, sz_edge *edge,

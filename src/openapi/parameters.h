@@ -17,6 +17,10 @@ sz_input sz_parameter_input(sz_operation *operation, sz_node *parameter,
 /* Take style, explode and allowReserved from a parameter or an encoding. */
 void sz_parameter_read_style(sz_argument *argument, sz_node *object);
 
+/* Two descriptions as one. Either may be empty. */
+const char *sz_paragraphs_join(const char *first, const char *second,
+                               apr_pool_t *pool);
+
 /* Put the description of a parameter or a body before that of its schema. */
 void sz_parameter_describe(const sz_operation *operation, sz_edge *edge,
                            sz_node *holder);

@@ -393,7 +393,8 @@ static void add_body(body *of)
         [SZ_BODY_FORM] = FORM,
         [SZ_BODY_MULTIPART] = MULTIPART,
         [SZ_BODY_TEXT] = "text/plain",
-        [SZ_BODY_RAW] = "application/octet-stream"};
+        [SZ_BODY_RAW] = "application/octet-stream",
+        [SZ_BODY_SEQUENCE] = "application/jsonl"};
     sz_tool *tool = &of->operation->tool;
 
     tool->body_kind = kind_of(of);
@@ -422,15 +423,16 @@ static void add_body(body *of)
 static void read_declared(body *of, sz_node *holder)
 {
     sz_operation *operation = of->operation;
+    sz_node *owner = of->content ? of->content : holder;
 
-    of->schema = sz_node_get(of->content ? of->content : holder, "schema");
+    of->schema = sz_node_get(owner, "schema");
     of->edge = sz_operation_convert(operation, of->schema);
     if (takes_only_steps(of)) {
         of->media.type = SZ_JSON_PATCH;
     }
     sz_parameter_describe(operation, &of->edge, holder);
-    sz_example_attach(operation->api->document, &of->edge,
-                      of->content ? of->content : holder, operation->pool);
+    sz_example_attach(operation->api->document, &of->edge, owner,
+                      operation->pool);
     operation->tool.body_required =
         sz_node_flag(sz_node_get(holder, "required"), false);
     if (!operation->fault) {
