@@ -33,7 +33,7 @@ static const proxy_worker *_Atomic *place_of(const proxy_worker *worker)
 void sz_tether_begin(sz_tether *tether, apr_time_t due)
 {
     *tether = (sz_tether){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .due = due, .outer = current};
+        .cutting = PTHREAD_MUTEX_INITIALIZER, .due = due, .outer = current};
     current = tether;
 }
 
@@ -55,18 +55,20 @@ static void silence(request_rec *proxied)
 
 bool sz_tether_cut(sz_tether *tether)
 {
-    apr_os_sock_t descriptor;
-
-    pthread_mutex_lock(&tether->lock);
+    pthread_mutex_lock(&tether->cutting);
     tether->is_cut = true;
-    if (tether->worker) {
-        *place_of(tether->worker) = tether->worker;
-    }
 
+    const proxy_worker *worker = tether->worker;
+    apr_socket_t *const *held = tether->socket;
     apr_socket_t *socket =
-        tether->socket ? __atomic_load_n(tether->socket, __ATOMIC_ACQUIRE)
-                       : NULL;
+        held ? __atomic_load_n(held, __ATOMIC_ACQUIRE) : NULL;
+
+    if (worker) {
+        *place_of(worker) = worker;
+    }
     if (socket) {
+        apr_os_sock_t descriptor;
+
         silence(tether->proxied);
         apr_os_sock_get(&descriptor, socket);
         shutdown(descriptor, SHUT_RDWR);
@@ -75,34 +77,28 @@ bool sz_tether_cut(sz_tether *tether)
 
     bool has_shut_socket = tether->has_shut_socket;
 
-    pthread_mutex_unlock(&tether->lock);
+    pthread_mutex_unlock(&tether->cutting);
     return has_shut_socket;
 }
 
-/* The socket must stay open until this is called again. Returns false if the
- * tether is cut. */
+/* After this the socket may close. Each thread writes before it reads, so a cut
+ * that has seen the socket is seen here. Returns false if the tether is cut. */
+static bool release(sz_tether *tether)
+{
+    tether->socket = NULL;
+    if (!tether->is_cut) {
+        return true;
+    }
+    pthread_mutex_lock(&tether->cutting);
+    pthread_mutex_unlock(&tether->cutting);
+    return false;
+}
+
+/* Returns false if the tether is cut. Call release() either way. */
 static bool hold(sz_tether *tether, apr_socket_t *const *socket)
 {
-    pthread_mutex_lock(&tether->lock);
-    bool is_whole = !tether->is_cut;
-    tether->socket = is_whole ? socket : NULL;
-    pthread_mutex_unlock(&tether->lock);
-    return is_whole;
-}
-
-static void wait_for(sz_tether *tether, const proxy_worker *worker)
-{
-    pthread_mutex_lock(&tether->lock);
-    tether->worker = worker;
-    pthread_mutex_unlock(&tether->lock);
-}
-
-bool sz_tether_is_cut(sz_tether *tether)
-{
-    pthread_mutex_lock(&tether->lock);
-    bool is_cut = tether->is_cut;
-    pthread_mutex_unlock(&tether->lock);
-    return is_cut;
+    tether->socket = socket;
+    return !tether->is_cut;
 }
 
 /* HTTP and uwsgi go through the filters of a pooled connection, which is the
@@ -110,7 +106,7 @@ bool sz_tether_is_cut(sz_tether *tether)
 
 static apr_status_t end_transfer(conn_rec *backend, apr_status_t status)
 {
-    if (hold(current, NULL)) {
+    if (release(current)) {
         return status;
     }
     silence(current->proxied);
@@ -223,7 +219,7 @@ static void hurry(proxy_worker *twin, apr_pool_t *pool)
 
 static apr_status_t let_socket_close(void *tether)
 {
-    hold(tether, NULL);
+    release(tether);
     return APR_SUCCESS;
 }
 
@@ -303,11 +299,11 @@ static int proxy_call(request_rec *r, proxy_worker *worker,
                         .may_hang = *place_of(worker) == worker};
 
     current->proxied = r;
-    wait_for(current, worker);
+    current->worker = worker;
     int status = at.may_hang || uses_bare_socket(url)
                      ? run_in_place_of_pooled(&at)
                      : run_attempt(&at, worker);
-    wait_for(current, NULL);
+    current->worker = NULL;
     current->proxied = NULL;
     current->has_sent |= may_have_sent(&at);
 

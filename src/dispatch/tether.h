@@ -9,12 +9,12 @@
 #include "apr_network_io.h"
 
 typedef struct sz_tether {
-    /* Private. `lock` guards the next four. */
-    pthread_mutex_t lock;
-    bool is_cut;
-    bool has_shut_socket;
-    apr_socket_t *const *socket; /* where the one in use is found, or NULL */
-    const struct proxy_worker *worker; /* that it waits for, or NULL */
+    /* Private. These three are shared with the thread that cuts. */
+    _Atomic bool is_cut;
+    apr_socket_t *const *_Atomic socket; /* where the one in use is found */
+    const struct proxy_worker *_Atomic worker; /* that it waits for */
+    pthread_mutex_t cutting;
+    bool has_shut_socket; /* under `cutting` */
 
     apr_time_t due;
     struct sz_tether *outer;
@@ -34,6 +34,10 @@ bool sz_tether_has_sent(const sz_tether *tether);
 /* Both are safe from any thread. Cutting returns whether it has shut a socket
  * yet: a connection that is still being made is only shut by a later try. */
 bool sz_tether_cut(sz_tether *tether);
-bool sz_tether_is_cut(sz_tether *tether);
+
+static inline bool sz_tether_is_cut(const sz_tether *tether)
+{
+    return tether->is_cut;
+}
 
 #endif
