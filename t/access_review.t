@@ -64,16 +64,17 @@ subtest 'a persona with a password' => sub {
         directory  => "$LDAP\nRequire valid-user",
         operators  => "$LDAP\nRequire ldap-group cn=ops,dc=example,dc=org",
         token      => "AuthType oauth20\nRequire valid-user",
+        either     => "$BASIC\nRequire valid-user\nOrder allow,deny\nAllow from 127.0.0.1\nSatisfy Any",
         encrypted  => 'Require ssl',
     );
     my $httpd = site("SezzleeGuard ldap-group caller\nOIDCOAuthVerifySharedKeys plain##$KEY\nOIDCCryptoPassphrase x\n"
         . config(\%routes, 'SezzleePersona alice user=alice ip=127.0.0.1',
             'SezzleePersona bob user=bob ip=127.0.0.2', 'SezzleePersona nobody ip=127.0.0.1'),
-        modules => [qw(ldap authnz_ldap auth_openidc ssl)]);
+        modules => [qw(access_compat ldap authnz_ldap auth_openidc ssl)]);
     my %persona = map { $_ => reviewed($httpd, $_) } qw(alice bob nobody);
     is scalar $backend->requests, 0, 'the review sends no request';
     unlike $ldap->output, qr/BIND dn="uid/, 'and tries no password';
-    is join(' ', sort keys %{ $persona{bob} }), 'bare branching lost office open users', 'it is not all alike';
+    is join(' ', sort keys %{ $persona{bob} }), 'bare branching either lost office open users', 'it is not all alike';
 
     $httpd->start;
     is_deeply $persona{alice}, $httpd->client(headers => { basic_auth('alice') })->visible, 'alice';

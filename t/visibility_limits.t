@@ -75,6 +75,10 @@ subtest 'many sections that cover only some values' => sub {
     is_deeply $httpd->client(from => '127.0.0.77')->visible, { t1 => 'unknown', t2 => 'unknown' },
         'one whom only one of them admits';
     is_deeply $httpd->client(from => '127.0.0.200')->visible, {}, 'one whom none admits';
+
+    $httpd = Sezzlee::Httpd->start(config => routes(2, sub ($n) {"Require ip 127.0.0.$n"}, 'Require all granted')
+        . join '', map {"<LocationMatch /secret$_\$>\nRequire all denied\n</LocationMatch>\n"} 1 .. 300);
+    is_deeply $httpd->client->visible, { t1 => 'unknown' }, 'any number that say the same';
 };
 
 done_testing;

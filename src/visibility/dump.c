@@ -239,7 +239,24 @@ static void write_rows(const dump *to)
     }
 }
 
-void sz_dump_if_asked(apr_pool_t *pool)
+/* httpd ties modules to each other's functions only for a server that runs.
+ * Until then ap_satisfies() and ap_auth_name() know nothing. */
+static void tie_modules(server_rec *server, apr_pool_t *pool)
+{
+    const apr_array_header_t *hooks = ap_hook_get_post_config();
+
+    for (int i = 0; i < hooks->nelts; i++) {
+        const ap_LINK_post_config_t *link =
+            &APR_ARRAY_IDX(hooks, i, ap_LINK_post_config_t);
+
+        if (strcmp(link->szName, "core.c") == 0) {
+            link->pFunc(pool, pool, pool, server);
+        }
+    }
+    ap_run_optional_fn_retrieve();
+}
+
+void sz_dump_if_asked(server_rec *server, apr_pool_t *pool)
 {
     const apr_array_header_t *gate_caches = sz_gate_caches();
     dump to = {.pool = pool};
@@ -249,12 +266,11 @@ void sz_dump_if_asked(apr_pool_t *pool)
     }
     if (ap_exists_config_define("DUMP_SEZZLEE_ACCESS")) {
         to.rows = apr_array_make(pool, 256, sizeof(char *));
-        /* httpd does this only for a server that runs. Providers need it. */
-        ap_run_optional_fn_retrieve();
     }
     if (!to.first_hosts && !to.rows) {
         return;
     }
+    tie_modules(server, pool);
 
     /* Files are read as a child would read them: root would see more, and must
      * not run the directives of a .htaccess file. */

@@ -3,9 +3,9 @@
 #ifndef SZ_DUMP_H
 #define SZ_DUMP_H
 
-#include "apr_pools.h"
+#include "httpd.h"
 
 /* A dump gives up root's rights for good. */
-void sz_dump_if_asked(apr_pool_t *pool);
+void sz_dump_if_asked(server_rec *server, apr_pool_t *pool);
 
 #endif

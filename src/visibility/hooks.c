@@ -53,9 +53,8 @@ static int read_rules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
 
 static void dump_rules(apr_pool_t *pconf, server_rec *server)
 {
-    (void)server;
     sz_scopes_log_advice(APLOG_STARTUP);
-    sz_dump_if_asked(pconf);
+    sz_dump_if_asked(server, pconf);
 }
 
 static int start_parent(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,

@@ -74,6 +74,13 @@ static bool split(merging *in, int count, const sz_section *section)
     return true;
 }
 
+static bool says_the_same(const sz_section *one, const sz_section *other)
+{
+    return one->access.text && one->access.text == other->access.text
+           && one->access.flags == other->access.flags && !one->ifs
+           && !other->ifs;
+}
+
 /* Returns false when there are too many variants. */
 static bool take_steps(merging *in, const sz_access_check *check,
                        sz_cases *cases)
@@ -91,6 +98,9 @@ static bool take_steps(merging *in, const sz_access_check *check,
         if (!(step->flags & SZ_STEP_MAYBE)) {
             change_all(in, step->section);
             last_split = NULL;
+            continue;
+        }
+        if (last_split && says_the_same(step->section, last_split)) {
             continue;
         }
         /* Twins that differ only by what this section replaces would have the

@@ -416,9 +416,21 @@ static void read_other(sz_reader *reader, sz_section *section,
     }
 }
 
+/* Each container around the line adds a mark, so that their ends count. */
+static void add_to_text(sz_access *access, const ap_directive_t *directive)
+{
+    for (const ap_directive_t *at = directive->parent;
+         at && sz_directive_is_group(at); at = at->parent) {
+        access->text = sz_digest_text(access->text, "<");
+    }
+    access->text = sz_digest_text(access->text, directive->directive);
+    access->text = sz_digest_text(access->text, directive->args);
+}
+
 void sz_access_read(sz_reader *reader, sz_section *section,
                     const ap_directive_t *directive)
 {
+    add_to_text(&section->access, directive);
     for (apr_size_t i = 0; i < SZ_COUNT_OF(known_lines); i++) {
         if (sz_directive_is(directive, known_lines[i].name)) {
             read_known(reader, section, directive, &known_lines[i]);

@@ -73,6 +73,7 @@ typedef enum {
 
 typedef struct {
     bool matters;
+    apr_uint64_t text; /* a digest of its lines; 0 if it has none */
     unsigned flags;
     const char *doubt; /* explains a sticky flag */
 
