@@ -55,10 +55,13 @@ static bool is_same_number(sz_json a, sz_json b)
                                                 : number_of(a) == number_of(b);
 }
 
-/* A long list of strings is searched faster than it is walked. */
-static bool has_spelling(sz_str values, sz_str string)
+bool sz_allowed_spells(sz_allowed allowed, sz_json value)
 {
-    const char *found = memmem(values.ptr, values.len, string.ptr, string.len);
+    sz_str values = allowed.values;
+    const char *found =
+        value.type == SZ_JSON_STRING
+            ? memmem(values.ptr, values.len, value.text.ptr, value.text.len)
+            : NULL;
 
     return found && (found == values.ptr || found[-1] == ',');
 }
@@ -66,11 +69,6 @@ static bool has_spelling(sz_str values, sz_str string)
 bool sz_allowed_has(sz_allowed allowed, sz_json value, bool as_text,
                     apr_pool_t *pool)
 {
-    if (!allowed.values.len
-        || (value.type == SZ_JSON_STRING
-            && has_spelling(allowed.values, value.text))) {
-        return true;
-    }
     sz_json_iter values = values_of(allowed);
     sz_str text = text_of(value, pool);
     sz_json other;

@@ -12,6 +12,9 @@ typedef struct {
 
 sz_allowed sz_allowed_of(const sz_schema *schema);
 
+/* Whether it lists this string in this spelling, which is quickly found. */
+bool sz_allowed_spells(sz_allowed allowed, sz_json value);
+
 /* With `as_text`, 7 and "7" are the same. Of an array or an object, only the
  * type is compared. */
 bool sz_allowed_has(sz_allowed allowed, sz_json value, bool as_text,

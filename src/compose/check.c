@@ -115,6 +115,11 @@ static bool take_type(checker *state, unsigned types, sz_json *value)
            && is_integer_with_exponent(state, *value);
 }
 
+static void pay_for_constraints(checker *state, const sz_schema *schema)
+{
+    state->budget -= schema->constraints ? schema->constraints->len : 0;
+}
+
 static memo_slot *memo_of(checker *state, const sz_schema *schema)
 {
     memo_slot *slot =
@@ -123,9 +128,28 @@ static memo_slot *memo_of(checker *state, const sz_schema *schema)
             : &state->only_slot;
 
     if (slot->schema != schema) {
+        pay_for_constraints(state, schema);
         *slot = (memo_slot){schema, sz_allowed_of(schema), 0};
     }
     return slot;
+}
+
+static bool is_allowed(checker *state, const sz_schema *schema, sz_json value)
+{
+    sz_allowed allowed = memo_of(state, schema)->allowed;
+
+    if (!allowed.values.len || sz_allowed_spells(allowed, value)) {
+        return true;
+    }
+    state->budget -= (apr_int64_t)allowed.values.len;
+    return sz_allowed_has(allowed, value, state->as_text,
+                          state->composer->pool);
+}
+
+static bool takes_empty(checker *state, const sz_schema *schema)
+{
+    pay_for_constraints(state, schema);
+    return state->budget < 0 || sz_allowed_takes_empty(schema);
 }
 
 static bool try_check(checker *state, const sz_schema *schema, sz_json *value)
@@ -145,7 +169,7 @@ static bool is_blank(checker *state, const sz_schema *schema, sz_json value)
         return state->as_text
                || (!state->is_merge_patch && !try_check(state, schema, &value));
     }
-    if (is_empty && !sz_allowed_takes_empty(schema)) {
+    if (is_empty && !takes_empty(state, schema)) {
         return true;
     }
     return (is_empty || sz_str_is(value.text, "\"null\""))
@@ -157,6 +181,7 @@ static sz_json implied_by(checker *state, const sz_schema *schema)
 {
     sz_json value = sz_allowed_implied(schema);
 
+    pay_for_constraints(state, schema);
     return value.type && try_check(state, schema, &value) ? value
                                                           : (sz_json){0};
 }
@@ -455,9 +480,7 @@ static bool check_content(checker *state, const sz_schema *schema,
     if (value->type == SZ_JSON_NULL && (schema->stated_types & SZ_JSON_NULL)) {
         return true;
     }
-    if (schema->constraints
-        && !sz_allowed_has(memo_of(state, schema)->allowed, *value,
-                           state->as_text, state->composer->pool)) {
+    if (schema->constraints && !is_allowed(state, schema, *value)) {
         return refuse_misfit(state, schema, SZ_JSON_ABSENT, at);
     }
     if (schema->edge_count && state->depth < MOST_NESTED_CHECKS) {

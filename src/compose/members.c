@@ -1,6 +1,7 @@
 #include "compose/members.h"
 
 #include "base/json_put.h"
+#include "base/list.h"
 #include "compose/alias.h"
 #include "compose/supply.h"
 
@@ -11,8 +12,9 @@ typedef struct rule {
     sz_json supplied;
     sz_str skeleton; /* of its wire name; empty when the agent may use that */
     struct rule *members;
-    bool has_rules; /* one of its members has a skeleton */
-    bool is_made;   /* when it is left out, or its fill could be evaded */
+    apr_array_header_t *added; /* of rule *: members that the server adds */
+    bool has_rules;            /* one of its members has a skeleton */
+    bool is_made; /* when it is left out, or its fill could be evaded */
 } rule;
 
 typedef struct {
@@ -70,6 +72,9 @@ static void make_rule(rule *made, sz_composer *composer,
 
         make_rule(member, composer, &field->fields.items[i]);
         made->has_rules |= member->skeleton.len > 0;
+        if (member->supplied.type || member->is_made) {
+            sz_list_add(&made->added, member, pool);
+        }
     }
 }
 
@@ -98,13 +103,13 @@ static bool is_closed(rewriter *to, const rule *holder, sz_str name)
            && sz_composer_closes(to->composer, name, true);
 }
 
-static void write_value(rewriter *to, const rule *holder, sz_json value);
+static void write_holder(rewriter *to, const rule *holder, sz_json value);
 
 static void write_member(rewriter *to, const rule *member, sz_json value)
 {
     sz_put_name(to->out, sz_str_of(member->field->wire_name));
     if (member->field->fields.count) {
-        write_value(to, member, value);
+        write_holder(to, member, value);
     }
     else {
         sz_put_raw(to->out, NULL, value.text);
@@ -135,12 +140,11 @@ static void write_object(rewriter *to, const rule *holder, sz_json object)
             sz_put_raw(to->out, NULL, value.text);
         }
     }
-    for (apr_size_t i = 0; i < holder->field->fields.count; i++) {
-        const rule *member = &holder->members[i];
+    for (int i = 0; i < sz_list_count(holder->added); i++) {
+        const rule *member = APR_ARRAY_IDX(holder->added, i, rule *);
 
-        if (member->supplied.type
-            || (member->is_made
-                && !sz_json_member(object, member->field->name).type)) {
+        if (!member->is_made
+            || !sz_json_member(object, member->field->name).type) {
             write_member(to, member, member->supplied);
         }
     }
@@ -149,8 +153,6 @@ static void write_object(rewriter *to, const rule *holder, sz_json object)
 
 static void write_value(rewriter *to, const rule *holder, sz_json value)
 {
-    bool is_nothing = !(value.type & ~SZ_JSON_NULL);
-
     if (value.type == SZ_JSON_ARRAY) {
         sz_json_iter items = sz_json_children(value);
 
@@ -162,16 +164,29 @@ static void write_value(rewriter *to, const rule *holder, sz_json value)
         }
         sz_end_array(to->out);
     }
-    else if (value.type == SZ_JSON_OBJECT || (is_nothing && holder->is_made)) {
+    else if (value.type == SZ_JSON_OBJECT) {
         write_object(to, holder, value);
     }
-    else if (is_nothing || !sz_members_close_any(holder->field)) {
+    else if (!sz_members_close_any(holder->field)) {
         sz_put_raw(to->out, NULL, value.text);
     }
     else {
         sz_refuse_value(to->composer, to->argument, SZ_INVALID_TYPE,
-                        "has a string, number or boolean where an object is "
+                        "has another value where an object is "
                         "due. Give the object.");
+    }
+}
+
+static void write_holder(rewriter *to, const rule *holder, sz_json value)
+{
+    if (value.type & ~SZ_JSON_NULL) {
+        write_value(to, holder, value);
+    }
+    else if (holder->is_made) {
+        write_object(to, holder, value);
+    }
+    else {
+        sz_put_raw(to->out, NULL, value.text);
     }
 }
 
@@ -187,7 +202,7 @@ sz_json sz_members_apply(sz_composer *composer, const sz_argument *holder,
     if (!outermost.has_rules && !sz_composer_closes_any(composer)) {
         return value;
     }
-    write_value(&to, &outermost, value);
+    write_holder(&to, &outermost, value);
     return composer->outcome == SZ_OK ? sz_json_trusted(sz_buf_str(to.out))
                                       : (sz_json){0};
 }

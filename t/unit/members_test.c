@@ -1,4 +1,5 @@
 /* Rules inside a body, and the media type that a value calls for. */
+#include "base/json_put.h"
 #include "call_support.h"
 
 #define FILL .source = SZ_FROM_FILL
@@ -82,6 +83,77 @@ TEST(a_deeper_member_need_not_be_declared)
     plan_document(with_json("{properties: {a: {type: string}}}"));
     RULE("t", "body.a.b", FILL);
     assert_like(build(), "conf:4: no tool*\"body.a.b\"");
+}
+
+static const char *random_value(int depth)
+{
+    static const char *const scalars[] = {"null", "\"\"", "7", "\"evil\""};
+    static const char *const keys[] = {"owner", "owner", "Owner",
+                                       "id",    "ID",    "\\u0069d",
+                                       "x",     "x",     "owner.id"};
+    apr_size_t kind = depth ? random_below(6) : 0;
+    sz_buf *out = sz_buf_make(pool, 0);
+
+    if (kind == 0) {
+        return RANDOM_OF(scalars);
+    }
+    if (kind == 1) {
+        sz_put_text(out, NULL, random_value(depth - 1));
+        return sz_buf_cstr(out);
+    }
+    sz_buf_putc(out, kind == 2 ? '[' : '{');
+    for (apr_size_t i = random_below(3); i > 0; i--) {
+        sz_put_raw(out, kind == 2 ? NULL : RANDOM_OF(keys),
+                   sz_str_of(random_value(depth - 1)));
+    }
+    sz_buf_putc(out, kind == 2 ? ']' : '}');
+    return sz_buf_cstr(out);
+}
+
+/* As a backend that ignores case would read the member at `path`. */
+static void assert_filled(sz_json value, const char *const *path)
+{
+    sz_json_iter children = sz_json_children(value);
+    bool is_found = value.type == SZ_JSON_ARRAY;
+    sz_json key;
+    sz_json child;
+
+    if (!*path) {
+        assert_str_is(value.text, "\"acme\"");
+        return;
+    }
+    while (sz_json_next(&children, &key, &child)) {
+        if (!key.type || sz_ascii_is(sz_json_string(pool, key), *path)) {
+            assert_filled(child, key.type ? path + 1 : path);
+            is_found = true;
+        }
+    }
+    assert_true(is_found);
+}
+
+TEST(no_body_gets_around_a_fill)
+{
+    static const char *const path[] = {"owner", "id", NULL};
+    static const char *const schemas[] = {
+        "{type: [object, array]}",
+        "{type: array, items: {properties: {owner: {type: object}}}}",
+        "{anyOf: [{type: array, items: {type: object}}, {type: object, "
+        "properties: {owner: {properties: {id: {type: integer}}}}}]}"};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(schemas); i++) {
+        int sent = 0;
+
+        plan_document(with_json(schemas[i]));
+        RULE("t", "body.owner.id", FILL);
+        assert_builds();
+        for (int round = 0; round < 2000; round++) {
+            if (*call("t", CAT("{'body':", random_value(4), "}")) == '/') {
+                assert_filled(sz_json_parse(pool, request.body, NULL), path);
+                sent++;
+            }
+        }
+        assert_true(sent > 100);
+    }
 }
 
 TEST(a_deferred_argument_waits_for_a_fill)
@@ -187,6 +259,7 @@ int main(void)
         cmocka_unit_test(a_name_that_is_closed_elsewhere_is_closed_in_items),
         cmocka_unit_test(a_dotted_name_reaches_a_deeper_member),
         cmocka_unit_test(a_deeper_member_need_not_be_declared),
+        cmocka_unit_test(no_body_gets_around_a_fill),
         cmocka_unit_test(a_deferred_argument_waits_for_a_fill),
         cmocka_unit_test(a_patch_goes_as_what_it_is),
         cmocka_unit_test(a_file_makes_the_body_multipart),
