@@ -98,13 +98,16 @@ static void write_type(sz_buf *out, const sz_argument *argument,
 
 static const sz_schema *schema_of(const sz_tool *tool, const char *name)
 {
+    static const sz_schema anything = {.types = SZ_JSON_ANY};
     sz_edges fields =
         sz_schema_edges(tool->definition->input.schema, SZ_KEY_PROPERTIES);
 
-    while (strcmp(fields.items->name->bytes, name) != 0) {
-        fields.items++;
+    for (apr_size_t i = 0; i < fields.count; i++) {
+        if (strcmp(fields.items[i].name->bytes, name) == 0) {
+            return sz_schema_without_null(fields.items[i].schema);
+        }
     }
-    return sz_schema_without_null(fields.items->schema);
+    return &anything;
 }
 
 static bool is_needed(const sz_argument *argument)
