@@ -8,7 +8,7 @@
 
 typedef enum {
     SZ_WRITES,
-    SZ_MAY_WRITE,     /* a POST whose words tell nothing */
+    SZ_MAY_WRITE,     /* a POST whose words leave it open */
     SZ_SAYS_IT_READS, /* a POST such as "Search orders" */
     SZ_ONLY_READS,
     SZ_SAFETY_COUNT

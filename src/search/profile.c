@@ -13,6 +13,7 @@
 #include "search/weights.h"
 
 #define MAX_INITIALS 4
+#define LAST_SURE_VERB 2 /* its place in a label */
 
 /* What the current tool says with one term. */
 typedef struct {
@@ -279,6 +280,7 @@ typedef struct {
     sz_action action;
     sz_action second_action; /* of "create or update" */
     bool is_plural;
+    bool is_late; /* its verb is deep in a sentence, and may be a noun there */
 } reading;
 
 static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
@@ -291,7 +293,8 @@ static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
 
     const sz_token *lead = label->lead;
     reading found = {lead ? lead->term : NULL, label->action, SZ_ACTION_NONE,
-                     label->is_plural};
+                     label->is_plural,
+                     lead && lead - label->tokens > LAST_SURE_VERB};
 
     if (lead && lead->is_verb && lead + 2 < label->tokens + label->count
         && sz_token_is(lead + 1, "or") && lead[2].action) {
@@ -395,21 +398,26 @@ static sz_action action_of(const sz_tool *tool, reading summary, reading name,
                              : SZ_ACTION_OTHER;
 }
 
-static sz_safety safety_of(const sz_tool *tool, sz_action action,
-                           const sz_term *verb)
+/* A POST that is to "get" something, such as a token, often makes it. */
+static sz_safety safety_of(const sz_tool *tool, const sz_traits *traits,
+                           reading summary)
 {
+    sz_action action = traits->actions[0];
+    sz_action said = traits->verb ? traits->verb->action : SZ_ACTION_NONE;
+
     if (tool->read_only) {
         return SZ_ONLY_READS;
     }
     if (strcmp(tool->method, "POST") != 0) {
         return SZ_WRITES;
     }
-    if (sz_action_reads(action)) {
+    if ((said == SZ_ACTION_LIST || said == SZ_ACTION_SEARCH)
+        && !summary.is_late) {
         return SZ_SAYS_IT_READS;
     }
-    return action == SZ_ACTION_OTHER && !(verb && verb->action == action)
-               ? SZ_MAY_WRITE
-               : SZ_WRITES;
+    bool is_unsaid = action == SZ_ACTION_OTHER && said != SZ_ACTION_OTHER;
+
+    return sz_action_reads(action) || is_unsaid ? SZ_MAY_WRITE : SZ_WRITES;
 }
 
 static unsigned char to_byte(float part)
@@ -489,8 +497,8 @@ sz_traits sz_profile(sz_profiler *profiler, const sz_tool *tool, sz_buf *out)
         .verb = summary.action || !name.action ? summary.lead : name.lead,
     };
 
-    traits.safety = safety_of(tool, action, traits.verb);
-    if (traits.safety == SZ_SAYS_IT_READS) {
+    traits.safety = safety_of(tool, &traits, summary);
+    if (!tool->read_only && sz_action_reads(action)) {
         traits.prior *= sz_weights.reading_post;
     }
     return traits;

@@ -75,6 +75,8 @@ static const char *const desk =
        "    put: {operationId: style, summary: Export format of a ticket}\n"
        "  /replies/search:\n"
        "    post: {operationId: seek, summary: Search replies}\n"
+       "  /replies/{id}/token:\n"
+       "    post: {operationId: mint, summary: Get a reply token}\n"
        "  /replies/{id}:\n"
        "    get: {operationId: one, summary: Get a reply}\n"
        "  /replies/{id}/send:\n"
@@ -114,6 +116,8 @@ TEST(never_puts_a_write_first_for_a_reading_verb)
     assert_like(top(2, "get ticket export format"), "[am]*|style");
     assert_first("show template", "");
     assert_first("template", "add");
+    assert_string_equal(top(2, "get reply token"), "one|mint");
+    assert_first("get token", "mint");
     assert_first("search replies", "seek");
     assert_first("find the template and create a ticket", "add");
 }
