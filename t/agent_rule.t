@@ -33,7 +33,7 @@ subtest 'a glob that matches no tool' => sub {
     $paths{'/a'}{put} = operation('replace_a');
     $httpd->put('api.json', openapi(%paths));
     $httpd->graceful;
-    is $httpd->client->invoke('replace_a')->{status}, 500, 'a document that renames the tool does not free it';
+    is $httpd->client->invoke('replace_a')->{status}, 403, 'a document that renames the tool does not free it';
     is scalar $backend->requests, 0, 'nothing reached the backend';
     is $httpd->client->request(PUT => '/api/a', body => '')->{status}, 200, 'other clients go on';
 };
@@ -43,7 +43,7 @@ subtest 'the same in a .htaccess file' => sub {
         files => { 'htdocs/a/.htaccess' => all_but('get_filee'), 'htdocs/a/file' => 'x' },
         config => "<Directory \${ROOT}/htdocs>\nAllowOverride AuthConfig\n</Directory>\n"
             . endpoint('/mcp', $GRANT, 'SezzleeTool get_file GET /a/file "A file"'));
-    is $httpd->client->invoke('get_file')->{status}, 500, 'the call is refused';
+    is $httpd->client->invoke('get_file')->{status}, 403, 'the call is refused';
     like $httpd->error_log, qr/SZ0258: \S+\.htaccess:3: .*'get_filee' matches no tool/, 'the log says why';
     is_deeply $httpd->client->visible, { get_file => 'unknown' }, 'it is not listed as certain';
     is $httpd->client->get('/a/file')->{status}, 200, 'other clients are served';
@@ -98,9 +98,11 @@ subtest 'a proxy rule back to this server' => sub {
     my $ticket = ($backend->requests)[-1]{headers}{'sezzlee-hop'};
     like $ticket, qr/ticket=\d+[.]\w+/, 'a backend sees the ticket';
     for my $value (1, $ticket, '1; ticket=0.0', '1; ticket=-1.1', '1; ticket=') {
-        cmp_ok $client->get($_, headers => { 'Sezzlee-Hop' => $value })->{status}, '>=', 403,
+        is $client->get($_, headers => { 'Sezzlee-Hop' => $value })->{status}, 403,
             "'$value' does not open $_" for qw(/api/agents /v1/agents);
     }
+    is $client->get('/api/people', headers => { 'Sezzlee-Hop' => $ticket })->{status}, 403,
+        'a request that outlives its call does not pass for a person';
 };
 
 done_testing;

@@ -35,10 +35,10 @@ my $TOKEN = "AuthType oauth20\nRequire valid-user";
 
 sub site (%with) {
     return Sezzlee::Httpd->new(expect => [qr/SZ0150|is deprecated/],
-        modules => [qw(proxy proxy_http auth_basic authn_file authz_groupfile auth_openidc)],
+        modules => [qw(proxy proxy_http auth_basic authn_file authz_groupfile), $with{module} // 'auth_openidc'],
         files => { 'api.json' => $with{document} // $DOCUMENT, users => htpasswd(qw(alice bob)),
             groups => $with{groups} // "read: alice bob\nwrite: alice\naudit: bob\n" },
-        config => join "\n", "OIDCOAuthVerifySharedKeys plain##$KEY", 'OIDCCryptoPassphrase x',
+        config => join "\n", $with{module} ? () : ("OIDCOAuthVerifySharedKeys plain##$KEY", 'OIDCCryptoPassphrase x'),
         'ProxyPass /api/ ' . $backend->url('/'), "<Location /api>\n$with{route}\n</Location>",
         $with{config} // '', endpoint('/mcp', 'SezzleeOpenAPI api.json /api', $with{endpoint} // ''));
 }
@@ -75,6 +75,17 @@ subtest 'as a Require line' => sub {
         "a claim that is an array, by the endpoint's login";
     is listed($httpd, bearer($KEY, sub => 'a', scope => 'audit read')), 'either plain? read', 'one with spaces';
     is listed($httpd, bearer($KEY, sub => 'a', scope => 'reader rewrite')), 'plain?', 'a part of a word is none';
+};
+
+subtest 'with mod_oauth2' => sub {
+    my $login = "AuthType oauth2\nOAuth2TokenVerify plain $KEY\nRequire valid-user";
+    for my $own ('', $login) {
+        my $httpd = site(module => 'oauth2', route => $login,
+            endpoint => "$own\nSezzleeSecurity oauth oauth2_claim scope:%s")->start;
+        is listed($httpd, bearer($KEY, sub => 'a', scope => $_)), 'both either plain read',
+            ref $_ ? 'an array' : 'a string with spaces' for [qw(read write)], 'write read';
+        is listed($httpd, bearer($KEY, sub => 'a', scope => 'reader rewrite')), 'plain', 'a part of a word is none';
+    }
 };
 
 subtest 'a scope stays text' => sub {

@@ -12,6 +12,7 @@
 #include "httpd/log.h"
 #include "httpd/shared.h"
 
+#define REFUSAL_NOTE "sezzlee-agent-failed"
 #define UNMATCHED                                                              \
     "%s: Require " SZ_AGENT_PROVIDER ": '%s' matches no tool of any endpoint"
 
@@ -87,7 +88,19 @@ const char *sz_agent_unmatched_glob(const sz_agent_rule *rule)
     return NULL;
 }
 
-/* Only an error refuses both where the rule stands and where it is negated. */
+/* No answer of a rule refuses both where it stands and where it is negated. So
+ * a later phase ends the request, if the rules should admit it. */
+static authz_status fail_closed(request_rec *r)
+{
+    apr_table_setn(r->notes, REFUSAL_NOTE, "1");
+    return AUTHZ_DENIED;
+}
+
+static int refuse_failed(request_rec *r)
+{
+    return apr_table_get(r->notes, REFUSAL_NOTE) ? HTTP_FORBIDDEN : DECLINED;
+}
+
 static authz_status check_rule(request_rec *r, const char *line,
                                const void *parsed)
 {
@@ -108,13 +121,13 @@ static authz_status check_rule(request_rec *r, const char *line,
             SZ_LOGNO(0256) "%s: the request says that a proxy rule made "
                            "it of a call, but no such call is running here",
             rule->origin);
-        return AUTHZ_GENERAL_ERROR;
+        return fail_closed(r);
     }
     if (unmatched) {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
                       SZ_LOGNO(0258) UNMATCHED ", so the call is refused",
                       rule->origin, unmatched);
-        return AUTHZ_GENERAL_ERROR;
+        return fail_closed(r);
     }
     return sz_agent_covers_tool(rule->globs, tool) ? AUTHZ_GRANTED
                                                    : AUTHZ_DENIED;
@@ -231,6 +244,7 @@ void sz_agent_register_hooks(apr_pool_t *pool)
     /* After the catalogs are built, and before listing reads the rules. */
     ap_hook_check_config(check_globs, NULL, NULL, APR_HOOK_LAST - 1);
     ap_hook_post_config(share_tickets, NULL, NULL, APR_HOOK_MIDDLE);
+    ap_hook_fixups(refuse_failed, NULL, NULL, APR_HOOK_REALLY_FIRST);
     /* mod_cache's is at APR_HOOK_FIRST. */
     ap_hook_quick_handler(hide_from_cache, NULL, NULL, APR_HOOK_FIRST - 1);
     ap_hook_quick_handler(stop_hiding, NULL, NULL, APR_HOOK_FIRST + 1);

@@ -20,8 +20,8 @@ void sz_agent_register_hooks(apr_pool_t *pool);
 /* Whether the globs of a rule cover a tool. */
 bool sz_agent_covers_tool(const apr_array_header_t *globs, const sz_tool *tool);
 
-/* The first of its globs that names no tool; else NULL. Such a rule fails every
- * call that meets it, since it may have been meant for that very tool. */
+/* The first of its globs that names no tool; else NULL. Such a rule refuses
+ * every call that meets it, since it may have been meant for that very tool. */
 const char *sz_agent_unmatched_glob(const sz_agent_rule *rule);
 
 #endif

@@ -320,6 +320,36 @@ static const sz_merged_config *config_of(const sz_require_eval *eval,
     return aliased;
 }
 
+/* mod_oauth2 has no patterns, but passes each claim on in a variable. */
+static bool is_in_list_claim(const sz_require_eval *eval,
+                             const sz_require_line *leaf)
+{
+    const sz_viewer *viewer = eval->viewer;
+    const request_rec *login =
+        eval->authn->is_endpoints ? viewer->r : eval->authn->request;
+    const char *scope = leaf->args + strlen(leaf->list_claim) + strlen(":");
+    const char *list = NULL;
+
+    if (!eval->authn->auth || !eval->authn->auth->uses_oauth2_cache) {
+        return false;
+    }
+    if (viewer->persona) {
+        list = json_string_value(
+            json_object_get(viewer->persona->claims, leaf->list_claim));
+    }
+    else if (login) {
+        list = apr_table_get(
+            login->subprocess_env,
+            apr_pstrcat(viewer->pool, "OAUTH2_CLAIM_", leaf->list_claim, NULL));
+    }
+    while (list && *list) {
+        if (strcmp(ap_getword_white(viewer->pool, &list), scope) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 authz_status sz_require_ask(const sz_require_eval *eval,
                             const sz_require_line *leaf,
                             const sz_expr *condition)
@@ -331,6 +361,10 @@ authz_status sz_require_ask(const sz_require_eval *eval,
         return leaf->provider->check_authorization(
             &(request_rec){.method_number = eval->check->method_number},
             leaf->args, leaf->parsed_args);
+    }
+
+    if (leaf->list_claim && is_in_list_claim(eval, leaf)) {
+        return AUTHZ_GRANTED;
     }
 
     sz_merged_config aliased;

@@ -241,6 +241,7 @@ static const sz_require_line *checked_scope(making *in, const sz_tool *tool,
         sizeof(*leaf));
     const sz_expr *test = leaf->condition;
 
+    leaf->list_claim = sz_scope_rule_list_claim(line->rule, "oauth2_claim");
     /* The rule belongs to no route, so no path or tool is bound to it. */
     if (test
         && (test->tool_globs

@@ -27,12 +27,25 @@ static void put_word(sz_buf *out, const char *word, const char *scope)
     sz_buf_puts(out, word);
 }
 
-/* A token has its scopes in one string, separated by spaces (RFC 9068), while
- * mod_auth_openidc compares a claim whole. So add a pattern for that form. */
-static void put_word_of_list(sz_buf *out, const char *word, const char *scope)
+const char *sz_scope_rule_list_claim(const char *rule, const char *provider)
+{
+    apr_size_t len = strlen(provider);
+
+    if (strncmp(rule, provider, len) != 0 || !apr_isspace(rule[len])) {
+        return NULL;
+    }
+    rule += len + strspn(rule + len, " \t");
+    if (strcmp(rule, "scope:%s") == 0) {
+        return "scope";
+    }
+    return strcmp(rule, "scp:%s") == 0 ? "scp" : NULL;
+}
+
+/* mod_auth_openidc can find the scope in such a list by a pattern. */
+static void put_word_of_list(sz_buf *out, const char *claim, const char *scope)
 {
     sz_buf_puts(out, " \"");
-    sz_buf_add(out, (sz_str){word, strcspn(word, ":")});
+    sz_buf_puts(out, claim);
     sz_buf_puts(out, "~(^| )");
     for (const char *at = scope; *at; at++) {
         bool is_special = strchr(".*+?|()[]{}", *at) != NULL;
@@ -54,6 +67,7 @@ const char *sz_scope_rule(const char *rule, const char *scope, apr_pool_t *pool)
     }
 
     sz_buf *out = sz_buf_make(pool, 128);
+    const char *list_claim = sz_scope_rule_list_claim(rule, "claim");
     const char *provider = ap_getword_white(pool, &rule);
     bool adds_quotes = strchr(scope, ' ') && !strpbrk(rule, "\"'");
 
@@ -66,10 +80,9 @@ const char *sz_scope_rule(const char *rule, const char *scope, apr_pool_t *pool)
         sz_buf_puts(out, quote);
         put_word(out, word, scope);
         sz_buf_puts(out, quote);
-        if (strcmp(provider, "claim") == 0
-            && (strcmp(word, "scope:%s") == 0 || strcmp(word, "scp:%s") == 0)) {
-            put_word_of_list(out, word, scope);
-        }
+    }
+    if (list_claim) {
+        put_word_of_list(out, list_claim, scope);
     }
     return sz_buf_cstr(out);
 }

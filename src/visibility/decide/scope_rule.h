@@ -10,4 +10,9 @@
 const char *sz_scope_rule(const char *rule, const char *scope,
                           apr_pool_t *pool);
 
+/* "scope" for the rule "oauth2_claim scope:%s", and the like; else NULL. A
+ * token has its scopes in one string, separated by spaces (RFC 9068), while
+ * both token modules compare a claim whole. */
+const char *sz_scope_rule_list_claim(const char *rule, const char *provider);
+
 #endif

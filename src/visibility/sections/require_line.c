@@ -177,7 +177,8 @@ static void explain_doubt(sz_require_line *leaf, apr_pool_t *pool)
         leaf->fix = NULL;
     }
     else if (strcmp(leaf->name, SZ_AGENT_PROVIDER) == 0) {
-        cause = "a glob matches no tool, so every call that meets it fails";
+        cause =
+            "a glob matches no tool, so every call that meets it is refused";
         leaf->fix = "mend the glob";
     }
     else if (leaf->kind == SZ_REQUIRE_UNDECIDED) {

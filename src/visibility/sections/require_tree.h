@@ -67,6 +67,9 @@ typedef struct {
     const sz_section *scope; /* its policy or <AuthzProviderAlias> */
     const sz_guard *guard;
     const sz_scope_source *source;
+    /* A claim that may also have the scope among others, with spaces between.
+     */
+    const char *list_claim;
 } sz_require_line;
 
 typedef struct sz_require_tree sz_require_tree;
