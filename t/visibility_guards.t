@@ -203,7 +203,7 @@ subtest "another module's check outside any section" => sub {
 
 subtest 'dbm groups by realm' => sub {
     my $dbm = "AuthDBMGroupFile $scratch/groups\nAuthzDBMType SDBM\nRequire dbm-group staff";
-    tie my %groups, 'SDBM_File', "$scratch/groups", O_RDWR | O_CREAT, 0644 or die "cannot make groups: $!";
+    tie my %groups, 'SDBM_File', "$scratch/groups", O_RDWR | O_CREAT, oct(644) or die "cannot make groups: $!";
     %groups = ('alice:one' => 'x:staff', 'alice:two' => 'x:guests');
     untie %groups;
     my $httpd = site('', { (map { $_ => "AuthName $_\n$dbm" } qw(one two)), varying => "AuthName %{REQUEST_URI}\n$dbm" },

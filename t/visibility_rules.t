@@ -407,7 +407,7 @@ subtest 'sezzlee-agent' => sub {
             </RequireAll>
         </Location>
         <LocationMatch _[ab]$>
-            Require sezzlee-agent other *_a
+            Require sezzlee-agent only *_a
         </LocationMatch>
         CONF
         expect => [qr/AH01630/]);
