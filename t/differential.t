@@ -35,7 +35,14 @@ my %CALLERS = (
     certified_bob => { @PASSWORD, tls => certificate('bob'), headers => { basic_auth('carol') } },
 );
 
+# These callers send nothing that a persona lacks.
+my %PERSONAS = (anonymous => 'ip=127.0.0.1', bob => 'ip=127.0.0.2 user=bob');
+
 my (%count, @wrong, @needless);
+
+sub may_call ($site, @callers) {
+    return grep { !($site->{resolves_names} && $CALLERS{$_}{from}) } sort @callers;
+}
 
 sub document (@tools) {
     my %paths;
@@ -46,12 +53,13 @@ sub document (@tools) {
 
 # Each catalog is served openly, and behind the logins of most routes.
 sub add_endpoints ($site) {
+    my @personas = map { "SezzleePersona $_ $PERSONAS{$_}" } may_call($site, keys %PERSONAS);
     my @tools = @{ $site->{tools} };
     for (my $n = 0; my @some = splice @tools, 0, $TOOLS_PER_ENDPOINT; $n++) {
         $site->{files}{"api$n.json"} = document(@some);
         $site->{config} .= join "\n", "<Location /mcp-$_-$n>", 'SetHandler sezzlee',
             "SezzleeOpenAPI api$n.json",
-            $_ eq 'open' ? () : (Sezzlee::RandomSite::login($_), 'Require valid-user'), "</Location>\n"
+            $_ eq 'open' ? @personas : (Sezzlee::RandomSite::login($_), 'Require valid-user'), "</Location>\n"
             for 'open', @ENDPOINT_LOGINS;
     }
     return;
@@ -60,13 +68,12 @@ sub add_endpoints ($site) {
 sub start_site ($seed) {
     srand $seed;
     my $site = Sezzlee::RandomSite->new(24);
-    my @callers = (shuffle grep { !($site->{resolves_names} && $CALLERS{$_}{from}) } sort keys %CALLERS)
-        [0 .. $CALLERS_PER_SITE - 1];
+    my @callers = (shuffle may_call($site, keys %CALLERS))[0 .. $CALLERS_PER_SITE - 1];
     add_endpoints($site);
     my $httpd = Sezzlee::Httpd->new(Sezzlee::RandomSite::server_options(),
         sezzlee => $seed % 2 ? 'first' : 'last', access_log => 0,
         files => $site->{files}, config => $site->{config});
-    return ($httpd->start, $site->{tools}, @callers);
+    return ($httpd->start, $site, @callers);
 }
 
 sub listing ($client, $kind, $tool_count) {
@@ -117,8 +124,27 @@ sub judge ($label, $client, $tool, $verdict) {
     return;
 }
 
+# `httpd -t` has no database, so a persona may be undecided where its caller is not.
+sub review_personas ($seed, $httpd, $site) {
+    my $dump = $httpd->check(qw(-D DUMP_SEZZLEE_ACCESS))->{output};
+    my $host = $site->{has_hosts} ? 'localhost:' . $httpd->port : '';
+    for my $name (may_call($site, keys %PERSONAS)) {
+        my %reviewed = $dump =~ m{^$host/mcp-open-\d+\t(\w+)\t$name\t(\w+)$}mg;
+        my $client = $httpd->client(%{ $CALLERS{$name} }, host => 'localhost:' . $httpd->port);
+        my $listed = listing($client, 'open', 0 + @{ $site->{tools} });
+        for my $tool (@{ $site->{tools} }) {
+            my ($said, $real) = ($reviewed{ $tool->{name} } // 'absent', $listed->{ $tool->{name} } // 'deny');
+            push @wrong, "seed $seed, persona $name: $tool->{method} $tool->{template} is $said, not $real"
+                if $said ne $real && $said ne 'unknown';
+        }
+    }
+    return;
+}
+
 sub try_site ($seed) {
-    my ($httpd, $tools, @callers) = start_site($seed);
+    my ($httpd, $site, @callers) = start_site($seed);
+    my $tools = $site->{tools};
+    review_personas($seed, $httpd, $site);
     my %clients = map { $_ => $httpd->client(%{ $CALLERS{$_} },
         $CALLERS{$_}{tls} ? (port => $httpd->port('tls')) : ()) } @callers;
     my %first = map { $_ => listing($clients{$_}, 'open', 0 + @{$tools}) } @callers;
@@ -143,9 +169,9 @@ if ($seed eq 'random') {
 try_site($seed++) while ($count{cases} // 0) < ($ENV{SEZZLEE_CASES} // 3000);
 
 note join ', ', map { "$_: $count{$_}" } sort keys %count;
-is 0 + @wrong, 0, 'no decision is wrong' or diag join "\n", splice @wrong, 0, 200;
+is 0 + @wrong, 0, 'no decision is wrong' or diag join "\n", splice @wrong, 0, 40;
 is 0 + @needless, 0, 'no unknown where every rule reads only the caller'
-    or diag join "\n", splice @needless, 0, 200;
+    or diag join "\n", splice @needless, 0, 40;
 cmp_ok $count{$_}, '>', $count{cases} / 50, "$_ is well represented" for qw(allow deny unknown);
 
 done_testing;

@@ -62,12 +62,22 @@ subtest 'a filter that also tests the caller' => sub {
         { 'GET /api/either?q={q}' => 'deny 403', 'GET /api/both?q={q}' => 'allow 200' }, 'the robot');
 };
 
+site_answers('a way past a refusal that only other callers have', $ON . $PROXY . <<~'CONF',
+    RewriteCond %{HTTP_USER_AGENT} ^Friend
+    RewriteRule ^/api/\d+$ - [L]
+    RewriteRule ^/api/ - [F]
+    CONF
+    { 'GET /api/{id}' => 'deny 403' });
+
 site_answers('a rewrite of some values', $ON . $PROXY . $ALICE . <<~'CONF', {
     RewriteRule ^/api/numbers/\d+$ /api/mine/1 [PT]
+    RewriteRule ^/api/codes/(\d|[A-Z]{3})$ /api/mine/$1 [PT]
+    RewriteRule ^/api/named/other$ /api/mine/1 [PT]
     RewriteRule ^/api/mine/free$ /api/open [PT]
     CONF
-    # The first takes usual values away; the second may let an odd one through.
-    'GET /api/numbers/{id}' => 'unknown 401', 'GET /api/mine/{id}' => 'unknown 401' }, @AS_BOB);
+    # The first two take usual values away; the last may let an odd one through.
+    'GET /api/numbers/{id}' => 'unknown 401', 'GET /api/codes/{id}' => 'unknown 401',
+    'GET /api/named/{id}' => 'allow 200', 'GET /api/mine/{id}' => 'unknown 401' }, @AS_BOB);
 
 subtest 'common sites' => sub {
     my $mine = "<Location /mine>\n${LOGIN}Require user alice\n</Location>\n";

@@ -85,15 +85,40 @@ static sz_coverage is_assumed(const sz_walk *walk, const sz_expr *callers)
     return SZ_MAYBE;
 }
 
+/* Whether the pattern names this very route, and says what form its values
+ * have, as ^/orders/([A-Z]{3})$ does. The samples may just lack that form. */
+static bool describes_values(sz_walk *walk, const sz_rewrite_rule *rule,
+                             const char *subject)
+{
+    apr_size_t head_len = sz_template_head(subject).len;
+
+    if (rule->negated || !subject[head_len]
+        || rule->pattern->prefix.len > head_len) {
+        return false;
+    }
+
+    const char *elsewhere = apr_pstrcat(
+        walk->pool, *subject == '/' ? "/-/" : "-/", subject + head_len, NULL);
+
+    return sz_walk_match(walk, rule->pattern, elsewhere) == SZ_NEVER;
+}
+
+static bool takes_only_odd_values(sz_rule_views *views,
+                                  const sz_rewrite_rule *rule)
+{
+    sz_walk *walk = views->whole.walk;
+
+    return walk->samples[0]->nelts && !sz_rule_reach_sample(views, rule, 0)
+           && !sz_rule_reach_sample(views, rule, 1)
+           && !describes_values(walk, rule, views->whole.subject);
+}
+
 /* A rule makes one choice at most, however many conditions it has. */
 static bool applies(sz_rule_views *views, const sz_rewrite_rule *rule)
 {
     sz_walk *walk = views->whole.walk;
 
-    /* If no sample meets it, any value that does is an odd one. */
-    if (!walk->takes_odd_values && walk->samples[0]->nelts
-        && !sz_rule_reach_sample(views, rule, 0)
-        && !sz_rule_reach_sample(views, rule, 1)) {
+    if (!walk->takes_odd_values && takes_only_odd_values(views, rule)) {
         walk->skipped_odd_values = true;
         return false;
     }

@@ -194,8 +194,9 @@ const apr_array_header_t *sz_walk_narrow(sz_walk *walk,
     return some;
 }
 
-sz_routing sz_pass_routing(const sz_pass *pass, int *engine)
+sz_routing sz_walk_routing(sz_walk *walk)
 {
+    const sz_pass *pass = &walk->pass;
     sz_routing merged = {0};
 
     for (int i = 0; i < pass->routers->nelts; i++) {
@@ -221,8 +222,11 @@ sz_routing sz_pass_routing(const sz_pass *pass, int *engine)
         TAKE(unknown_index);
 #undef TAKE
         if (add->rewrites && add->rewrites->engine) {
-            *engine = add->rewrites->engine;
+            merged.engine_is_on = add->rewrites->engine > 0;
         }
+    }
+    if (merged.unknown_url) {
+        sz_walk_end(walk, SZ_ENDS_UNKNOWN, merged.unknown_url);
     }
     return merged;
 }

@@ -50,9 +50,9 @@ const apr_array_header_t *sz_walk_narrow(sz_walk *walk,
                                          sz_pattern_getter *pattern_of,
                                          const char *template);
 
-/* What the routing sections of a pass come to, and the state of RewriteEngine.
- * Lists are not merged. */
-sz_routing sz_pass_routing(const sz_pass *pass, int *engine);
+/* What the routing sections of the pass come to; lists are not merged. It ends
+ * the walk if one has a line that is not understood. */
+sz_routing sz_walk_routing(sz_walk *walk);
 
 void sz_walk_start_pass(sz_walk *walk, const char *method, const char *uri,
                         bool is_subrequest);

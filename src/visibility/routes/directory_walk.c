@@ -427,7 +427,10 @@ static void enter_unknown(sz_walk *walk)
             || does_more_than_require(builder->vhost->layers[0].root)
             || does_more_than_require(
                 builder->vhost->layers[builder->vhost->layer_count - 1].root);
-        sz_require_line leaf = {.line = reason, .doubt = reason};
+        sz_require_line leaf = {.line = reason,
+                                .doubt = reason,
+                                .fix = "put the rules in a <Location>, or use "
+                                       "SezzleeVisibilityTier probe"};
         sz_require_tree rule = {.leaf = apr_pmemdup(pool, &leaf, sizeof(leaf)),
                                 .methods = ~(apr_uint64_t)0};
 

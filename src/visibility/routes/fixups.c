@@ -46,7 +46,7 @@ static bool is_rewritten_directory(const sz_pass *pass,
 
 /* hook_fixup(): the rules of the sections. Returns the URI of an internal
  * redirect, if they make one. */
-static const char *rewrite_path(sz_walk *walk, int engine)
+static const char *rewrite_path(sz_walk *walk)
 {
     sz_pass *pass = &walk->pass;
     const char *before = pass->filename;
@@ -61,7 +61,7 @@ static const char *rewrite_path(sz_walk *walk, int engine)
             sz_rewrites_merge(&rewrites, section->routing.rewrites, walk->pool);
         }
     }
-    if (engine <= 0 || !rewrites.directory || walk->rewriting_ended
+    if (!rewrites.directory || walk->rewriting_ended
         || is_rewritten_directory(pass, &rewrites)) {
         return NULL;
     }
@@ -259,11 +259,9 @@ static void serve(sz_walk *walk, const sz_routing *routing)
 void sz_walk_fix_up(sz_walk *walk)
 {
     sz_pass *pass = &walk->pass;
-    int engine = 0;
-    sz_routing routing = sz_pass_routing(pass, &engine);
+    sz_routing routing = sz_walk_routing(walk);
 
-    if (routing.unknown_url) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing.unknown_url);
+    if (walk->has_ended) {
         return;
     }
     if (pass->variant) {
@@ -271,7 +269,7 @@ void sz_walk_fix_up(sz_walk *walk)
         return;
     }
 
-    const char *uri = rewrite_path(walk, engine);
+    const char *uri = routing.engine_is_on ? rewrite_path(walk) : NULL;
 
     walk->edits_authorization |= routing.edits_authorization;
     try_redirects(walk, &routing);

@@ -99,20 +99,17 @@ static const sz_branch *branch_of(grouping *group, const sz_walk *walk)
     return branch;
 }
 
-/* Whether `longer` is for the same callers, and meets the same access rules as
- * far as `branch` goes. */
+/* Whether `longer` is open to all callers of `branch`, and meets the same
+ * access rules as far as that goes. */
 static bool continues(const sz_branch *longer, const sz_branch *branch)
 {
-    int premises = branch->premise_count < longer->premise_count
-                       ? branch->premise_count
-                       : longer->premise_count;
-
-    return branch->check_count <= longer->check_count
+    return longer->premise_count <= branch->premise_count
+           && memcmp(longer->premises, branch->premises,
+                     (apr_size_t)longer->premise_count * sizeof(sz_premise))
+                  == 0
+           && branch->check_count <= longer->check_count
            && memcmp(branch->checks, longer->checks,
                      (apr_size_t)branch->check_count * sizeof(void *))
-                  == 0
-           && memcmp(branch->premises, longer->premises,
-                     (apr_size_t)premises * sizeof(sz_premise))
                   == 0;
 }
 

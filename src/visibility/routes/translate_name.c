@@ -200,21 +200,20 @@ static bool rewrite_uri(sz_walk *walk)
 
 /* An <If> may turn the server's rules on or off before they run. */
 static void leave_at_engine_switch(sz_walk *walk, const sz_section *section,
-                                   int engine)
+                                   bool is_on)
 {
     for (int i = 0; i < sz_list_count(section->ifs); i++) {
         const sz_section *branch = APR_ARRAY_IDX(section->ifs, i, sz_section *);
         const sz_rewrites *rewrites = branch->routing.rewrites;
 
-        if (rewrites && rewrites->engine
-            && (rewrites->engine > 0) != (engine > 0)) {
+        if (rewrites && rewrites->engine && (rewrites->engine > 0) != is_on) {
             sz_walk_exit(walk,
                          branch->condition ? sz_walk_caller_test(
                              walk, &walk->pass, branch->condition)
                                            : NULL,
                          false, SZ_ENDS_UNKNOWN, branch->access.doubt);
         }
-        leave_at_engine_switch(walk, branch, engine);
+        leave_at_engine_switch(walk, branch, is_on);
     }
 }
 
@@ -251,17 +250,16 @@ static void map_to_file(sz_walk *walk, const sz_routing *routing)
 void sz_walk_translate(sz_walk *walk)
 {
     sz_pass *pass = &walk->pass;
-    int engine = 0;
-    sz_routing routing = sz_pass_routing(pass, &engine);
+    sz_routing routing = sz_walk_routing(walk);
 
-    if (routing.unknown_url) {
-        sz_walk_end(walk, SZ_ENDS_UNKNOWN, routing.unknown_url);
+    if (walk->has_ended) {
         return;
     }
     if (walk->builder->vhost->rewrites.rules->nelts) {
         for (int i = 0; i < pass->steps->nelts; i++) {
             leave_at_engine_switch(
-                walk, APR_ARRAY_IDX(pass->steps, i, sz_step).section, engine);
+                walk, APR_ARRAY_IDX(pass->steps, i, sz_step).section,
+                routing.engine_is_on);
         }
     }
     pass->unknown_file = routing.unknown_file;
@@ -271,7 +269,7 @@ void sz_walk_translate(sz_walk *walk)
                     "under ProxyPass mapping=, httpd's sections see this path "
                     "in another spelling");
     }
-    if ((engine > 0 && rewrite_uri(walk)) || pass->is_proxied
+    if ((routing.engine_is_on && rewrite_uri(walk)) || pass->is_proxied
         || map_to_proxy(walk, &routing, false)) {
         return;
     }

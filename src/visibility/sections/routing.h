@@ -39,6 +39,7 @@ typedef struct {
     bool maps_early;          /* one of its proxies does */
     bool may_skip_proxy;      /* something sets no-proxy */
     const char *virtual_root; /* a constant VirtualDocumentRoot, or "none" */
+    bool engine_is_on;        /* only of several that are merged */
     sz_rewrites *rewrites;    /* NULL without any line of mod_rewrite */
 
     const char *handler;

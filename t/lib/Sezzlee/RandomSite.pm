@@ -122,7 +122,7 @@ sub new ($class, $area_count) {
     my @tls = ('SSLEngine On', 'SSLVerifyClient optional',
         'SSLCACertificateFile ${CA}', 'SSLCertificateFile ${CERT}');
     my @lines = map { $self->_area("a$_") } 1 .. $area_count;
-    my $has_hosts = chance(0.5);
+    my $has_hosts = $self->{has_hosts} = chance(0.5);
     $self->{config} = join "\n", $self->_preamble, @{ $self->{global} },
         $has_hosts ? section('VirtualHost 127.0.0.1:${PORT}', @host, @lines) : (@host, @lines),
         section('VirtualHost 127.0.0.1:${PORT_tls}', @host, @tls,

@@ -6,12 +6,11 @@ package Bench::Gates;
 use v5.36;
 
 use Bench::Cases qw(make_case);
-use Bench::Load qw(measure processes);
+use Bench::Load qw(cpu_seconds measure processes);
 use Bench::Report qw(figure median progress table verdict);
 use Bench::Servers qw(client httpd);
 use Carp qw(croak);
 use List::Util qw(sum);
-use Time::HiRes qw(clock_gettime);
 
 my $ON = "RewriteEngine On\n";
 
@@ -44,10 +43,9 @@ sub _site ($config, %files) {
 sub _first_search ($httpd) {
     my $client = client($httpd->start);
     $client->get('/static.json');
-    my $cpu = sub { sum map { clock_gettime(-8 * $_ - 6) } processes($httpd) };
-    my $before = $cpu->();
+    my $before = cpu_seconds(processes($httpd));
     my $results = $client->search('list issues')->{results};
-    my $seconds = $cpu->() - $before;
+    my $seconds = cpu_seconds(processes($httpd)) - $before;
     croak 'the rules left tools undecided' if !@{$results} || grep { $_->{authUncertain} } @{$results};
     $client->disconnect;
     $httpd->stop;
