@@ -77,6 +77,13 @@ subtest 'as a Require line' => sub {
     is listed($httpd, bearer($KEY, sub => 'a', scope => 'reader rewrite')), 'plain?', 'a part of a word is none';
 };
 
+subtest 'as a policy for each scope' => sub {
+    my %user_of = (read => 'alice bob', write => 'alice', audit => 'carol');
+    my $httpd = site(route => $BASIC, endpoint => 'SezzleeSecurity oauth sezzlee-policy %s',
+        config => join '', map {"<SezzleePolicy $_>\nRequire user $user_of{$_}\n</SezzleePolicy>\n"} keys %user_of);
+    is listed($httpd->start, basic_auth('bob')), 'admin? plain read', 'one that is missing is a doubt';
+};
+
 subtest 'with mod_oauth2' => sub {
     my $login = "AuthType oauth2\nOAuth2TokenVerify plain $KEY\nRequire valid-user";
     for my $own ('', $login) {

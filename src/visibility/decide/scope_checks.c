@@ -2,6 +2,7 @@
 
 #include "ap_provider.h"
 
+#include "authz/policy.h"
 #include "httpd/log.h"
 #include "httpd/setting.h"
 #include "visibility/decide/scope_rule.h"
@@ -92,6 +93,11 @@ static const char *check_rule(scheme_line *line)
         return apr_psprintf(
             cmd->pool, "Unknown Authz provider '%s': is its module loaded?",
             name);
+    }
+    /* Each scope then names a policy of its own. */
+    if (strcmp(name, SZ_POLICY_PROVIDER) == 0
+        && ap_strstr_c(line->rule, "%s")) {
+        return NULL;
     }
     apr_pool_userdata_setn(name, AUTHZ_PROVIDER_NAME_NOTE, NULL,
                            cmd->temp_pool);

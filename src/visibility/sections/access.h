@@ -31,45 +31,42 @@ typedef enum {
     SZ_MERGING_OR
 } sz_merging;
 
-#define SZ_ACCESS_HAS_AUTHZ (1U << 0)  /* any directive of mod_authz_core */
-#define SZ_ACCESS_HAS_COMPAT (1U << 1) /* Order, Allow, Deny or Satisfy */
-#define SZ_ACCESS_COMPAT_READS_ENV (1U << 2)
-#define SZ_ACCESS_COMPAT_MAY_RUN (1U << 3) /* by SezzleeGuard env caller */
-#define SZ_ACCESS_HAS_ALLOW_METHODS (1U << 4)
-#define SZ_ACCESS_HAS_SETTINGS (1U << 5)
+enum {
+    SZ_ACCESS_HAS_AUTHZ = 1 << 0,  /* any directive of mod_authz_core */
+    SZ_ACCESS_HAS_COMPAT = 1 << 1, /* Order, Allow, Deny or Satisfy */
+    SZ_ACCESS_COMPAT_READS_ENV = 1 << 2,
+    SZ_ACCESS_COMPAT_MAY_RUN = 1 << 3, /* by SezzleeGuard env caller */
+    SZ_ACCESS_HAS_ALLOW_METHODS = 1 << 4,
+    SZ_ACCESS_HAS_SETTINGS = 1 << 5,
+    SZ_ACCESS_SERVES_TLS = 1 << 6, /* SSLEngine On */
+    /* SSLOptions turns FakeBasicAuth on, or off. */
+    SZ_ACCESS_FAKES_LOGIN = 1 << 7,
+    SZ_ACCESS_ENDS_FAKE_LOGIN = 1 << 8,
 
-#define SZ_ACCESS_SERVES_TLS (1U << 19) /* SSLEngine On */
+    /* These hold for the route, whatever later sections say. */
+    SZ_ACCESS_HAS_REALM = 1 << 9,
+    SZ_ACCESS_REALM_VARIES = 1 << 10, /* AuthName is an expression */
+    SZ_ACCESS_NEEDS_TLS = 1 << 11,
+    SZ_ACCESS_MAY_BE_STRICT = 1 << 12,   /* SSLOptions StrictRequire */
+    SZ_ACCESS_MAY_REFUSE = 1 << 13,      /* a check that listing cannot run */
+    SZ_ACCESS_MAY_DIVERT = 1 << 14,      /* a request that it admits */
+    SZ_ACCESS_OVERRULES = 1 << 15,       /* the rules may not be consulted */
+    SZ_ACCESS_HIDES_USER = 1 << 16,      /* listing cannot log in as it does */
+    SZ_ACCESS_NEEDS_OWN_LOGIN = 1 << 17, /* the endpoint's will not do */
 
-/* These hold for the route, whatever later sections say. */
-#define SZ_ACCESS_HAS_REALM (1U << 6)
-#define SZ_ACCESS_NEEDS_TLS (1U << 7)
-#define SZ_ACCESS_MAY_REFUSE (1U << 8) /* a check that listing cannot run */
-#define SZ_ACCESS_MAY_DIVERT                                                   \
-    (1U << 9) /* an admitted request may go elsewhere */
-#define SZ_ACCESS_OVERRULES                                                    \
-    (1U << 10) /* the rules may not be consulted at all */
-#define SZ_ACCESS_HIDES_USER                                                   \
-    (1U << 11) /* listing cannot authenticate as it does */
-#define SZ_ACCESS_NEEDS_OWN_LOGIN (1U << 12) /* the endpoint's will not do */
-#define SZ_ACCESS_MAY_BE_STRICT (1U << 13)   /* SSLOptions StrictRequire */
-#define SZ_ACCESS_REALM_VARIES (1U << 20)    /* AuthName is an expression */
+    /* What its decisions depend on, with its policies and <If>s. */
+    SZ_ACCESS_DEPENDS_ON_METHOD = 1 << 18,
+    SZ_ACCESS_READS_WHOLE_CALLER = 1 << 19,
+    SZ_ACCESS_READS_CERTIFICATE = 1 << 20
+};
+
 #define SZ_ACCESS_STICKY_FLAGS                                                 \
-    (SZ_ACCESS_HAS_REALM | SZ_ACCESS_NEEDS_TLS | SZ_ACCESS_MAY_REFUSE          \
-     | SZ_ACCESS_MAY_DIVERT | SZ_ACCESS_OVERRULES | SZ_ACCESS_HIDES_USER       \
-     | SZ_ACCESS_NEEDS_OWN_LOGIN | SZ_ACCESS_MAY_BE_STRICT                     \
-     | SZ_ACCESS_REALM_VARIES)
-
-/* What its decisions depend on, with its policies and <If>s. */
-#define SZ_ACCESS_DEPENDS_ON_METHOD (1U << 14)
-#define SZ_ACCESS_READS_WHOLE_CALLER (1U << 15)
-#define SZ_ACCESS_READS_CERTIFICATE (1U << 16)
+    (SZ_ACCESS_HAS_REALM | SZ_ACCESS_REALM_VARIES | SZ_ACCESS_NEEDS_TLS        \
+     | SZ_ACCESS_MAY_BE_STRICT | SZ_ACCESS_MAY_REFUSE | SZ_ACCESS_MAY_DIVERT   \
+     | SZ_ACCESS_OVERRULES | SZ_ACCESS_HIDES_USER | SZ_ACCESS_NEEDS_OWN_LOGIN)
 #define SZ_ACCESS_NEEDS                                                        \
     (SZ_ACCESS_DEPENDS_ON_METHOD | SZ_ACCESS_READS_WHOLE_CALLER                \
      | SZ_ACCESS_READS_CERTIFICATE)
-
-/* SSLOptions turns FakeBasicAuth on, or off. */
-#define SZ_ACCESS_FAKES_LOGIN (1U << 17)
-#define SZ_ACCESS_ENDS_FAKE_LOGIN (1U << 18)
 
 typedef struct {
     bool matters;

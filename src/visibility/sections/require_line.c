@@ -176,6 +176,10 @@ static void explain_doubt(sz_require_line *leaf, apr_pool_t *pool)
         cause = "it depends on the file";
         leaf->fix = NULL;
     }
+    else if (strcmp(leaf->name, SZ_POLICY_PROVIDER) == 0) {
+        cause = "there is no such policy";
+        leaf->fix = "define it with <SezzleePolicy>";
+    }
     else if (strcmp(leaf->name, SZ_AGENT_PROVIDER) == 0) {
         cause =
             "a glob matches no tool, so every call that meets it is refused";
