@@ -52,6 +52,52 @@ static inline char *write_character(char *to, const char **at, const char *end)
     return to;
 }
 
+/* JSON inside a string is mostly ASCII with a quote every few bytes. Finding
+ * all those of a run at once spares a wait for each. */
+#define RUN_BYTES 32L
+
+typedef signed char bytes16 __attribute__((vector_size(16)));
+
+/* A bit for each byte of the result of a comparison, lowest first. */
+static inline apr_uint32_t bits_of(bytes16 matches)
+{
+    const apr_uint64_t ones = APR_UINT64_C(0x0101010101010101);
+    const bytes16 weights = {1, 2, 4, 8, 16, 32, 64, -128,
+                             1, 2, 4, 8, 16, 32, 64, -128};
+    apr_uint64_t halves[2];
+
+    matches &= weights;
+    memcpy(halves, &matches, sizeof(halves));
+    return (apr_uint32_t)(halves[0] * ones >> 56 | halves[1] * ones >> 56 << 8);
+}
+
+/* Writes RUN_BYTES, or returns NULL if they need more than a backslash before
+ * some. It reads, and may write, RUN_BYTES past them. */
+static inline char *write_run(char *to, const char *at)
+{
+    bytes16 low;
+    bytes16 high;
+
+    memcpy(&low, at, sizeof(low));
+    memcpy(&high, at + sizeof(low), sizeof(high));
+    if (bits_of((low < ' ') | (high < ' '))) {
+        return NULL;
+    }
+
+    apr_uint32_t marks = bits_of((low == '"') | (low == '\\'))
+                         | bits_of((high == '"') | (high == '\\')) << 16;
+
+    memcpy(to, at, RUN_BYTES);
+    for (; marks; marks &= marks - 1) {
+        int index = __builtin_ctz(marks);
+
+        to[index] = '\\';
+        to++;
+        memcpy(to + index, at + index, RUN_BYTES);
+    }
+    return to + RUN_BYTES;
+}
+
 void sz_json_write_escaped(sz_buf *out, sz_str text)
 {
     const char *at = text.len ? text.ptr : "";
@@ -63,6 +109,15 @@ void sz_json_write_escaped(sz_buf *out, sz_str text)
         char *to = sz_buf_reserve(
             out, (apr_size_t)(stop - at + 1) * LONGEST_ESCAPE + SZ_WORD_BYTES);
 
+        while (stop - at >= RUN_BYTES && end - at >= 2 * RUN_BYTES) {
+            char *next = write_run(to, at);
+
+            if (!next) {
+                break;
+            }
+            to = next;
+            at += RUN_BYTES;
+        }
         while (at < stop) {
             if (end - at >= SZ_WORD_BYTES) {
                 apr_size_t plain = sz_json_plain_in_word(at);

@@ -163,10 +163,13 @@ TEST(any_bytes_become_a_valid_string)
     for (int round = 0; round < 2000; round++) {
         sz_buf *bytes = sz_buf_make(pool, 0);
         sz_buf *json = sz_buf_make(pool, 0);
-        apr_size_t alphabet = round % 3 == 0 ? 256 : round % 3 == 1 ? 128 : 8;
+        /* The first byte and the size of an alphabet. */
+        static const apr_size_t alphabets[][2] = {
+            {0, 256}, {0, 128}, {0, 8}, {' ', 96}, {' ', 4}, {'[', 2}};
+        const apr_size_t *alphabet = alphabets[round % SZ_COUNT_OF(alphabets)];
 
         for (apr_size_t n = random_below(700); n; n--) {
-            sz_buf_putc(bytes, (char)random_below(alphabet));
+            sz_buf_putc(bytes, (char)(alphabet[0] + random_below(alphabet[1])));
         }
         sz_json_write_string(json, sz_buf_str(bytes));
 
