@@ -370,15 +370,19 @@ void sz_failure_write_too_large(sz_answer *answer, const sz_tool *tool,
     sz_buf *members = payload_member(size, budget, pool);
     const char *advice =
         "The change has already been applied: do not repeat the call.";
+    /* Past that, a body is not read, so nothing can be selected from it. */
+    const char *or_select =
+        size <= SZ_STORED_MAX_BYTES ? ", or give 'select'" : "";
 
     if (tool->read_only) {
         sz_str fields = list_narrowing(tool->arguments, room, pool);
 
         sz_put_raw(members, "fields", fields);
-        advice = fields.len ? "Narrow it with 'select', or with the arguments "
-                              "in 'fields'."
-                            : "Narrow it with 'select', or look for another "
-                              "operation.";
+        advice =
+            apr_pstrcat(pool,
+                        fields.len ? "Narrow it with the arguments in 'fields'"
+                                   : "Look for another operation",
+                        or_select, ".", NULL);
     }
     if (json) {
         sz_stored_outline_put(members, json, room, pool);

@@ -5,9 +5,18 @@
 
 #include "base/ascii.h"
 #include "base/json_put.h"
+#include "base/json_write.h"
 
 #define MAX_AVAILABLE 100
 #define MAX_QUOTED_BYTES 256
+#define MAX_KNOWN_KEYS 64
+
+/* The rows of a list have the same keys in the same order. A key that is known
+ * from the last row is neither validated nor looked up again. */
+typedef struct {
+    sz_str text;       /* with quotes */
+    struct step *next; /* NULL when no path has it */
+} known_key;
 
 /* One name in the tree of all paths. */
 typedef struct step {
@@ -17,7 +26,8 @@ typedef struct step {
     apr_uint64_t initials; /* of the children's names, to spare most look-ups */
     bool is_end;           /* of a path */
     bool was_met;
-    sz_str sample; /* the longest object that was met here */
+    sz_str sample;   /* the longest object that was met here */
+    known_key *keys; /* by their place in the last one; made on first use */
 } step;
 
 struct sz_sieve {
@@ -26,10 +36,12 @@ struct sz_sieve {
     step root;
     apr_array_header_t *wanted; /* of step *: the ends that must match */
     bool met_scalar;            /* where the root's members should be */
+    apr_size_t left_out;        /* counts members */
 
     /* Of the pass under way. */
     const char *end;
     sz_buf *out;
+    bool is_in_string;
 };
 
 sz_sieve *sz_sieve_make(sz_sieve_mode mode, apr_pool_t *pool)
@@ -47,7 +59,7 @@ static apr_uint64_t initial_of(sz_str name)
 {
     unsigned char initial = name.len ? (unsigned char)*name.ptr : '.';
 
-    return APR_UINT64_C(1) << initial % 64;
+    return APR_UINT64_C(1) << (initial | 0x20) % 64;
 }
 
 static step *child_of(const step *parent, sz_str name)
@@ -89,8 +101,20 @@ static step *add_child(sz_sieve *sieve, step *parent, sz_str name, sz_str path)
     return child;
 }
 
+/* Many APIs spell a member as the agent's own list of fields does, so a sieve
+ * that drops ignores letter case. */
+static sz_str as_compared(const sz_sieve *sieve, sz_str name)
+{
+    if (sieve->mode != SZ_SIEVE_KEEPS) {
+        name.ptr = sz_ascii_lower(sz_str_dup(sieve->pool, name));
+    }
+    return name;
+}
+
 void sz_sieve_add(sz_sieve *sieve, sz_str path, bool is_optional)
 {
+    path = as_compared(sieve, path);
+
     sz_str rest =
         sieve->mode == SZ_SIEVE_DROPS_ANYWHERE ? last_name(path) : path;
     step *at = &sieve->root;
@@ -119,6 +143,7 @@ static step *follow_key(sz_sieve *sieve, step *at, sz_str key)
         return NULL;
     }
     rest = sz_json_string(sieve->pool, (sz_json){SZ_JSON_STRING, key, NULL});
+    rest = as_compared(sieve, rest);
     if (sieve->mode == SZ_SIEVE_DROPS_ANYWHERE) {
         step *named = child_of(at, last_name(rest));
 
@@ -158,15 +183,32 @@ static bool opens_container(const sz_sieve *sieve, const char *at)
 static const char *pass_value(sz_sieve *sieve, step *here, const char *at,
                               int depth);
 
-static const char *pass_member(sz_sieve *sieve, step *here, const char *at,
-                               int depth)
+/* `key` holds the last one in this place, if any, and is left with this one. */
+static const char *read_key(sz_sieve *sieve, step *here, const char *at,
+                            known_key *key)
 {
-    sz_str key;
+    apr_size_t len = key->text.len;
+    sz_str text;
 
-    if (!(at = sz_json_scan_key(at, sieve->end, &key))) {
+    if (len && len < (apr_size_t)(sieve->end - at) && at[len] == ':'
+        && memcmp(at, key->text.ptr, len) == 0) {
+        return sz_json_skip_space(at + len + 1, sieve->end);
+    }
+    if ((at = sz_json_scan_key(at, sieve->end, &text))) {
+        *key = (known_key){text, follow_key(sieve, here, text)};
+    }
+    return at;
+}
+
+static const char *pass_member(sz_sieve *sieve, step *here, apr_size_t index,
+                               const char *at, int depth)
+{
+    known_key *key = &here->keys[index % MAX_KNOWN_KEYS];
+
+    if (!(at = read_key(sieve, here, at, key))) {
         return NULL;
     }
-    step *next = follow_key(sieve, here, key);
+    step *next = key->next;
     bool goes_on = next && !next->is_end;
     bool is_kept = (next != NULL) == (sieve->mode == SZ_SIEVE_KEEPS);
 
@@ -180,9 +222,10 @@ static const char *pass_member(sz_sieve *sieve, step *here, const char *at,
                   || is_at(sieve, at, 'n');
     }
     if (!is_kept) {
+        sieve->left_out++;
         return sz_json_scan(at, sieve->end, depth);
     }
-    sz_put_raw(sieve->out, NULL, key);
+    sz_put_raw(sieve->out, NULL, key->text);
     sz_buf_putc(sieve->out, ':');
     return goes_on ? pass_value(sieve, next, at, depth)
                    : copy_value(sieve, at, depth);
@@ -195,10 +238,15 @@ static const char *pass_container(sz_sieve *sieve, step *here,
     char closer = is_object ? '}' : ']';
     const char *at = sz_json_skip_space(start + 1, sieve->end);
     bool is_empty = is_at(sieve, at, closer);
+    apr_size_t index = 0;
 
+    if (!here->keys) {
+        here->keys =
+            apr_pcalloc(sieve->pool, MAX_KNOWN_KEYS * sizeof(known_key));
+    }
     sz_buf_putc(sieve->out, *start);
-    for (bool has_more = !is_empty; has_more;) {
-        at = is_object ? pass_member(sieve, here, at, depth + 1)
+    for (bool has_more = !is_empty; has_more; index++) {
+        at = is_object ? pass_member(sieve, here, index, at, depth + 1)
                        : pass_value(sieve, here, at, depth + 1);
         if (!at) {
             return NULL;
@@ -220,6 +268,40 @@ static const char *pass_container(sz_sieve *sieve, step *here,
     return at;
 }
 
+/* Where a path goes on, a string may hold the object, encoded once more. It
+ * keeps its bytes unless a member must go. */
+static const char *pass_string(sz_sieve *sieve, step *here, const char *at,
+                               int depth)
+{
+    const char *after = sz_json_scan(at, sieve->end, depth);
+
+    if (!after) {
+        return NULL;
+    }
+    sz_json string = {SZ_JSON_STRING, {at, (apr_size_t)(after - at)}, NULL};
+    sz_json inner = sz_json_unquote(sieve->pool, string, SZ_JSON_CONTAINER);
+
+    if (inner.type != SZ_JSON_STRING) {
+        sz_sieve within = *sieve;
+
+        within.end = inner.text.ptr + inner.text.len;
+        within.out = sz_buf_make(sieve->pool, 0);
+        within.is_in_string = true;
+        /* Each further layer would be another copy, so it is not examined. */
+        if (sieve->is_in_string
+            || !pass_value(&within, here, inner.text.ptr, depth)) {
+            return NULL;
+        }
+        if (within.left_out > sieve->left_out) {
+            sieve->left_out = within.left_out;
+            sz_json_write_string(sieve->out, sz_buf_str(within.out));
+            return after;
+        }
+    }
+    sz_buf_add(sieve->out, string.text);
+    return after;
+}
+
 static const char *pass_value(sz_sieve *sieve, step *here, const char *at,
                               int depth)
 {
@@ -231,7 +313,9 @@ static const char *pass_value(sz_sieve *sieve, step *here, const char *at,
     if (here == &sieve->root && !is_at(sieve, at, 'n')) {
         sieve->met_scalar = true;
     }
-    return copy_value(sieve, at, depth);
+    return sieve->mode != SZ_SIEVE_KEEPS && is_at(sieve, at, '"')
+               ? pass_string(sieve, here, at, depth)
+               : copy_value(sieve, at, depth);
 }
 
 apr_size_t sz_sieve_pass(sz_sieve *sieve, sz_str text, sz_buf *out)

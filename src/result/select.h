@@ -12,6 +12,7 @@
 
 typedef enum {
     SZ_SIEVE_KEEPS,
+    /* These ignore letter case, and look into strings that hold JSON. */
     SZ_SIEVE_DROPS,
     SZ_SIEVE_DROPS_ANYWHERE /* every member called as a path's last step is */
 } sz_sieve_mode;

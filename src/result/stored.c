@@ -106,14 +106,16 @@ static bool refuse_child(page *read, sz_json key, apr_size_t size)
     const char *name =
         key.type ? sz_utf8_excerpt(read->pool, sz_json_string(read->pool, key))
                  : apr_psprintf(read->pool, "%" APR_SIZE_T_FMT, read->offset);
+    sz_buf *token = sz_buf_make(read->pool, 64);
 
+    sz_json_write_pointer_token(token, sz_str_of(name));
     return refuse_size(
         read, size,
         apr_psprintf(read->pool,
-                     "'%s' alone is too large for one answer. Add /%s to "
+                     "'%s' alone is too large for one answer. Add %s to "
                      "'path' to read it in parts, or narrow it with 'select', "
                      "or pass it with offset %" APR_SIZE_T_FMT ".",
-                     name, name, read->offset + 1));
+                     name, sz_buf_cstr(token), read->offset + 1));
 }
 
 /* Returns false, with the error in the answer, unless `select` fits the part.

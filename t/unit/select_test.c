@@ -42,6 +42,26 @@ TEST(finds_keys_that_hold_dots)
                   "{`@odata.count`:1,`@odata.next`:2,`a`:{}}");
 }
 
+TEST(drops_a_member_however_it_is_written)
+{
+    assert_sieved(SZ_SIEVE_DROPS, "By.ssn",
+                  "[{`by`:{`SSN`:1,`\\u0053sn`:2,`n`:3}},{`BY.Ssn`:4}]",
+                  "[{`by`:{`n`:3}},{}]");
+    assert_sieved(SZ_SIEVE_KEEPS, "a", "{`A`:1,`a`:2}", "{`a`:2}");
+    assert_sieved(SZ_SIEVE_DROPS, "by.ssn",
+                  "{`by`:[`{\\`ssn\\`:1,\\`n\\`:2}`,`[ 1 ]`,`{ssn`]}",
+                  "{`by`:[`{\\`n\\`:2}`,`[ 1 ]`,`{ssn`]}");
+    assert_sieved(SZ_SIEVE_DROPS, "by.ssn", "{`by`:`[\\`{}\\`]`}", "");
+}
+
+TEST(takes_no_key_for_that_of_the_last_row)
+{
+    assert_sieved(SZ_SIEVE_KEEPS, "a",
+                  "[{`a`:1,`b`:2},{`b`:3,`a`: 4},{`b` :5,`aa`:6},{`a`:7}]",
+                  "[{`a`:1},{`a`:4},{},{`a`:7}]");
+    assert_sieved(SZ_SIEVE_KEEPS, "a", "[{`a`:1},{`a`", "");
+}
+
 static json_t *random_value(int depth)
 {
     apr_size_t kind = random_below(depth ? 7 : 2);
@@ -133,6 +153,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keeps_the_bytes_of_values),
         cmocka_unit_test(finds_keys_that_hold_dots),
+        cmocka_unit_test(drops_a_member_however_it_is_written),
+        cmocka_unit_test(takes_no_key_for_that_of_the_last_row),
         cmocka_unit_test(agrees_with_pruning_a_tree),
         cmocka_unit_test(accepts_just_what_the_parser_does),
     };
