@@ -115,6 +115,13 @@ subtest 'what is left out' => sub {
     $alice->invoke(refund => $_) for to_json(\%arguments), { body => { pin => 'HUSH' } },
         { cards => to_json($arguments{cards}) }, { 'card[pin]' => 'HUSH' }, { card_pin => 'HUSH' };
     $alice->invoke(upload => { file => $_ }) for 'HUSH', { base64 => 'HUSH' }, to_json({ text => 'HUSH' });
+    $alice->invoke(refund => $_) for '{"amount":1,"pin":"HUSH"', { cards => "[{'cvc': 'HUSH'}]" }, { pinn => 'HUSH' };
+    $alice->invoke(refund => { notes => ['a=1&new_password=HUSH', 'at 12:30: a=b'],
+        cards => [{ Value => 'HUSH', Name => 'DB_PASSWORD' }, { path => '/0/cvc', value => 'HUSH' }, { name => 'a', value => 1 }] });
+    is_deeply last_record($httpd)->{arguments}, { notes => ['a=1&new_password=[redacted]', 'at 12:30: a=b'],
+        cards => [{ Value => '[redacted]', Name => 'DB_PASSWORD' }, { path => '/0/cvc', value => '[redacted]' },
+            { name => 'a', value => 1 }] }, 'a secret that is named in a text, or beside its value';
+    $alice->invoke(refund => { cards => [map { { "n$_" => { password => 'HUSH' }, cvc => 'HUSH' } } 1 .. 1100] });
     $alice->call(run_script => { code => 'await call("refund", {amount: 6, pin: "HUSH"}); return 1' });
     is_deeply [map { @{ from_json($_) }{qw(tool operation)} } (lines($httpd))[-2, -1]],
         ['run_script', 'refund', 'run_script', undef], 'a script and each of its calls have a record';
@@ -196,6 +203,12 @@ for my $log ('/dev/full', '|/bin/true') {
     is alice($broken)->invoke(@LARGE)->{status}, 200, "$log loses no answer";
     is failures($broken), 1, '... and is counted';
 }
+
+my $dead = start('"|/bin/true"')->expect(qr/AH00106/);
+alice($dead)->invoke('ping');
+sleep 1;
+alice($dead)->invoke('ping');
+is failures($dead), 1, 'a dead program is counted before its pipe is full';
 
 like Sezzlee::Httpd->new(config => endpoint('/mcp', 'SezzleeAuditLog |rotatelogs audit'))->check->{output},
     qr/put quotes around a program/, 'a stray word';

@@ -8,6 +8,7 @@
 #include "base/json_put.h"
 #include "base/utf8.h"
 #include "gateway/log_file.h"
+#include "gateway/plain_text.h"
 #include "gateway/settings.h"
 #include "gateway/shown.h"
 #include "gateway/trace.h"
@@ -67,7 +68,9 @@ static void put_arguments(sz_buf *line, const audited_call *asked,
     sz_showing showing = {.tools = asked->tool,
                           .tool_count = asked->tool != NULL,
                           .hides_secrets = true,
-                          .globs = endpoint->gateway->audit->globs};
+                          .globs = endpoint->gateway->audit->globs,
+                          .has_unknown_argument =
+                              record->outcome == SZ_UNKNOWN_ARGUMENT};
     bool is_unknown = asked->operation.ptr && !asked->tool;
     /* A script's text may hold passwords. Each of its calls has a record. */
     bool is_script = !record->call->is_scripted && !asked->tool
@@ -166,7 +169,7 @@ static sz_str write_record(request_rec *r, const sz_endpoint *endpoint,
     put_optional(line, "id", log_id_of(r));
     sz_end_object(line);
     sz_buf_putc(line, '\n');
-    return sz_shown_plainly(sz_buf_str(line), pool);
+    return sz_plain_text(sz_buf_str(line), pool);
 }
 
 void sz_audit_record(request_rec *r, const sz_endpoint *endpoint,

@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "base/utf8.h"
 #include "curation/selection.h"
+#include "gateway/plain_text.h"
 #include "gateway/settings.h"
 #include "gateway/shown.h"
 #include "httpd/log.h"
@@ -106,7 +107,7 @@ static sz_str describe(const sz_call *call, apr_pool_t *pool)
         add_argument(text, tool, sz_json_string(pool, name), value);
     }
     add_defaults(text, call);
-    return sz_shown_plainly(sz_buf_str(text), pool);
+    return sz_plain_text(sz_buf_str(text), pool);
 }
 
 /* Each composing of a multipart body draws another boundary. */

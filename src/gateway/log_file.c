@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "apr_portable.h"
@@ -11,13 +12,15 @@
 #include "httpd/log.h"
 #include "httpd/shared.h"
 
-/* How long a line waits for a full pipe. */
+/* How long a line waits for a full pipe, and a pipe for its reader. */
 #define PATIENCE apr_time_from_sec(1)
 
 /* In shared memory, under SZ_LOCK_AUDIT. */
 typedef struct {
     bool is_failing; /* so that only the first line waits in vain */
     bool ends_mid_line;
+    int unread;         /* bytes in the pipe after the last line */
+    apr_time_t read_at; /* when it was last seen to have a reader */
 } log_health;
 
 struct sz_log_file {
@@ -105,6 +108,29 @@ static apr_status_t write_all(const sz_log_file *log, sz_str bytes)
     return status;
 }
 
+static int unread_bytes(const sz_log_file *log)
+{
+    int bytes = 0;
+
+    if (*log->name == '|') {
+        ioctl(log->descriptor, FIONREAD, &bytes);
+    }
+    return bytes;
+}
+
+/* httpd holds the pipe open for the next program, so a write succeeds even when
+ * the program is dead. */
+static bool has_reader(const sz_log_file *log)
+{
+    int unread = unread_bytes(log);
+    apr_time_t now = apr_time_now();
+
+    if (!unread || unread < log->health->unread) {
+        log->health->read_at = now;
+    }
+    return now - log->health->read_at < PATIENCE;
+}
+
 /* A pipe keeps only writes of up to PIPE_BUF bytes whole, hence the lock. */
 apr_status_t sz_log_file_write(sz_log_file *file, request_rec *r, sz_str line)
 {
@@ -115,18 +141,23 @@ apr_status_t sz_log_file_write(sz_log_file *file, request_rec *r, sz_str line)
     }
 
     bool was_failing = health->is_failing;
+    bool is_read = has_reader(file);
     apr_status_t status =
         write_all(file, sz_str_of(health->ends_mid_line ? "\n" : ""));
     if (status == APR_SUCCESS) {
         status = write_all(file, line);
     }
+    if (status == APR_SUCCESS && !is_read) {
+        status = APR_EPIPE;
+    }
+    health->unread = unread_bytes(file);
     health->is_failing = status != APR_SUCCESS;
     sz_shared_unlock(SZ_LOCK_AUDIT);
 
     if (status != APR_SUCCESS && !was_failing) {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, status, r,
                       SZ_LOGNO(0431) "cannot write the audit log %s; its "
-                                     "records are lost until it recovers",
+                                     "records may be lost until it recovers",
                       file->name);
     }
     return status;

@@ -1,11 +1,12 @@
 #include "gateway/shown.h"
 
 #include "apr_fnmatch.h"
-#include <utf8proc.h>
+#include "apr_hash.h"
+#include "apr_lib.h"
 
 #include "base/ascii.h"
 #include "base/json_put.h"
-#include "compose/alias.h"
+#include "gateway/secret_name.h"
 #include "openapi/definition.h"
 #include "schema/secret.h"
 
@@ -13,12 +14,15 @@
 #define LONGEST_LOGGED_STRING 4096
 #define LONGEST_LOGGED_NAME 256
 #define DEEPEST_LOGGED 32
+#define MOST_REMEMBERED 1024
 
-/* As sz_alias_skeleton() spells them. Few documents mark every password. */
-static const char *const secret_words[] = {
-    "password", "passwd",     "passphrase",    "secret",
-    "apikey",   "privatekey", "authorization", "credential"};
-static const char *const secret_names[] = {"pass", "pwd", "base64"};
+/* What holds for a member. Every row of a list has the same ones. */
+typedef struct {
+    sz_str name; /* as its schema knows it */
+    bool is_secret;
+    bool is_file_content; /* if it is a string */
+    apr_hash_t *members;  /* by name; NULL until one is remembered */
+} verdict;
 
 typedef struct {
     sz_buf *out;
@@ -27,21 +31,8 @@ typedef struct {
     sz_str names[SZ_JSON_MAX_DEPTH]; /* the way to the value in hand */
     apr_size_t name_count;
     int depth; /* counts arrays too */
+    int remembered;
 } showing_walk;
-
-static bool looks_secret(sz_str name, sz_buf *scratch)
-{
-    sz_alias_skeleton(name, scratch);
-
-    const char *skeleton = sz_buf_cstr(scratch);
-    for (apr_size_t i = 0; i < SZ_COUNT_OF(secret_words); i++) {
-        if (strstr(skeleton, secret_words[i])) {
-            return true;
-        }
-    }
-    return sz_ascii_ends(sz_buf_str(scratch), "token")
-           || SZ_ASCII_IS_AMONG(sz_buf_str(scratch), secret_names);
-}
 
 /* A glob is for the member's name, or for the dotted way to it. */
 static bool matches_glob(showing_walk *walk, sz_names globs)
@@ -70,7 +61,8 @@ static bool has_secret_name(showing_walk *walk)
 {
     sz_names globs = walk->showing->globs;
 
-    return looks_secret(walk->names[walk->name_count - 1], walk->scratch)
+    return sz_name_looks_secret(walk->names[walk->name_count - 1],
+                                walk->scratch)
            || (globs.count && matches_glob(walk, globs));
 }
 
@@ -115,7 +107,7 @@ static bool is_in_file(const showing_walk *walk)
     return false;
 }
 
-/* Whether the string in hand is in a file, and not a label of it. */
+/* Whether the member in hand is in a file, and not a label of it. */
 static bool is_file_content(const showing_walk *walk)
 {
     if (!is_in_file(walk)) {
@@ -179,50 +171,180 @@ static bool is_secret_argument(showing_walk *walk, const sz_argument *argument)
     return false;
 }
 
-static void put_value(showing_walk *walk, sz_json value);
-
-static void put_member(showing_walk *walk, sz_str name, sz_json value)
+/* It may be a secret under a misspelt name. */
+static bool may_be_stray_secret(const sz_showing *showing)
 {
+    return showing->has_unknown_argument && showing->tool_count
+           && showing->tools->definition->input.schema->reaches_secret;
+}
+
+static verdict judge_anew(showing_walk *walk, sz_str name)
+{
+    bool is_outermost = !walk->name_count;
     const sz_argument *argument =
-        walk->name_count ? NULL : find_argument(walk->showing, name);
+        is_outermost ? find_argument(walk->showing, name) : NULL;
+    verdict found = {0};
 
     walk->names[walk->name_count++] = name;
+    found.is_secret =
+        is_secret(walk)
+        || (argument ? is_secret_argument(walk, argument)
+                     : is_outermost && may_be_stray_secret(walk->showing));
+    found.is_file_content = is_file_content(walk);
+    found.name = walk->names[--walk->name_count];
+    return found;
+}
+
+/* The result is `spare` once too many are remembered. */
+static verdict *judge(showing_walk *walk, verdict *holder, sz_str name,
+                      verdict *spare)
+{
+    apr_pool_t *pool = walk->out->pool;
+    verdict *found = holder->members ? apr_hash_get(holder->members, name.ptr,
+                                                    (apr_ssize_t)name.len)
+                                     : NULL;
+
+    if (found) {
+        return found;
+    }
+    *spare = judge_anew(walk, name);
+    if (walk->remembered == MOST_REMEMBERED) {
+        return spare;
+    }
+    walk->remembered++;
+    found = apr_pmemdup(pool, spare, sizeof(*spare));
+    holder->members = holder->members ? holder->members : apr_hash_make(pool);
+    apr_hash_set(holder->members, name.ptr, (apr_ssize_t)name.len, found);
+    return found;
+}
+
+/* Whether `text` ends in the name of a secret, as "/user/password" does. */
+static bool ends_in_secret_name(showing_walk *walk, verdict *holder,
+                                sz_str text)
+{
+    const char *end = text.ptr + text.len;
+    const char *start = end;
+    verdict spare;
+
+    while (
+        start > text.ptr && end - start < LONGEST_LOGGED_NAME
+        && (apr_isalnum(start[-1]) || start[-1] == '_' || start[-1] == '-')) {
+        start--;
+    }
+    return start < end && !apr_isdigit(*start)
+           && judge(walk, holder, (sz_str){start, (apr_size_t)(end - start)},
+                    &spare)
+                  ->is_secret;
+}
+
+/* As in {"name": "DB_PASSWORD", "value": ...}, or a step of a JSON Patch. */
+static bool is_labelled_secret(showing_walk *walk, verdict *holder,
+                               sz_json object)
+{
+    static const char *const labels[] = {"\"name\"", "\"key\"", "\"path\"",
+                                         "\"field\""};
+    sz_json key;
+    sz_json value;
+
+    for (sz_json_iter at = sz_json_children(object);
+         sz_json_next(&at, &key, &value);) {
+        if (value.type == SZ_JSON_STRING && SZ_ASCII_IS_AMONG(key.text, labels)
+            && ends_in_secret_name(walk, holder,
+                                   sz_json_string(walk->out->pool, value))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Broken JSON, a form, a URL or a query has members too. The text is cut at the
+ * first ':' or '=' that follows the name of a secret. */
+static void put_string(showing_walk *walk, verdict *holder, sz_json string)
+{
+    apr_pool_t *pool = walk->out->pool;
+    sz_str text = sz_json_string(pool, string);
+    sz_str before = {text.ptr, 0};
+
+    for (apr_size_t at = 0; at < text.len; at++) {
+        char byte = text.ptr[at];
+
+        if ((byte == ':' || byte == '=')
+            && ends_in_secret_name(walk, holder, before)) {
+            sz_put_text(walk->out, NULL,
+                        apr_pstrcat(pool,
+                                    apr_pstrmemdup(pool, text.ptr, at + 1),
+                                    HIDDEN, NULL));
+            return;
+        }
+        if (byte != ' ' && byte != '"' && byte != '\'' && byte != '\\'
+            && byte != ']') {
+            before.len = at + 1;
+        }
+    }
+    sz_put_raw(walk->out, NULL, string.text);
+}
+
+static void put_value(showing_walk *walk, verdict *holder, sz_json value);
+
+static void put_member(showing_walk *walk, verdict *holder, sz_str name,
+                       sz_json value)
+{
+    verdict spare;
+
     /* Else each member below would spell the name again for the globs. */
     if (walk->showing->hides_secrets && name.len > LONGEST_LOGGED_NAME) {
         sz_shown_put_size(walk->out, value.text.len);
+        return;
     }
-    else if (is_secret(walk)
-             || (argument && is_secret_argument(walk, argument))) {
+
+    verdict *member = judge(walk, holder, name, &spare);
+    if (member->is_secret) {
         sz_put_text(walk->out, NULL, HIDDEN);
+        return;
     }
-    else {
-        put_value(walk, value);
-    }
+    walk->names[walk->name_count++] = member->name;
+    put_value(walk, member, value);
     walk->name_count--;
 }
 
-static void put_container(showing_walk *walk, sz_json container)
+static void put_object(showing_walk *walk, verdict *holder, sz_json object)
 {
-    bool is_object = container.type == SZ_JSON_OBJECT;
-    sz_json name;
+    bool has_looked = !walk->showing->hides_secrets;
+    bool hides_value = false;
+    sz_json key;
     sz_json value;
 
-    (is_object ? sz_put_object : sz_put_array)(walk->out, NULL);
-    walk->depth++;
-    for (sz_json_iter at = sz_json_children(container);
-         sz_json_next(&at, &name, &value);) {
-        if (is_object) {
-            sz_str text = sz_json_string(walk->out->pool, name);
+    sz_put_object(walk->out, NULL);
+    for (sz_json_iter at = sz_json_children(object);
+         sz_json_next(&at, &key, &value);) {
+        sz_str name = sz_json_string(walk->out->pool, key);
+        bool is_value = sz_ascii_is(name, "value");
 
-            sz_put_name(walk->out, text);
-            put_member(walk, text, value);
+        if (is_value && !has_looked) {
+            hides_value = is_labelled_secret(walk, holder, object);
+            has_looked = true;
+        }
+        sz_put_name(walk->out, name);
+        if (is_value && hides_value) {
+            sz_put_text(walk->out, NULL, HIDDEN);
         }
         else {
-            put_value(walk, value);
+            put_member(walk, holder, name, value);
         }
     }
-    walk->depth--;
-    (is_object ? sz_end_object : sz_end_array)(walk->out);
+    sz_end_object(walk->out);
+}
+
+static void put_array(showing_walk *walk, verdict *holder, sz_json array)
+{
+    sz_json item;
+
+    sz_put_array(walk->out, NULL);
+    for (sz_json_iter at = sz_json_children(array);
+         sz_json_next(&at, NULL, &item);) {
+        put_value(walk, holder, item);
+    }
+    sz_end_array(walk->out);
 }
 
 void sz_shown_put_size(sz_buf *out, apr_size_t bytes)
@@ -231,11 +353,11 @@ void sz_shown_put_size(sz_buf *out, apr_size_t bytes)
                 apr_psprintf(out->pool, "[%" APR_SIZE_T_FMT " bytes]", bytes));
 }
 
-static void put_value(showing_walk *walk, sz_json value)
+static void put_value(showing_walk *walk, verdict *holder, sz_json value)
 {
     bool hides_secrets = walk->showing->hides_secrets;
 
-    if (value.type == SZ_JSON_STRING && is_file_content(walk)) {
+    if (value.type == SZ_JSON_STRING && holder->is_file_content) {
         sz_shown_put_size(walk->out, value.text.len);
         return;
     }
@@ -251,7 +373,13 @@ static void put_value(showing_walk *walk, sz_json value)
         sz_shown_put_size(walk->out, value.text.len);
     }
     else if (is_container) {
-        put_container(walk, value);
+        walk->depth++;
+        (value.type == SZ_JSON_OBJECT ? put_object : put_array)(walk, holder,
+                                                                value);
+        walk->depth--;
+    }
+    else if (hides_secrets && value.type == SZ_JSON_STRING) {
+        put_string(walk, holder, value);
     }
     else {
         sz_put_raw(walk->out, NULL, value.text);
@@ -267,6 +395,7 @@ static void start_walk(showing_walk *walk, sz_buf *out,
     walk->scratch = sz_buf_make(out->pool, 0);
     walk->name_count = 0;
     walk->depth = 0;
+    walk->remembered = 0;
 }
 
 void sz_shown_put(sz_buf *out, sz_json arguments, const sz_showing *showing)
@@ -274,7 +403,7 @@ void sz_shown_put(sz_buf *out, sz_json arguments, const sz_showing *showing)
     showing_walk walk;
 
     start_walk(&walk, out, showing);
-    put_value(&walk, arguments);
+    put_value(&walk, &(verdict){0}, arguments);
 }
 
 void sz_shown_put_argument(sz_buf *out, sz_str name, sz_json value,
@@ -283,69 +412,5 @@ void sz_shown_put_argument(sz_buf *out, sz_str name, sz_json value,
     showing_walk walk;
 
     start_walk(&walk, out, showing);
-    put_member(&walk, name, value);
-}
-
-static bool is_invisible(utf8proc_int32_t code)
-{
-    const utf8proc_property_t *property = utf8proc_get_property(code);
-
-    return property->ignorable || property->category == UTF8PROC_CATEGORY_CC
-           || property->category == UTF8PROC_CATEGORY_CF
-           || property->category == UTF8PROC_CATEGORY_ZL
-           || property->category == UTF8PROC_CATEGORY_ZP;
-}
-
-static void put_escape(sz_buf *out, utf8proc_int32_t code)
-{
-    char escape[sizeof("\\uffff")];
-
-    if (code > 0xFFFF) {
-        put_escape(out, 0xD800 + ((code - 0x10000) >> 10));
-        put_escape(out, 0xDC00 + (code & 0x3FF));
-        return;
-    }
-    apr_snprintf(escape, sizeof(escape), "\\u%04x", (unsigned)code);
-    sz_buf_puts(out, escape);
-}
-
-static apr_size_t plain_len(sz_str text)
-{
-    apr_size_t len = 0;
-
-    while (len < text.len
-           && ((text.ptr[len] >= ' ' && text.ptr[len] <= '~')
-               || text.ptr[len] == '\n')) {
-        len++;
-    }
-    return len;
-}
-
-sz_str sz_shown_plainly(sz_str text, apr_pool_t *pool)
-{
-    if (plain_len(text) == text.len) {
-        return text;
-    }
-
-    sz_buf *out = sz_buf_make(pool, text.len);
-    while (text.len) {
-        apr_size_t len = plain_len(text);
-        utf8proc_int32_t code = ' ';
-
-        if (!len) {
-            utf8proc_ssize_t read =
-                utf8proc_iterate((const utf8proc_uint8_t *)text.ptr,
-                                 (utf8proc_ssize_t)text.len, &code);
-
-            len = read > 0 ? (apr_size_t)read : 1;
-        }
-        if (code < 0 || is_invisible(code)) {
-            put_escape(out, code < 0 ? 0xFFFD : code);
-        }
-        else {
-            sz_buf_add(out, (sz_str){text.ptr, len});
-        }
-        text = sz_str_after(text, len);
-    }
-    return sz_buf_str(out);
+    put_member(&walk, &(verdict){0}, name, value);
 }

@@ -15,6 +15,7 @@ typedef struct {
      * and members with these names. */
     bool hides_secrets;
     sz_names globs;
+    bool has_unknown_argument; /* the call was refused for that */
 } sz_showing;
 
 /* Append a call's arguments, or the value of one, as JSON on one line. */
@@ -24,9 +25,5 @@ void sz_shown_put_argument(sz_buf *out, sz_str name, sz_json value,
 
 /* Append what stands for a value that is left out: the size of its JSON. */
 void sz_shown_put_size(sz_buf *out, apr_size_t bytes);
-
-/* `text` with a JSON escape for each character that is invisible, turns the
- * direction of text or could start a line. Line feeds stay. */
-sz_str sz_shown_plainly(sz_str text, apr_pool_t *pool);
 
 #endif
