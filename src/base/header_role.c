@@ -128,8 +128,10 @@ bool sz_header_is_among(const char *name, const char *const *names,
                         apr_size_t count)
 {
     char buffer[LONGEST_NAME + 1];
+    sz_str text = sz_str_of(name);
 
-    return sz_ascii_is_among(fold_name(sz_str_of(name), buffer), names, count);
+    return sz_ascii_is_among(
+        sz_str_has(text, '_') ? fold_name(text, buffer) : text, names, count);
 }
 
 bool sz_header_is_vouched(const char *name)

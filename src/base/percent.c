@@ -97,6 +97,9 @@ bool sz_percent_has_dot_segment(sz_str text)
     apr_size_t len = 0;
     apr_size_t dots = 0;
 
+    if (!sz_str_has(text, '.') && !sz_str_has(text, '%')) {
+        return false;
+    }
     for (apr_size_t i = 0; i <= text.len; i++) {
         int byte = i < text.len ? sz_percent_take_decoded(text, &i) : '/';
 

@@ -28,28 +28,20 @@ struct sz_siblings {
 
 /* Routes. */
 
-static sz_str fold_case(sz_buf *route)
+static sz_str fold_beyond_ascii(sz_str text, apr_pool_t *pool)
 {
-    sz_str text = sz_buf_str(route);
-    sz_buf *folded = sz_buf_make(route->pool, text.len);
+    sz_buf *folded = sz_buf_make(pool, text.len);
 
     while (text.len) {
-        utf8proc_int32_t code = apr_tolower(*text.ptr);
-        utf8proc_ssize_t len = 1;
+        utf8proc_int32_t code;
+        utf8proc_ssize_t len =
+            utf8proc_iterate((const utf8proc_uint8_t *)text.ptr,
+                             (utf8proc_ssize_t)text.len, &code);
+        char *to = sz_buf_reserve(folded, sizeof(code));
 
-        if (apr_isascii(*text.ptr)) {
-            sz_buf_putc(folded, (char)code);
-        }
-        else {
-            len = utf8proc_iterate((const utf8proc_uint8_t *)text.ptr,
-                                   (utf8proc_ssize_t)text.len, &code);
-            code =
-                len > 0 ? utf8proc_tolower(utf8proc_toupper(code)) : ORDINARY;
-
-            char *to = sz_buf_reserve(folded, sizeof(code));
-            folded->len +=
-                (apr_size_t)utf8proc_encode_char(code, (utf8proc_uint8_t *)to);
-        }
+        code = len > 0 ? utf8proc_tolower(utf8proc_toupper(code)) : ORDINARY;
+        folded->len +=
+            (apr_size_t)utf8proc_encode_char(code, (utf8proc_uint8_t *)to);
         text = sz_str_after(text, len > 0 ? (apr_size_t)len : 1);
     }
     return sz_buf_str(folded);
@@ -85,12 +77,15 @@ static sz_str route_of(const char *method, sz_str path, unsigned reading,
     sz_buf *route = sz_buf_make(pool, strlen(method) + path.len);
     separators owed = {0};
     bool is_dropped = false;
+    bool is_ascii = true;
 
     sz_buf_puts(route, method);
     for (apr_size_t at = 0; at < path.len; at++) {
         char written = path.ptr[at];
-        int byte = sz_percent_take_decoded(path, &at);
+        int byte = written == '%' ? sz_percent_take_decoded(path, &at)
+                                  : (unsigned char)written;
 
+        is_ascii &= apr_isascii(byte);
         is_dropped |= (reading & DROPS_PARAMETERS) && byte == ';';
         if (written == SZ_SIBLINGS_VALUE_START) {
             owed.value_start = true;
@@ -108,7 +103,10 @@ static sz_str route_of(const char *method, sz_str path, unsigned reading,
                       (char)(byte < ' ' && written == '%' ? ORDINARY : byte));
         }
     }
-    return fold_case(route);
+    sz_buf_cstr(route);
+    sz_ascii_lower(route->data);
+    return is_ascii ? sz_buf_str(route)
+                    : fold_beyond_ascii(sz_buf_str(route), pool);
 }
 
 static void write_variable(sz_buf *out, sz_path_variable variable)
@@ -116,6 +114,13 @@ static void write_variable(sz_buf *out, sz_path_variable variable)
     const char *any = variable.allows & SZ_ALLOW_SEGMENTS ? "**" : "*";
 
     for (const char *at = variable.shape ? variable.shape : any; *at; at++) {
+        /* Adjacent variables read as one. */
+        if (*at == '*' && out->len && out->data[out->len - 1] == ANY_SEGMENTS) {
+            continue;
+        }
+        if (*at == '*' && out->len && out->data[out->len - 1] == ONE_SEGMENT) {
+            out->len--;
+        }
         if (at[0] == '*' && at[1] == '*') {
             sz_buf_putc(out, ANY_SEGMENTS);
             at++;
@@ -258,18 +263,20 @@ static char last_byte(const branch *of)
     return of->depth ? (*of->first)[of->depth - 1] : '\0';
 }
 
+static bool is_in_variable(const branch *of)
+{
+    return last_byte(of) == ONE_SEGMENT || last_byte(of) == ANY_SEGMENTS;
+}
+
 static void advance(apr_array_header_t *next, branch from, char byte,
                     bool starts_value)
 {
-    bool is_in_variable =
-        last_byte(&from) == ONE_SEGMENT || last_byte(&from) == ANY_SEGMENTS;
-
     if (byte == SZ_SIBLINGS_VALUE_END) {
         from.takes_slashes = last_byte(&from) == ANY_SEGMENTS;
         add_branch(next, from);
         return;
     }
-    if (is_in_variable && (byte != '/' || from.takes_slashes)) {
+    if (is_in_variable(&from) && (byte != '/' || from.takes_slashes)) {
         add_branch(next, from);
     }
     if (byte != '/') {
@@ -277,6 +284,33 @@ static void advance(apr_array_header_t *next, branch from, char byte,
     }
     descend(next, from, ANY_SEGMENTS, true);
     descend(next, from, (unsigned char)byte, byte == ANY_SEGMENTS);
+}
+
+/* Mostly there is one branch, and a byte can go only one way: on in a variable
+ * or along the text that its routes share. Returns how many bytes did. */
+static apr_size_t pass_plain_bytes(branch *only, sz_str text)
+{
+    apr_size_t at = 0;
+
+    for (; at < text.len; at++) {
+        unsigned char byte = (unsigned char)text.ptr[at];
+        unsigned char least = (unsigned char)only->first[0][only->depth];
+        unsigned char most = (unsigned char)only->end[-1][only->depth];
+
+        if (is_in_variable(only)) {
+            if (byte <= '/' || byte <= most) {
+                break;
+            }
+        }
+        else if (byte > SZ_SIBLINGS_VALUE_END && byte == least
+                 && byte == most) {
+            only->depth++;
+        }
+        else {
+            break;
+        }
+    }
+    return at;
 }
 
 /* The branches in which `route` ends. */
@@ -291,7 +325,11 @@ static apr_array_header_t *follow(sz_names routes, sz_str route,
     for (apr_size_t at = 0; at < route.len && branches->nelts; at++) {
         apr_array_header_t *last = branches;
 
-        if (route.ptr[at] == SZ_SIBLINGS_VALUE_START) {
+        if (last->nelts == 1) {
+            at += pass_plain_bytes(&APR_ARRAY_IDX(last, 0, branch),
+                                   sz_str_after(route, at));
+        }
+        if (at == route.len || route.ptr[at] == SZ_SIBLINGS_VALUE_START) {
             continue;
         }
         for (int i = 0; i < last->nelts; i++) {
@@ -347,7 +385,7 @@ static bool is_claimed(const struct sz_siblings *siblings, sz_str route,
 static bool is_claimed_without_format(const struct sz_siblings *siblings,
                                       sz_str route, apr_pool_t *pool)
 {
-    static const char *const formats[] = {".json", ".xml"};
+    static const char *const formats[] = {".json", ".xml", ".csv", ".html"};
 
     for (apr_size_t i = 0; i < SZ_COUNT_OF(formats); i++) {
         if (sz_ascii_ends(route, formats[i])

@@ -297,7 +297,7 @@ static bool check_members(checker *state, const sz_schema *schema,
         others.count && !schema_under(schema, SZ_KEY_PATTERN_PROPERTIES);
     rewrite copy = {*object, object->text.ptr + 1, NULL};
     sz_json_iter members = sz_json_children(*object);
-    apr_size_t required_count = 0;
+    apr_uint64_t required_seen = 0; /* two that share a bit count as one */
     sz_json key;
     sz_json was;
 
@@ -307,14 +307,17 @@ static bool check_members(checker *state, const sz_schema *schema,
         sz_json now = was;
 
         state->budget -= (apr_int64_t)(key.text.len + was.text.len);
-        required_count += property && property->is_required;
+        if (property && property->is_required) {
+            required_seen |= 1ULL << (property - properties.items) % 64;
+        }
         property = !property && checks_others ? others.items : property;
         if (property && !check_member(state, property, &now, &here)) {
             return false;
         }
         keep_child(state, &copy, key, was, now);
     }
-    if (required_count < sz_schema_edges(schema, SZ_KEY_REQUIRED).count
+    if ((apr_size_t)__builtin_popcountll(required_seen)
+            < sz_schema_edges(schema, SZ_KEY_REQUIRED).count
         && !state->is_partial && !complete_members(state, schema, &copy, at)) {
         return false;
     }
@@ -552,6 +555,12 @@ sz_json sz_check_value(sz_composer *composer, const sz_argument *argument,
     const sz_schema *schema = argument->schema ? argument->schema : &of_types;
     bool is_field = argument->place == SZ_IN_BODY_FIELD;
 
+    /* The steps of a JSON Patch are whole. */
+    if (value.type == SZ_JSON_ARRAY && !is_field
+        && (argument->takes_patch
+            || sz_is_json_patch(composer->tool->body_media_type))) {
+        state.is_partial = state.is_merge_patch = false;
+    }
     if (is_blank(&state, schema, value)
         && (!argument->required || sz_check_implied(composer, argument).type)) {
         return (sz_json){0};

@@ -63,6 +63,7 @@ sz_outcome sz_compose(sz_request *request, const sz_tool *tool,
                             .body = body.bytes,
                             .boundary = body.boundary,
                             .caller_headers = caller->headers,
-                            .query_breakers = composer.query_breakers};
+                            .query_breakers = composer.query_breakers,
+                            .supplied = composer.supplied};
     return composer.outcome;
 }

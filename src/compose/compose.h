@@ -17,6 +17,12 @@ typedef struct {
     const char *(*media_type_for)(void *baton, const char *extension);
 } sz_caller;
 
+/* A value that the server gave. */
+typedef struct {
+    const sz_argument *argument;
+    sz_json value;
+} sz_supplied;
+
 typedef struct {
     const sz_tool *tool;
     const char *target; /* path and query, as in the request line */
@@ -27,6 +33,8 @@ typedef struct {
     /* Of const char *: decoded path values that would break a query apart, if
      * copied into one. NULL when there is none. */
     const apr_array_header_t *query_breakers;
+    /* Of sz_supplied *; NULL when there is none. */
+    const apr_array_header_t *supplied;
     /* The server's own state, when the API has a credential; else NULL. */
     struct sz_credential_swap *swap;
 } sz_request;

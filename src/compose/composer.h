@@ -13,7 +13,10 @@ typedef struct {
     apr_pool_t *pool;
     sz_outcome outcome;
     sz_body_kind body_kind; /* the tool's, unless a file calls for multipart */
-    apr_array_header_t *query_breakers; /* as in sz_request */
+
+    /* As in sz_request. */
+    apr_array_header_t *query_breakers;
+    apr_array_header_t *supplied;
 
     /* Skeletons, as sz_str; made on first use. */
     apr_array_header_t *closed;

@@ -71,9 +71,8 @@ apr_table_t *sz_headers_to_forward(const apr_table_t *received,
     apr_table_t *forwarded = apr_table_make(pool, all->nelts);
 
     for (int i = 0; i < all->nelts; i++) {
-        /* Copied, because modules edit header values in place. */
         if (entries[i].key && sz_header_is_forwarded(entries[i].key)) {
-            apr_table_add(forwarded, entries[i].key, entries[i].val);
+            apr_table_addn(forwarded, entries[i].key, entries[i].val);
         }
     }
 

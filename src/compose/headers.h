@@ -13,7 +13,8 @@
 /* False for a header that describes the MCP message or its connection. */
 bool sz_header_is_forwarded(const char *name);
 
-/* The forwarded ones of `received`, and a Connection that names only such. */
+/* The forwarded ones of `received`, and a Connection that names only such. It
+ * borrows their texts. */
 apr_table_t *sz_headers_to_forward(const apr_table_t *received,
                                    apr_pool_t *pool);
 

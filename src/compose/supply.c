@@ -1,6 +1,7 @@
 #include "compose/supply.h"
 
 #include "base/json_put.h"
+#include "base/list.h"
 #include "base/utf8.h"
 
 #define SPELLED (SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
@@ -46,9 +47,16 @@ static sz_json read_fill(sz_composer *composer, const sz_argument *argument)
 
 sz_json sz_supply_value(sz_composer *composer, const sz_argument *argument)
 {
-    if (argument->source == SZ_FROM_FILL) {
-        return read_fill(composer, argument);
+    if (!sz_is_supplied(argument)) {
+        return (sz_json){0};
     }
-    return argument->source == SZ_FROM_CONSTANT ? argument->constant
-                                                : (sz_json){0};
+    sz_supplied *supplied = apr_palloc(composer->pool, sizeof(*supplied));
+
+    *supplied = (sz_supplied){argument, argument->source == SZ_FROM_FILL
+                                            ? read_fill(composer, argument)
+                                            : argument->constant};
+    if (supplied->value.type) {
+        sz_list_add(&composer->supplied, supplied, composer->pool);
+    }
+    return supplied->value;
 }

@@ -26,6 +26,17 @@ static void write_querystring(sz_form *form, const sz_argument *argument,
     sz_wire_is_sound(wire);
 }
 
+/* A change without its filter would be a change to everything. */
+static bool is_vital(const sz_tool *tool, const sz_argument *argument,
+                     sz_json value)
+{
+    if (argument->source != SZ_FROM_AGENT || tool->read_only) {
+        return false;
+    }
+    return argument->required
+           || (value.type == SZ_JSON_ARRAY && !strcmp(tool->method, "DELETE"));
+}
+
 static void write_parameter(sz_form *form, const sz_argument *argument,
                             sz_json value)
 {
@@ -40,12 +51,11 @@ static void write_parameter(sz_form *form, const sz_argument *argument,
             write_querystring(form, argument, value);
         }
     }
-    /* A change without its filter would be a change to everything. */
-    if (argument->required && argument->source == SZ_FROM_AGENT
-        && form->wire.out->len == start && !composer->tool->read_only) {
+    if (form->wire.out->len == start
+        && is_vital(composer->tool, argument, value)) {
         sz_refuse_value(composer, argument, SZ_MISSING_ARGUMENT,
-                        "is required, and a null or empty one sends nothing. "
-                        "Give it a value.");
+                        "is null or empty, so the call would go out without "
+                        "it. Give it a value.");
     }
 }
 

@@ -57,61 +57,67 @@ typedef struct {
     apr_size_t count;
 } sz_arguments;
 
+/* A large catalog has some hundred thousand, so it is packed. */
 struct sz_argument {
     const char *name; /* as the agent knows it */
     /* Where `name` was changed so that clients take it: the one that it had,
      * which works too. Else NULL. */
     const char *former_name;
     const char *wire_name;
-    sz_place place;
-    sz_style style;
     const char *media_type; /* of the parameter or multipart part, or NULL */
-    /* Of a file: the media types and ranges that the document lists for it,
-     * with commas between them. NULL or "" stands for any. */
-    const char *file_types;
-
-    /* Masks of sz_json_type. SZ_JSON_NUMBER always comes with
-     * SZ_JSON_INTEGER. */
-    unsigned types;
-    unsigned item_types; /* of an array's items */
     /* As the agent sees it; NULL for a member, or when `types` says all. */
     const struct sz_schema *schema;
 
-    unsigned required : 1;
-    unsigned needed_in_body : 1; /* once any of the optional body is given */
-    unsigned explode : 1;
-    unsigned allow_reserved : 1;
-    unsigned is_file : 1;       /* a file, or an array of files */
-    unsigned is_credential : 1; /* closed, but for in a JSON body */
-    unsigned says_who : 1;      /* it looks like the caller's identity */
-    unsigned takes_patch : 1;   /* a whole body: an array is a JSON Patch */
+    sz_place place : 8;
+    sz_style style : 8;
+    sz_source source : 8;
+    unsigned allows : 8; /* a mask of sz_allowance */
 
-    unsigned allows; /* a mask of sz_allowance */
+    /* Masks of sz_json_type. SZ_JSON_NUMBER always comes with
+     * SZ_JSON_INTEGER. */
+    unsigned types : 8;
+    unsigned item_types : 8; /* of an array's items */
 
-    sz_source source;
+    bool required : 1;
+    bool needed_in_body : 1; /* once any of the optional body is given */
+    bool explode : 1;
+    bool allow_reserved : 1;
+    bool is_file : 1;       /* a file, or an array of files */
+    bool is_credential : 1; /* its name is closed, except in a JSON body */
+    bool says_who : 1;      /* it looks like the caller's identity */
+    bool takes_patch : 1;   /* a whole body: an array is a JSON Patch */
+
     sz_json constant;
     const void *fill; /* the `fill` of an sz_argument_rule */
-
-    /* A value that the document says is valid here (the first of its enum, or
-     * one made for its format); NULL when the type alone must do. */
-    const char *sample;
-
-    /* For SZ_IN_PATH: the text of each value of its enum, before any encoding.
-     * No other is sent. Empty when it has no enum. */
-    sz_names choices;
-
-    /* With SZ_ALLOW_SEGMENTS: its segments, where a star stands for one and two
-     * stars for any number. NULL when the document does not tell. */
-    const char *shape;
 
     /* The members of its object, or of the objects in its array, that the
      * document or a rule names. Any that is not SZ_FROM_AGENT is closed to the
      * agent. A whole body has them, and a field that a rule reaches into. */
     sz_arguments fields;
 
-    /* Of a multipart body that is an array: how its first items are sent, and
-     * lastly how the rest are. */
-    sz_arguments parts;
+    union {
+        /* For SZ_IN_PATH. */
+        struct {
+            /* A value that the document says is valid (the first of its enum,
+             * or one made for its format); NULL when the type must do. */
+            const char *sample;
+            /* The text of each value of its enum, before any encoding. No
+             * other is sent. Empty when it has no enum. */
+            sz_names choices;
+            /* With SZ_ALLOW_SEGMENTS: its segments, where a star stands for
+             * one and two stars for any number; or NULL. */
+            const char *shape;
+        };
+        /* For a body and its fields. */
+        struct {
+            /* Of a file: the media types and ranges that the document lists,
+             * with commas between them. NULL or "" stands for any. */
+            const char *file_types;
+            /* Of a multipart body that is an array: how its first items are
+             * sent, and lastly how the rest are. */
+            sz_arguments parts;
+        };
+    };
 };
 
 static inline bool sz_is_supplied(const sz_argument *argument)
@@ -132,7 +138,13 @@ typedef enum {
 
 #define SZ_JSON_PATCH "application/json-patch+json"
 
-/* Kubernetes' strategic kind too. `media_type` may be NULL. */
+/* In both of these, `media_type` may be NULL. */
+static inline bool sz_is_json_patch(const char *media_type)
+{
+    return media_type && sz_ascii_starts(sz_str_of(media_type), SZ_JSON_PATCH);
+}
+
+/* Kubernetes' strategic kind too. */
 static inline bool sz_is_merge_patch(const char *media_type)
 {
     return media_type

@@ -46,11 +46,6 @@ static sz_input whole_input(const body *of)
 
 /* Second media types. */
 
-static bool is_patch(const sz_tool *tool)
-{
-    return sz_ascii_starts(sz_str_of(tool->body_media_type), SZ_JSON_PATCH);
-}
-
 /* The schema of a JSON Patch that is offered beside an object; else one with a
  * NULL `schema`. */
 static sz_edge patch_beside(const body *of)
@@ -65,7 +60,7 @@ static sz_edge patch_beside(const body *of)
     sz_offer offer = sz_offer_find(operation, of->offers, SZ_JSON_PATCH);
 
     if (!offer.node || strcmp(operation->tool.method, "PATCH") != 0
-        || is_patch(&operation->tool)
+        || sz_is_json_patch(operation->tool.body_media_type)
         || !(of->edge.schema->types & SZ_JSON_OBJECT)) {
         return (sz_edge){0};
     }
@@ -196,7 +191,7 @@ static sz_input whole_with_members(const body *of)
     sz_input input = whole_input(of);
 
     if (sz_fields_fit_in(of->edge.schema)
-        && !(is_patch(&of->operation->tool)
+        && !(sz_is_json_patch(of->operation->tool.body_media_type)
              && !(input.argument.types & SZ_JSON_OBJECT))) {
         input.fields = of->operation->members = of->fields.list;
     }

@@ -27,6 +27,9 @@ TEST(a_required_argument_is_given_or_implied)
     assert_call("t", "{'status':'a','ids':[]}", "missing_argument");
     assert_call("t", "{'status':null,'ids':[1]}", "null_not_allowed");
 
+    load(with("delete", "parameters: [{name: ids, in: query}]"));
+    assert_call("t", "{'ids':[]}", "missing_argument");
+
     load(with("get", "parameters: [{name: X-Shop, in: header, required: true, "
                      "schema: {type: integer, default: none}}]"));
     assert_call("t", "{}", "missing_argument");
@@ -65,7 +68,7 @@ TEST(values_are_checked_at_any_depth)
     assert_call("t", "{'lines':[{'sku':1}]}", "invalid_value");
     assert_call("t", "{'lines':[],'tags':{'a':true}}", "invalid_value");
     assert_call("t", "{'lines':{}}", "invalid_type");
-    assert_call("t", "{'lines':[{'qty':1}]}", "missing_argument");
+    assert_call("t", "{'lines':[{'unit':'g','unit':'g'}]}", "missing_argument");
     assert_like(message, "*'lines?0?.sku' is required*");
     assert_call("t", "{'lines':[{'sku':'a', 'size':1.50,'qty':1e3,'x':0}]}",
                 "/t {'lines':[{'sku':'a', 'size':1.50,'qty':1e3,'x':0,'unit':"

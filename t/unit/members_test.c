@@ -179,6 +179,7 @@ TEST(a_patch_goes_as_what_it_is)
     assert_call("t", "{'body':[{'op':'remove','path':'/a'}]}",
                 "/t [{'op':'remove','path':'/a'}]");
     assert_head_has("Content-Type: application/json-patch+json");
+    assert_call("t", "{'body':[{'op':'remove'}]}", "missing_argument");
     assert_call("t", "{'body':[{'op':'drop','path':'/a'}]}", "invalid_value");
 
     RULE("t", "body.spec.owner", FILL);
