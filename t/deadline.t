@@ -85,7 +85,7 @@ sub send_and_keep_open ($client, $message, @headers) {
     return $socket;
 }
 
-sub hang_ups ($httpd, $clients, $stalls) {
+sub hang_ups ($httpd, $clients, $stalls, $mpm) {
     my $has_arrived = sub ($mark) { grep { ($_->{query} // '') eq "mark=$mark" } $stalls->backend->requests };
     for my $name (sort keys %{$clients}) {
         my $call = tool_call(1, invoke_tool => name => 'proxied', arguments => { mark => $name });
@@ -97,6 +97,11 @@ sub hang_ups ($httpd, $clients, $stalls) {
         close $socket;
         ok $stalls->was_let_go($name), "$name: a hang-up cancels the call";
     }
+    if ($mpm ne 'prefork') {
+        $clients->{plain}->with(http2 => 1, endpoint => '/patient', timeout => 2)
+            ->rpc('tools/call', { name => 'invoke_tool', arguments => { name => 'proxied', arguments => { mark => 'h2' } } });
+        ok $stalls->was_let_go('h2'), 'HTTP/2: a hang-up cancels the call';
+    }
 
     my $socket = send_and_keep_open($clients->{plain}, [
         map { tool_call(1, invoke_tool => name => $_->[0], arguments => $_->[1]) }
@@ -106,7 +111,7 @@ sub hang_ups ($httpd, $clients, $stalls) {
     close $socket;
     sleep 0.25;
     $httpd->put('tmp/release', '');
-    $httpd->access_log(qr{POST /patient}, 6);
+    $httpd->access_log(qr{POST /patient}, $mpm eq 'prefork' ? 6 : 7);
     is scalar $has_arrived->('after'), 0, 'nothing new starts for a client that has gone';
     return;
 }
@@ -138,7 +143,7 @@ each_mpm sub ($mpm) {
     ok wait_until(sub { ($clients{plain}->invoke('tail')->{body} // '') eq "started\n" }, 10),
         'an open stream gives what has arrived';
     batches($clients{plain});
-    hang_ups($httpd, \%clients, $stalls);
+    hang_ups($httpd, \%clients, $stalls, $mpm);
     my $stalled = $mpm eq 'prefork' ? 2 : 3;
     is scalar $httpd->access_log(qr/" 200 \S+ handler /, $stalled), $stalled, 'a handler runs to its end, once';
 };

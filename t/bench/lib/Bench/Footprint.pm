@@ -86,8 +86,10 @@ sub _cost_of_endpoints ($count, $selector) {
 
 sub _endpoints () {
     my @tags = qw(actions issues orgs pulls repos teams users);
-    my ($one, @many) = map { _cost_of_endpoints(@{$_}) } [1, sub ($) { () }], [50, sub ($) { () }],
-        [50, sub ($number) { "SezzleeInclude tag=$tags[$number % @tags]", $number > 25 ? 'SezzleeInclude tag=meta' : () }];
+    my $all = sub ($) { return };
+    my $some = sub ($number) { return map {"SezzleeInclude tag=$_"} $tags[$number % @tags], $number > 25 ? 'meta' : () };
+    my $one = _cost_of_endpoints(1, $all);
+    my @many = map { _cost_of_endpoints(50, $_) } $all, $some;
     my @labels = ('50 endpoints of one document, against one', 'The same with 14 selections');
     return map {
         my ($memory, $time) = ($many[$_][0] / $one->[0], $many[$_][1] / $one->[1]);
