@@ -11,7 +11,7 @@
 
 /* malloc keeps the pages of a freed block for that thread's next one, outside
  * MaxMemFree. That is quick, and harmless up to this size. */
-#define LARGEST_KEPT ((apr_size_t)512 << 10)
+#define LARGEST_KEPT ((apr_size_t)320 << 10)
 
 static void give_back_pages(char *data, apr_size_t size)
 {
