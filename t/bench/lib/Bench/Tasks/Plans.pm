@@ -54,11 +54,7 @@ sub open_issue ($agent, $forge) {
     return $forge->get("$WEB/issues/$issue->{number}")->{title} eq $title;
 }
 
-sub file_bug ($agent, $forge) {
-    $agent->find(issue_create_issue => 'create issue');
-    $agent->find(issue_list_labels => 'list labels');
-    $agent->find(issue_get_milestones_list => 'list milestones');
-    $agent->find(issue_create_comment => 'add comment to issue');
+sub _file_by_calls ($agent) {
     my %label = map { $_->{name} => $_->{id} } @{ $agent->fetch(issue_list_labels => \%PAYMENTS, qw(id name)) };
     my $milestone = first { $_->{title} eq 'v2.0' }
         @{ $agent->fetch(issue_get_milestones_list => \%PAYMENTS) };
@@ -66,7 +62,30 @@ sub file_bug ($agent, $forge) {
         labels => [@label{qw(bug priority/high)}], milestone => $milestone->{id}, assignees => ['erin'] },
         'number')->{number};
     $agent->fetch(issue_create_comment => { %PAYMENTS, index => $number, body => 'Seen in production on Friday' }, 'id');
+    return $number;
+}
 
+sub _file_by_script ($agent) {
+    return $agent->script(<<~'JS',
+        const repo = { owner: "acme", repo: "payments-api" };
+        const labels = (await call("issue_list_labels", repo)).body
+          .filter(({ name }) => ["bug", "priority/high"].includes(name)).map(({ id }) => id);
+        const milestone = (await call("issue_get_milestones_list", repo)).body.find(({ title }) => title == "v2.0").id;
+        const { number } = (await call("issue_create_issue",
+          { ...repo, title: "Refund webhook fires twice", labels, milestone, assignees: ["erin"] })).body;
+        await call("issue_create_comment", { ...repo, index: number, body: "Seen in production on Friday" });
+        return number;
+        JS
+        issue_create_issue => [[qw(title labels milestone assignees)], [qw(number labels.id labels.name milestone.title)]],
+        issue_list_labels => [[]], issue_get_milestones_list => [[]], issue_create_comment => [[qw(index body)]]);
+}
+
+sub file_bug ($agent, $forge) {
+    $agent->find(issue_create_issue => 'create issue');
+    $agent->find(issue_list_labels => 'list labels');
+    $agent->find(issue_get_milestones_list => 'list milestones');
+    $agent->find(issue_create_comment => 'add comment to issue');
+    my $number = $agent->has_scripts ? _file_by_script($agent) : _file_by_calls($agent);
     my $issue = $forge->get("$PAYMENTS/issues/$number");
     return _same([_names($issue->{labels}), $issue->{milestone}{title}, _names($issue->{assignees}, 'login'),
         $issue->{comments}], [[qw(bug priority/high)], 'v2.0', ['erin'], 1]);
