@@ -210,7 +210,7 @@ subtest 'what clients add or leave empty' => sub {
     like $answer->(invoke_tool => name => 'find', %{$_})->{message}, qr/inside 'arguments'/,
         'misplaced: ' . to_json($_)
         for { state => 'open' }, { arguments => {}, state => 'open' }, { params => { state => 'open' } },
-        { args => '{"state":"open"}' };
+        { arguments => {}, query => { state => 'open' } }, { args => '{"state":"open"}' };
 
     is $answer->(invoke_readonly => name => 'find')->{body}, 'hello', 'invoke_readonly reads';
     is $answer->(invoke_readonly => name => 'drop')->{error}, 'not_read_only', '... and only reads';

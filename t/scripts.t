@@ -148,7 +148,8 @@ subtest 'a failure tells the line, the cause and the changes' => sub {
     for my $case (["\n\nnull.x", 3, qr/TypeError/], ["1;\n2 +* 3;\n4", 2, qr/SyntaxError/],
         ["\nif (1) {", 2, qr/SyntaxError/], ["const f = () => [f()];\nf()", 1, qr/call stack/],
         ["\nJSON.parse('{')", 2, qr/JSON/], ['throw "up"', undef, qr/"up"/],
-        ['const a = []; a.push(a); return a', 1, qr/cyclic/])
+        ['const a = []; a.push(a); return a', undef, qr/cyclic/], ['return { mean: 0 / 0 }', undef, qr/mean is NaN/],
+        [qq{\nawait call("echo", { n: new Date("never") })}, 2, qr/n is Invalid Date/])
     {
         my ($code, $line, $message) = @{$case};
         my $answer = run($agent, $code);

@@ -64,9 +64,10 @@ static void write_time_out(const sz_tool *tool, sz_answer *answer)
                           "check before you repeat a change.",
         NULL);
 
-    sz_answer_error(answer, &(sz_error){.outcome = SZ_INVOKE_TIMEOUT,
-                                        .message = message,
-                                        .is_retryable = tool->idempotent});
+    sz_answer_error(
+        answer, &(sz_error){.outcome = SZ_INVOKE_TIMEOUT,
+                            .message = message,
+                            .is_retryable = sz_tool_is_safe_to_repeat(tool)});
 }
 
 void sz_call_time_out(sz_call *call, const sz_invoker *invoker,

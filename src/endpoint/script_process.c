@@ -13,6 +13,7 @@
 #include "base/ascii.h"
 #include "dispatch/deadline.h"
 #include "httpd/log.h"
+#include "httpd/room.h"
 #include "httpd/shared.h"
 
 #define WATCH_INTERVAL_MS 20
@@ -36,7 +37,7 @@ static _Atomic pid_t *take_slot(void)
     for (int i = 0; i < SZ_MAX_SCRIPTS_AT_ONCE; i++) {
         pid_t holder = slots[i];
 
-        if ((!holder || kill(holder, 0) != 0)
+        if ((!holder || sz_shared_has_died(holder))
             && atomic_compare_exchange_strong(&slots[i], &holder, getpid())) {
             return &slots[i];
         }
@@ -243,6 +244,16 @@ static sz_link_state read_link(void *baton, char *into, apr_size_t len)
     return state;
 }
 
+static bool make_room(void *baton, apr_size_t len, apr_pool_t *pool)
+{
+    const process *runner = baton;
+    sz_room room = {.owner = runner->r,
+                    .pool = pool,
+                    .give_up_at = sz_deadline_of(runner->r)};
+
+    return sz_room_take(&room, len);
+}
+
 static void report(void *baton, const char *cause)
 {
     const process *runner = baton;
@@ -262,6 +273,7 @@ sz_link sz_script_process_link(request_rec *r, const char *program)
                      .open = open_link,
                      .write = write_link,
                      .read = read_link,
+                     .make_room = make_room,
                      .close = close_link,
                      .report = report};
 }

@@ -28,7 +28,6 @@ struct sz_exchange {
 
     /* The tool call under way. */
     sz_meta_tool meta_tool;
-    sz_json name;
     sz_meta_call meta;
     apr_time_t started;
 };
@@ -109,7 +108,7 @@ static void record_call(sz_exchange *exchange)
     const sz_meta_call *meta = &exchange->meta;
     sz_call_record record = {.meta_tool = exchange->meta_tool,
                              .id = message->id,
-                             .name = exchange->name,
+                             .name = message->name,
                              .arguments = meta->given,
                              .call = &meta->call,
                              .outcome = meta->answer.outcome,
@@ -152,10 +151,9 @@ static void run_tool(sz_exchange *exchange)
 static void call_tool(sz_exchange *exchange, apr_pool_t *pool)
 {
     const sz_message *message = current(exchange);
-    sz_json name = sz_json_member(message->params, "name");
-    sz_json arguments = sz_json_member(message->params, "arguments");
+    sz_json name = message->name;
+    sz_json arguments = message->arguments;
 
-    exchange->name = name;
     exchange->started = apr_time_now();
     exchange->meta = (sz_meta_call){
         .service = exchange->service,

@@ -39,7 +39,10 @@ static bool is_lacking(const sz_call *call, sz_json key)
             return !sz_json_member(call->arguments, all->items[i].name).type;
         }
     }
-    return call->tool->body_open && !call->arguments.type;
+
+    sz_json_iter given = sz_json_children(call->arguments);
+    sz_json first;
+    return call->tool->body_open && !sz_json_next(&given, NULL, &first);
 }
 
 /* A member beside `arguments` is the client's own, unless it or one of its
@@ -51,8 +54,7 @@ static bool is_misplaced(const sz_call *call, sz_json key, sz_json value,
         sz_json_children(sz_json_unquote(pool, value, SZ_JSON_OBJECT));
     bool is_meant = is_lacking(call, key);
 
-    while (!is_meant && !call->arguments.type
-           && sz_json_next(&members, &key, &value)) {
+    while (!is_meant && sz_json_next(&members, &key, &value)) {
         is_meant = is_lacking(call, key);
     }
     return is_meant;

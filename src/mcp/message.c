@@ -90,6 +90,28 @@ static const char *read_envelope(sz_message *message, sz_json object)
                : NULL;
 }
 
+/* Fill in name and arguments, in one pass. Returns _meta. */
+static sz_json read_params(sz_message *message)
+{
+    sz_json_iter members = sz_json_children(message->params);
+    sz_json meta = {0};
+    sz_json key;
+    sz_json value;
+
+    while (sz_json_next(&members, &key, &value)) {
+        if (sz_json_string_is(key, "name")) {
+            message->name = value;
+        }
+        else if (sz_json_string_is(key, "arguments")) {
+            message->arguments = value;
+        }
+        else if (sz_json_string_is(key, "_meta")) {
+            meta = value;
+        }
+    }
+    return meta;
+}
+
 /* An Mcp-Name header's value; ptr is NULL when it is malformed. */
 static sz_str decode_name(const char *header, apr_pool_t *pool)
 {
@@ -120,11 +142,10 @@ static sz_str decode_name(const char *header, apr_pool_t *pool)
 static bool name_header_matches(const sz_message *message, const char *header,
                                 apr_pool_t *pool)
 {
-    sz_json name = sz_json_member(message->params, "name");
     sz_str sent = header ? decode_name(header, pool) : (sz_str){0};
 
-    return sent.ptr && name.type == SZ_JSON_STRING
-           && sz_str_equals(sent, sz_json_string(pool, name));
+    return sent.ptr && message->name.type == SZ_JSON_STRING
+           && sz_str_equals(sent, sz_json_string(pool, message->name));
 }
 
 static void check_modern(sz_message *message, sz_json meta,
@@ -170,7 +191,7 @@ sz_message sz_message_read(sz_json value, const sz_mcp_headers *headers,
         return message;
     }
 
-    sz_json meta = sz_json_member(message.params, "_meta");
+    sz_json meta = read_params(&message);
     message.is_modern =
         (headers->version && !strcmp(headers->version, SZ_MODERN_REVISION))
         || sz_json_member(meta, VERSION_KEY).type

@@ -33,6 +33,8 @@ typedef struct {
     sz_json id; /* absent when there is none, or none that can be echoed */
     sz_json method;
     sz_json params;
+    sz_json name; /* this and the next are members of `params` */
+    sz_json arguments;
 
     /* Why the message is refused with HTTP 400; else `refusal` is NULL. */
     const char *refusal;

@@ -173,6 +173,8 @@ static void make_call(session *script, sz_json request)
     bool only_reads = step->service->scripts == SZ_SCRIPTS_READONLY;
 
     script->request = request;
+    step->call.arguments =
+        arguments.type == SZ_JSON_OBJECT ? arguments : (sz_json){0};
     script->started = apr_time_now();
     if (name.type != SZ_JSON_STRING
         || arguments.type & ~(unsigned)(SZ_JSON_OBJECT | SZ_JSON_NULL)) {
@@ -180,8 +182,6 @@ static void make_call(session *script, sz_json request)
                        "call() takes a name and an object of arguments.");
     }
     else if (sz_meta_charge(step) && sz_invoke_choose(step, name, only_reads)) {
-        step->call.arguments =
-            arguments.type == SZ_JSON_OBJECT ? arguments : (sz_json){0};
         sz_invoke(step);
     }
     if (script->has_ended) {

@@ -97,4 +97,9 @@ typedef struct {
     const sz_definition *definition;
 } sz_tool;
 
+static inline bool sz_tool_is_safe_to_repeat(const sz_tool *tool)
+{
+    return tool->idempotent || tool->read_only;
+}
+
 #endif

@@ -13,6 +13,14 @@
     Map.prototype.toJSON = function () { return Object.fromEntries(this); };
     Set.prototype.toJSON = function () { return [...this]; };
 
+    // JSON.stringify() would make null of these, which means "not given".
+    function refuseLosses(key, value) {
+        if (typeof value === 'number' ? !Number.isFinite(value) : value === null && this[key] instanceof Date) {
+            throw new TypeError(`${key || 'The value'} is ${this[key]}, which JSON cannot hold`);
+        }
+        return value;
+    }
+
     function restoreIntegers(value) {
         if (typeof value === 'string') {
             return value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value;
@@ -34,7 +42,7 @@
 
     function request(kind, members) {
         members.line = lineOf(new Error());
-        const [reply, parsed, hasMarks] = ask(kind, JSON.stringify(members));
+        const [reply, parsed, hasMarks] = ask(kind, JSON.stringify(members, refuseLosses));
         const value = hasMarks ? restoreIntegers(parsed) : parsed;
         if (reply === 't') {
             lineOfThrown.set(value, members.line);
@@ -51,7 +59,9 @@
             return { message: 'A call failed', line: lineOfThrown.get(thrown), thrown };
         }
         if (thrown instanceof Error) {
-            return { message: String(thrown), line: lineOf(thrown) ?? thrown.line };
+            // A syntax error has no stack.
+            const line = lineOf(thrown) ?? (thrown.sourceURL === 'script' ? thrown.line : undefined);
+            return { message: String(thrown), line };
         }
         return { message: `Thrown: ${JSON.stringify(thrown)}` };
     }
@@ -59,7 +69,7 @@
     return (compile) => {
         let ending = ['F', '{"message":"It awaits a promise that never settles"}'];
         (async () => compile()())()
-            .then((value) => { ending = ['V', JSON.stringify(value) ?? 'null']; })
+            .then((value) => { ending = ['V', JSON.stringify(value, refuseLosses) ?? 'null']; })
             .catch((thrown) => { ending = ['F', JSON.stringify(describe(thrown))]; })
             .catch(() => { ending = ['F', '{"message":"It threw something that cannot be shown"}']; });
         return () => ask(...ending);

@@ -41,7 +41,7 @@ void sz_changes_note(sz_changes *changes, const sz_call *call,
         .name = call->tool->name,
         .arguments = {sz_str_dup(changes->items->pool, kept), kept.len},
         .is_cut = kept.len < call->arguments.text.len,
-        .is_uncertain = outcome != SZ_OK,
+        .is_uncertain = outcome != SZ_OK && outcome != SZ_RESPONSE_TOO_LARGE,
         .status = status,
     };
 }

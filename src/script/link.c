@@ -49,7 +49,13 @@ sz_link_state sz_link_receive(const sz_link *link, sz_frame *frame,
         return SZ_LINK_TOO_LONG;
     }
 
-    char *bytes = sz_buf_reserve(sz_buf_make(pool, head.len), head.len);
+    sz_buf *buffer = sz_buf_make(pool, 0);
+    if (!link->make_room(link->baton, head.len, pool)
+        || !sz_buf_try_reserve(buffer, head.len)) {
+        return SZ_LINK_NO_ROOM;
+    }
+
+    char *bytes = buffer->data;
     state = link->read(link->baton, bytes, head.len);
     if (state != SZ_LINK_OK) {
         return state;
@@ -75,6 +81,8 @@ const char *sz_link_state_cause(sz_link_state state)
         [SZ_LINK_ENDED] = "The script's process ended without a result.",
         [SZ_LINK_TOO_LONG] = "The script's value, or a call's arguments, "
                              "passed the limit of " FRAME_LIMIT ".",
+        [SZ_LINK_NO_ROOM] =
+            "The server is too busy to take so much from a script now.",
         [SZ_LINK_GARBLED] =
             "The script sent something that is not JSON, or is nested "
             "over " APR_STRINGIFY(SZ_JSON_MAX_DEPTH) " deep.",

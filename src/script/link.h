@@ -19,6 +19,7 @@ typedef enum {
     SZ_LINK_OUT_OF_MEMORY,
     SZ_LINK_ENDED, /* the runner has, in some other way */
     SZ_LINK_TOO_LONG,
+    SZ_LINK_NO_ROOM,
     SZ_LINK_GARBLED
 } sz_link_state;
 
@@ -28,6 +29,8 @@ typedef struct {
     sz_link_state (*open)(void *baton);
     sz_link_state (*write)(void *baton, sz_str head, sz_str body);
     sz_link_state (*read)(void *baton, char *into, apr_size_t len);
+    /* Whether the server may hold so many bytes until `pool` is cleared. */
+    bool (*make_room)(void *baton, apr_size_t len, apr_pool_t *pool);
     /* Ends the runner, unless it has been ended. */
     void (*close)(void *baton);
     /* Tell the operator why no script can run. */

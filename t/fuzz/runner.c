@@ -46,6 +46,13 @@ static sz_link_state give(void *baton, char *into, apr_size_t len)
     return SZ_LINK_OK;
 }
 
+static bool make_room(void *baton, apr_size_t len, apr_pool_t *pool)
+{
+    (void)baton;
+    (void)pool;
+    return len <= (apr_size_t)BUDGET * 4;
+}
+
 static void report(void *baton, const char *cause)
 {
     (void)baton;
@@ -84,6 +91,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                             .open = open_runner,
                             .write = take,
                             .read = give,
+                            .make_room = make_room,
                             .close = close_runner,
                             .report = report};
 
