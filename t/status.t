@@ -1,5 +1,5 @@
-# Who gets the status page, and its counters. t/interop/status.t looks at it
-# with a browser and with promtool.
+# Who gets the status page, and its counters. status_access.t checks its
+# decisions, and t/interop/status.t looks at it with a browser and with promtool.
 use v5.36;
 
 use Sezzlee::Backend;
@@ -52,23 +52,14 @@ is $client->get('/users')->{status}, 401, 'a guard is enforced';
 is $client->get($_)->{status}, 200, "$_ is served, despite ProxyPass /" for qw(/local /local/);
 is $client->request(POST => '/local', body => '')->{status}, 405, 'it only reads';
 
-sub decision ($user) {
-    my $page = $client->get('/users?filter=SECRET', headers => { basic_auth($user) })->{body};
-    return join ' ', $page =~ /class="badge (allow|unknown|deny)"/g;
-}
-is decision('alice'), 'allow', 'the decision is the viewer\'s';
-is decision('bob'), 'deny', 'and another viewer\'s differs';
-like $client->get('/local')->{body}, qr{Require user alice</code>.{0,200}>test[.]conf:\d+<},
-    'a rule is shown with its place';
-is scalar($backend->requests), 0, 'the page reaches no backend';
-
 unlike $client->get($_)->{body}, qr/private/, "$_ shows no other host's endpoint"
     for '/local', '/local?metrics';
 is $client->get('/local?endpoint=/private')->{status}, 404, 'even when asked';
 like $client->with(host => 'two.example')->get('/local?endpoint=%2Fprivate')->{body},
     qr/get_private/, 'its own host does';
-is $client->get("/local?$_")->{status}, 200, "?$_ is harmless"
-    for 'catalog=-1', 'catalog=99999999999999999999', 'q=%ff%00%', '&&=&', 'q=' . 'x' x 5000;
+is $client->get("/local?$_")->{status}, 200, substr("?$_", 0, 40) . ' is harmless'
+    for 'catalog=-1', 'catalog=99999999999999999999', '&&=&', 'view=x&sort=x&decision=x&cause=x',
+    'view=search&q=%ff%00%', 'view=search&q=' . 'x' x 5000, 'view=personas', 'user=%ff%0a&tool=get_secret';
 
 in_parallel(5, sub ($) {
     my $agent = $httpd->client;
@@ -91,8 +82,23 @@ is_deeply [@slow{qw(0.2500 30.0000 +Inf)}], [0, 5, 5], 'latency lands in its buc
 cmp_ok +($text =~ /_sum\{.*get_slow.*\} (\S+)/)[0], '>=', 1.5, 'and in the sum';
 is $client->get('/local', headers => { Accept => 'text/plain;version=0.0.4;q=0.5,*/*;q=0.1' })->{body},
     $text, 'a scrape needs no parameter';
-like $client->get('/local')->{body}, qr{get_gone</code><td><[^>]*>not_found</span><td[^>]*>100<},
-    'the page has the same counts';
+
+$client->invoke('get_secret');
+$client->invoke('get_secret', {}, headers => { basic_auth('alice') }) for 1 .. 3;
+
+sub calls ($sort) {
+    my (undef, undef, @rows) = split /<tr>|<\/table>.*/s, $client->get("/local?view=calls&sort=$sort")->{body};
+    return map { join ' ', split ' ', s/<[^>]*>/ /gr } @rows;
+}
+my @rows = calls('');
+like $rows[0], qr/\Aget_gone 100 not_found 100 100 100[.]0% /, 'the page has the same counts, failing tools first';
+is scalar(grep { /\Aget_secret 1 unauthenticated 4 1 25[.]0% / } @rows), 1, 'a tool has one row';
+my ($slow) = grep { /\Aget_slow/ } calls('mean');
+my ($mean, $longest) = map { s/ ms//r =~ s/(.*) s/$1 * 1000/er } $slow =~ /([\d.]+ m?s)/g;
+ok 300 <= $mean && $mean <= $longest + 50, "times are measured, not bounds: $slow";
+is_deeply [map { /(\S+)/ } calls('name')],
+    [qw(get_gone get_secret get_slow invoke_tool load_tool search_tools)], 'rows sort by name';
+is_deeply [map { /(\S+)/ } (calls('calls'))[0, 1, -1]], [qw(get_gone search_tools get_secret)], 'and by a column';
 
 for my $catch_all ('FallbackResource /index.html', "RewriteEngine On\nRewriteRule ^ /index.html",
     "<Location />\nRewriteEngine On\nRewriteRule !index /index.html\n</Location>") {

@@ -1,77 +1,46 @@
 #include "status/status_html.h"
 
 #include "http_main.h"
+#include "http_protocol.h"
 
-const char sz_page_style[] =
-    ":root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--ink:#1b2230;"
-    "--soft:#5b6577;--line:#e1e5eb;--link:#1f57c3;--good:#146c3a;"
-    "--doubt:#875200;--bad:#b3261e}"
-    "@media(prefers-color-scheme:dark){:root{--page:#12151b;--card:#1b2029;"
-    "--ink:#e5e9f0;--soft:#9aa5b8;--line:#2e3644;--link:#8ab4ff;"
-    "--good:#6fd49a;--doubt:#f0bd5e;--bad:#ff9289}}"
-    "*{box-sizing:border-box}"
-    "body{margin:0 auto;padding:20px 24px;max-width:1240px;"
-    "background:var(--page);color:var(--ink);"
-    "font:14px/1.45 system-ui,sans-serif}"
-    "a{color:var(--link)}"
-    "h1{margin:0;font-size:22px}h2{margin:0;font-size:16px}p{margin:4px 0}"
-    "code,pre{font:12.5px/1.5 ui-monospace,monospace;overflow-wrap:anywhere}"
-    "pre{white-space:pre-wrap;margin:8px 0 0}"
-    "small,.soft{color:var(--soft)}small{display:block}"
-    "small,td .soft{font-size:12.5px}"
-    "header,.head,nav,form{display:flex;flex-wrap:wrap;align-items:center;"
-    "gap:8px 12px}"
-    "header,.head{justify-content:space-between}"
-    "nav{margin-top:12px}"
-    "nav a{padding:4px 12px;border:1px solid var(--line);border-radius:6px;"
-    "background:var(--card);text-decoration:none}"
-    "nav a[aria-current]{border-color:var(--link);font-weight:600}"
-    "section,.tiles>*{background:var(--card);border:1px solid var(--line);"
-    "border-radius:8px;padding:12px 16px}"
-    "section{margin-top:12px;overflow-x:auto}"
-    ".tiles{display:grid;gap:12px;margin-top:12px;"
-    "grid-template-columns:repeat(auto-fit,minmax(110px,1fr))}"
-    ".tiles a{color:var(--soft);text-decoration:none}"
-    ".tiles a:hover{border-color:var(--link)}"
-    ".tiles b{display:block;font-size:24px;color:var(--tone,var(--ink))}"
-    "input,select,button{font:inherit;color:inherit;padding:5px 10px;"
-    "background:var(--card);border:1px solid var(--soft);border-radius:6px}"
-    "input{width:18em;max-width:100%}"
-    "button{background:var(--link);border-color:var(--link);"
-    "color:var(--card);cursor:pointer}"
-    "table{width:100%;min-width:640px;margin-top:8px;border-collapse:collapse;"
-    "table-layout:fixed}"
-    "th,td{padding:6px 16px 6px 0;text-align:left;vertical-align:top;"
-    "overflow-wrap:anywhere}"
-    "th{color:var(--soft);font-size:12px}td{border-top:1px solid var(--line)}"
-    ".number{text-align:right;font-variant-numeric:tabular-nums}"
-    ".allow,.ok{--tone:var(--good)}.unknown{--tone:var(--doubt)}"
-    ".deny,.failed{--tone:var(--bad)}"
-    ".badge{padding:1px 8px;border-radius:10px;font-size:12px;font-weight:600;"
-    "white-space:nowrap;color:var(--tone,var(--soft));"
-    "background:color-mix(in srgb,currentColor 13%,transparent)}"
-    "summary{margin-top:8px;color:var(--link);cursor:pointer}"
-    "ul{margin:8px 0 0;padding-left:20px}";
+#define ROWS 50
 
-const char *sz_page_text(const sz_page *page, const char *text)
+/* The parameters that links and forms keep. */
+static const char *const state[] = {"endpoint", "persona", "user",   "ip",
+                                    "view",     "tool",    "q",      "filter",
+                                    "decision", "cause",   "differ", "sort"};
+
+void sz_page_put(const sz_page *page, const char *markup, ...)
 {
-    return ap_escape_html(page->r->pool, text);
+    const char *hole;
+    va_list texts;
+
+    va_start(texts, markup);
+    while ((hole = ap_strstr_c(markup, "%s"))) {
+        ap_rwrite(markup, (int)(hole - markup), page->r);
+        ap_rputs(ap_escape_html(page->pool, va_arg(texts, const char *)),
+                 page->r);
+        markup = hole + strlen("%s");
+    }
+    va_end(texts);
+    ap_rputs(markup, page->r);
 }
 
-const char *sz_page_diagnosis(const sz_page *page, const char *text)
+const char *sz_page_shorten(const sz_page *page, const char *text)
 {
-    const char *root = apr_pstrcat(page->r->pool, ap_server_root, "/", NULL);
-    sz_buf *short_text = sz_buf_make(page->r->pool, strlen(text));
+    const char *root = apr_pstrcat(page->pool, ap_server_root, "/", NULL);
+    sz_buf *shorter = sz_buf_make(page->pool, strlen(text));
+    const char *at = text;
 
-    for (const char *at = text; *at; at++) {
-        if ((at == text || at[-1] == ' ') && !strncmp(at, root, strlen(root))) {
-            at += strlen(root) - 1;
+    while (*at) {
+        if ((at == text || at[-1] == ' ') && sz_starts_with(at, root)) {
+            at += strlen(root);
         }
         else {
-            sz_buf_putc(short_text, *at);
+            sz_buf_putc(shorter, *at++);
         }
     }
-    return sz_page_text(page, sz_buf_cstr(short_text));
+    return sz_buf_cstr(shorter);
 }
 
 const char *sz_page_number(const sz_page *page, apr_uint64_t number)
@@ -79,10 +48,10 @@ const char *sz_page_number(const sz_page *page, apr_uint64_t number)
     const char *groups = "";
 
     for (; number >= 1000; number /= 1000) {
-        groups = apr_psprintf(page->r->pool, ",%03d%s", (int)(number % 1000),
-                              groups);
+        groups =
+            apr_psprintf(page->pool, ",%03d%s", (int)(number % 1000), groups);
     }
-    return apr_psprintf(page->r->pool, "%d%s", (int)number, groups);
+    return apr_psprintf(page->pool, "%d%s", (int)number, groups);
 }
 
 const char *sz_page_parameter(const sz_page *page, const char *name)
@@ -92,62 +61,113 @@ const char *sz_page_parameter(const sz_page *page, const char *name)
     return value ? value : "";
 }
 
-void sz_page_open_form(const sz_page *page, const char *section)
+static apr_table_t *state_of(const sz_page *page)
 {
-    ap_rprintf(page->r,
-               "<form action=\"#%s\"><input type=hidden name=endpoint "
-               "value=\"%s\">",
-               section, sz_page_text(page, page->endpoint->path));
+    apr_table_t *kept = apr_table_make(page->pool, SZ_COUNT_OF(state));
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(state); i++) {
+        apr_table_setn(kept, state[i], sz_page_parameter(page, state[i]));
+    }
+    return kept;
 }
 
-sz_slice sz_page_slice(const sz_page *page, const char *id, apr_size_t total,
-                       apr_size_t rows)
+static int add_to_link(void *link, const char *name, const char *value)
+{
+    sz_buf *out = link;
+
+    if (*value) {
+        sz_buf_puts(out,
+                    apr_pstrcat(out->pool, out->len ? "&" : "", name, "=",
+                                ap_escape_urlencoded(out->pool, value), NULL));
+    }
+    return TRUE;
+}
+
+const char *sz_page_link(const sz_page *page, ...)
+{
+    apr_table_t *kept = state_of(page);
+    sz_buf *link = sz_buf_make(page->pool, 64);
+    const char *name;
+    va_list changes;
+
+    va_start(changes, page);
+    while ((name = va_arg(changes, const char *))) {
+        apr_table_setn(kept, name, va_arg(changes, const char *));
+    }
+    va_end(changes);
+    apr_table_do(add_to_link, link, kept, NULL);
+    return apr_pstrcat(page->pool, "?", sz_buf_cstr(link), NULL);
+}
+
+static int put_hidden_field(void *page, const char *name, const char *value)
+{
+    if (*value) {
+        sz_page_put(page, "<input type=hidden name=\"%s\" value=\"%s\">", name,
+                    value);
+    }
+    return TRUE;
+}
+
+void sz_page_put_state(const sz_page *page, ...)
+{
+    apr_table_t *kept = state_of(page);
+    const char *name;
+    va_list names;
+
+    va_start(names, page);
+    while ((name = va_arg(names, const char *))) {
+        apr_table_unset(kept, name);
+    }
+    va_end(names);
+    apr_table_do(put_hidden_field, (void *)page, kept, NULL);
+}
+
+void sz_page_put_choice(const sz_page *page, const char *label,
+                        const char *link, bool is_current)
+{
+    sz_page_put(page, "<a href=\"%s\" aria-current=%s>%s</a>", link,
+                is_current ? "true" : "false", label);
+}
+
+void sz_page_put_tool(const sz_page *page, const char *name)
+{
+    sz_page_put(page, "<a class=tool href=\"%s\">%s</a>",
+                sz_page_link(page, "tool", name, NULL), name);
+}
+
+sz_slice sz_page_slice(const sz_page *page, const char *id, int total)
 {
     apr_int64_t asked = apr_atoi64(sz_page_parameter(page, id));
-    apr_size_t first =
-        asked > 0 && asked < (apr_int64_t)total ? (apr_size_t)asked : 0;
+    int first = asked > 0 && asked < total ? (int)asked : 0;
 
-    return (sz_slice){id, rows, total, first,
-                      total - first < rows ? total : first + rows};
+    return (sz_slice){id, total, first,
+                      total - first < ROWS ? total : first + ROWS};
 }
 
-static void write_step(const sz_page *page, const sz_slice *slice,
-                       apr_size_t first, const char *label)
+static void put_step(const sz_page *page, const sz_slice *slice, int first,
+                     const char *label)
 {
-    request_rec *r = page->r;
-    const apr_array_header_t *query = apr_table_elts(page->query);
-
-    ap_rputs("<a href=\"?", r);
-    for (int i = 0; i < query->nelts; i++) {
-        const apr_table_entry_t *kept =
-            &APR_ARRAY_IDX(query, i, apr_table_entry_t);
-
-        if (strcmp(kept->key, slice->id) != 0) {
-            ap_rprintf(r, "%s=%s&amp;",
-                       ap_escape_urlencoded(r->pool, kept->key),
-                       ap_escape_urlencoded(r->pool, kept->val));
-        }
-    }
-    ap_rprintf(r, "%s=%" APR_SIZE_T_FMT "#%s\">%s</a>", slice->id, first,
-               slice->id, label);
+    sz_page_put(
+        page, "<a href=\"%s#%s\">%s</a>",
+        sz_page_link(page, slice->id, apr_itoa(page->pool, first), NULL),
+        slice->id, label);
 }
 
-void sz_page_write_pager(const sz_page *page, const sz_slice *slice)
+void sz_page_put_pager(const sz_page *page, const sz_slice *slice)
 {
     if (slice->end - slice->first == slice->total) {
         return;
     }
-    ap_rprintf(page->r, "<nav><span class=soft>%s to %s of %s</span>",
-               sz_page_number(page, slice->first + 1),
-               sz_page_number(page, slice->end),
-               sz_page_number(page, slice->total));
+    sz_page_put(page, "<nav class=pager><span>%s to %s of %s</span>",
+                sz_page_number(page, slice->first + 1),
+                sz_page_number(page, slice->end),
+                sz_page_number(page, slice->total));
     if (slice->first) {
-        write_step(page, slice,
-                   slice->first > slice->rows ? slice->first - slice->rows : 0,
-                   "Previous");
+        put_step(page, slice, slice->first > ROWS ? slice->first - ROWS : 0,
+                 "Previous");
     }
     if (slice->end < slice->total) {
-        write_step(page, slice, slice->end, "Next");
+        put_step(page, slice, slice->end, "Next");
     }
-    ap_rputs("</nav>", page->r);
+    sz_page_put(page, "</nav>");
 }

@@ -1,228 +1,283 @@
 #include "status/status_page.h"
 
 #include "http_core.h"
+#include "http_protocol.h"
 
-#include "visibility/visibility.h"
+#include "status/status_findings.h"
+#include "status/status_views.h"
 #include "store/metrics.h"
 #include "store/store.h"
-#include "status/status_tools.h"
 
-#define CALL_ROWS 25
-#define WARNING_ROWS 25
+static const char style[] = {
+#include "status_style.inc"
+    , '\0'};
 
-static const char *store_state(request_rec *r)
+typedef struct {
+    const char *name; /* in the query */
+    const char *label;
+    void (*put)(const sz_page *page);
+} page_view;
+
+static void put_overview(const sz_page *page);
+
+static const page_view views[] = {
+    {"", "Tools", put_overview},
+    {"personas", "Personas", sz_status_put_personas},
+    {"search", "Search", sz_status_put_search},
+    {"problems", "Problems", sz_status_put_problems},
+    {"calls", "Calls", sz_status_put_calls},
+};
+
+/* `tone` colours any number but zero. */
+static void put_tile(const sz_page *page, apr_uint64_t number,
+                     const char *label, const char *tone, const char *link)
 {
-    if (!sz_store_is_available()) {
-        return "none, so large results are refused";
-    }
-
-    sz_store_health health = sz_store_check(r);
-    if (health == SZ_STORE_UNWATCHED) {
-        return sz_store_name();
-    }
-    return health == SZ_STORE_UP
-               ? "redis <span class=\"badge ok\">up</span>"
-               : "redis <span class=\"badge failed\">unavailable</span>";
+    sz_page_put(page, "<a class=\"%s\" href=\"%s\"><b>%s</b> %s</a>",
+                number ? tone : "", link, sz_page_number(page, number), label);
 }
 
-static void write_header(const sz_page *page)
+static const char *link_to_all(const sz_page *page, const char *decision)
 {
-    request_rec *r = page->r;
-    const char *host = sz_page_text(page, ap_get_server_name(r));
-
-    ap_rvputs(r,
-              "<!DOCTYPE html><html lang=en><meta charset=utf-8>"
-              "<meta name=viewport content=\"width=device-width\">"
-              "<link rel=icon href=\"data:,\"><title>MCP status of ",
-              host, "</title><style>", sz_page_style, "</style>", NULL);
-    ap_rprintf(r,
-               "<header><h1>MCP status of %s</h1><span class=soft>"
-               "Viewing as <b id=viewer>%s</b> from %s &middot; Store: %s "
-               "&middot; mod_sezzlee " SZ_VERSION " &middot; "
-               "<a href=\"?metrics\">Metrics</a></span></header>",
-               host,
-               r->user && *r->user ? sz_page_text(page, r->user) : "a visitor",
-               sz_page_text(page, r->useragent_ip), store_state(r));
+    return sz_page_link(page, "decision", decision, "filter", "", "cause", "",
+                        NULL);
 }
 
-static void write_tabs(const sz_page *page, const apr_array_header_t *endpoints)
+static void put_overview(const sz_page *page)
 {
-    request_rec *r = page->r;
+    const apr_array_header_t *all = sz_metrics_read(page->endpoint, page->pool);
+    apr_uint64_t calls = 0;
+    apr_uint64_t failures = 0;
+    sz_view view;
 
-    ap_rputs("<nav aria-label=Endpoints><span class=soft>Endpoint</span>", r);
+    for (int i = 0; i < all->nelts; i++) {
+        const sz_series *series = &APR_ARRAY_IDX(all, i, sz_series);
+
+        calls += series->calls;
+        failures += series->outcome == SZ_OK ? 0 : series->calls;
+    }
+    sz_review_view(page->review, &view);
+    sz_page_put(page, "<div class=tiles>");
+    put_tile(page, page->catalog->count, "tools", "", link_to_all(page, ""));
+    for (int verdict = SZ_ALLOW; verdict >= SZ_DENY; verdict--) {
+        const char *name = sz_verdict_name(verdict);
+
+        put_tile(page, view.counts[verdict], name, name,
+                 link_to_all(page, name));
+    }
+    put_tile(page, page->catalog->left_out_count, "left out", "",
+             link_to_all(page, "left-out"));
+    put_tile(page, sz_status_count_problems(page), "problems", "unknown",
+             sz_page_link(page, "view", "problems", NULL));
+    put_tile(page, calls, "calls", "",
+             sz_page_link(page, "view", "calls", "sort", "calls", NULL));
+    put_tile(page, failures, "failed", "deny",
+             sz_page_link(page, "view", "calls", "sort", "failed", NULL));
+    sz_page_put(page, "</div>");
+    sz_status_put_tools(page);
+}
+
+static void put_endpoints(const sz_page *page,
+                          const apr_array_header_t *endpoints)
+{
+    sz_page_put(page, "<nav id=endpoints><span>Endpoint</span>");
     for (int i = 0; i < endpoints->nelts; i++) {
         const sz_endpoint *endpoint =
             APR_ARRAY_IDX(endpoints, i, sz_endpoint *);
+        const char *path = *endpoint->path ? endpoint->path : "/";
 
-        ap_rprintf(r, "<a href=\"?endpoint=%s\"%s>%s</a>",
-                   ap_escape_urlencoded(r->pool, endpoint->path),
-                   endpoint == page->endpoint ? " aria-current=page" : "",
-                   *endpoint->path ? sz_page_text(page, endpoint->path) : "/");
+        /* Personas and tools are those of one endpoint. */
+        sz_page_put_choice(page, path,
+                           sz_page_link(page, "endpoint", path, "persona", "",
+                                        "tool", "", "cause", "", NULL),
+                           endpoint == page->endpoint);
     }
-    ap_rputs("</nav>", r);
+    sz_page_put(page, "</nav>");
 }
 
-/* `link` follows the endpoint in the query. `tone` colours any but a zero. */
-static void write_tile(const sz_page *page, apr_uint64_t number,
-                       const char *label, const char *tone, const char *link)
+static void put_callers(const sz_page *page)
 {
-    ap_rprintf(page->r,
-               "<a class=\"%s\" href=\"?endpoint=%s%s\"><b>%s</b>%s</a>",
-               number ? tone : "",
-               ap_escape_urlencoded(page->r->pool, page->endpoint->path), link,
-               sz_page_number(page, number), label);
-}
+    const char *user = page->r->user;
+    const char *tool = sz_page_parameter(page, "tool");
 
-static void write_tiles(const sz_page *page, const sz_view *view,
-                        const apr_array_header_t *series)
-{
-    const sz_catalog *catalog = page->endpoint->service.catalog;
-    apr_uint64_t calls = 0;
-    apr_uint64_t failures = 0;
+    sz_page_put(page, "<nav id=callers><span>View as</span>");
+    sz_page_put_choice(
+        page,
+        user && *user ? apr_psprintf(page->pool, "you (%s)", user) : "you",
+        sz_status_link_as(page, "", tool), !page->persona);
+    for (int i = 0; i < page->personas->nelts; i++) {
+        const sz_persona *persona =
+            APR_ARRAY_IDX(page->personas, i, const sz_persona *);
 
-    for (int i = 0; i < series->nelts; i++) {
-        const sz_series *counted = &APR_ARRAY_IDX(series, i, sz_series);
-
-        calls += counted->calls;
-        failures += counted->outcome == SZ_OK ? 0 : counted->calls;
+        sz_page_put_choice(page, persona->name,
+                           sz_status_link_as(page, persona->name, tool),
+                           persona == page->persona);
     }
-    ap_rputs("<div class=tiles>", page->r);
-    write_tile(page, catalog->count, "tools", "", "#catalog");
-    write_tile(page, view->counts[SZ_ALLOW], "allowed for you", "allow",
-               "&amp;decision=allow#catalog");
-    write_tile(page, view->counts[SZ_UNKNOWN], "unknown", "unknown",
-               "&amp;decision=unknown#catalog");
-    write_tile(page, view->counts[SZ_DENY], "denied", "deny",
-               "&amp;decision=deny#catalog");
-    write_tile(page, calls, "calls", "", "#calls");
-    write_tile(page, failures, "failed", "failed", "#calls");
-    write_tile(page, catalog->warnings.count, "warnings", "unknown",
-               "#warnings");
-    ap_rputs("</div>", page->r);
+    sz_page_put(page, "<form>");
+    sz_page_put_state(page, "persona", "user", "ip", "cause", NULL);
+    sz_page_put(page,
+                "<input name=user placeholder=\"User name\" "
+                "aria-label=\"User name\" autocapitalize=none value=\"%s\">"
+                "<input name=ip placeholder=\"Address, if any\" "
+                "aria-label=Address value=\"%s\">"
+                "<button>View</button></form></nav>",
+                sz_page_parameter(page, "user"), sz_page_parameter(page, "ip"));
 }
 
-static const char *duration(const sz_page *page, apr_uint64_t microseconds)
+static void put_tabs(const sz_page *page, const page_view *current)
 {
-    if (microseconds < 1000) {
-        return apr_psprintf(page->r->pool, "%d &micro;s", (int)microseconds);
+    sz_page_put(page, "<nav id=views>");
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(views); i++) {
+        sz_page_put_choice(
+            page, views[i].label,
+            sz_page_link(page, "view", views[i].name, "tool", "", NULL),
+            &views[i] == current);
     }
-
-    bool in_seconds = microseconds >= APR_USEC_PER_SEC;
-    return apr_psprintf(page->r->pool, "%.1f %s",
-                        (double)microseconds / (in_seconds ? 1e6 : 1e3),
-                        in_seconds ? "s" : "ms");
+    sz_page_put(page, "</nav>");
 }
 
-/* The bound of the bucket that holds this percentile. */
-static const char *percentile(const sz_page *page, const sz_series *series,
-                              apr_uint64_t percent)
+/* What keeps the caller from every tool. */
+static void put_endpoint_notice(const sz_page *page)
 {
-    apr_uint64_t below = 0;
-    int i = 0;
+    sz_finding finding = sz_review_endpoint(page->review);
 
-    for (; i < SZ_LATENCY_BOUND_COUNT; i++) {
-        below += series->buckets[i];
-        if (below * 100 >= series->calls * percent) {
-            break;
-        }
+    if (page->endpoint->fault) {
+        sz_page_put(page,
+                    "<section class=\"notice deny\" id=fault><h2>This endpoint "
+                    "answers 503</h2><p>%s</p></section>",
+                    sz_page_shorten(page, page->endpoint->fault));
     }
-
-    bool is_over = i == SZ_LATENCY_BOUND_COUNT;
-    return apr_pstrcat(
-        page->r->pool, is_over ? "&gt; " : "&le; ",
-        duration(page, (apr_uint64_t)sz_latency_bounds[i - is_over]), NULL);
-}
-
-static const char *name_of(const sz_series *series)
-{
-    return series->tool ? series->tool->name
-                        : sz_meta_tools[series->meta_tool]->name;
-}
-
-static int busiest_first(const void *a, const void *b)
-{
-    const sz_series *one = a;
-    const sz_series *other = b;
-
-    if (one->calls != other->calls) {
-        return one->calls > other->calls ? -1 : 1;
-    }
-
-    int by_name = strcmp(name_of(one), name_of(other));
-    return by_name ? by_name : (int)one->outcome - (int)other->outcome;
-}
-
-static void write_series(const sz_page *page, const sz_series *series)
-{
-    ap_rprintf(page->r,
-               "<tr><td><code>%s</code><td><span class=\"badge %s\">%s</span>"
-               "<td class=number>%s<td class=number>%s<td class=number>%s"
-               "<td class=number>%s",
-               sz_page_text(page, name_of(series)),
-               series->outcome == SZ_OK ? "ok" : "failed",
-               sz_outcome_name(series->outcome),
-               sz_page_number(page, series->calls),
-               duration(page, series->microseconds / series->calls),
-               percentile(page, series, 50), percentile(page, series, 99));
-}
-
-static void write_calls(const sz_page *page, apr_array_header_t *series)
-{
-    request_rec *r = page->r;
-    sz_slice slice =
-        sz_page_slice(page, "calls", (apr_size_t)series->nelts, CALL_ROWS);
-
-    qsort(series->elts, slice.total, sizeof(sz_series), busiest_first);
-    ap_rprintf(r,
-               "<section id=calls><h2>Calls</h2><small>%s since the restart "
-               "at %s</small>",
-               slice.total ? "By all callers, in all children," : "None",
-               ap_ht_time(r->pool, sz_metrics_start_time(),
-                          "%Y-%m-%d %H:%M:%S UTC", 1));
-    if (slice.total) {
-        ap_rputs("<table><tr><th width=32%>Tool<th width=24%>Outcome"
-                 "<th class=number>Calls<th class=number>Mean"
-                 "<th class=number>Median<th class=number>99th percentile",
-                 r);
-        for (apr_size_t i = slice.first; i < slice.end; i++) {
-            write_series(page, &APR_ARRAY_IDX(series, i, sz_series));
-        }
-        ap_rputs("</table>", r);
-    }
-    sz_page_write_pager(page, &slice);
-    ap_rputs("</section>", r);
-}
-
-static void write_warnings(const sz_page *page)
-{
-    const sz_names *warnings = &page->endpoint->service.catalog->warnings;
-    sz_slice slice =
-        sz_page_slice(page, "warnings", warnings->count, WARNING_ROWS);
-
-    if (!slice.total) {
+    if (finding.verdict == SZ_ALLOW) {
         return;
     }
-    ap_rputs("<section id=warnings><h2>Catalog warnings</h2><ul>", page->r);
-    for (apr_size_t i = slice.first; i < slice.end; i++) {
-        ap_rvputs(page->r, "<li><code>",
-                  sz_page_diagnosis(page, warnings->items[i]), "</code>", NULL);
+    sz_page_put(page,
+                "<section class=\"notice %s\" id=door><h2>The endpoint itself "
+                "%s %s</h2><p>",
+                sz_verdict_name(finding.verdict),
+                finding.verdict == SZ_DENY ? "refuses" : "may refuse",
+                sz_status_caller(page));
+    sz_status_put_reason(page, finding);
+    sz_page_put(page, "</p>");
+    sz_status_put_fix(page, finding.fix);
+    if (!page->persona) {
+        sz_page_put(page, "<p>To see what an agent gets, view the page as a "
+                          "persona or a user name.</p>");
     }
-    ap_rputs("</ul>", page->r);
-    sz_page_write_pager(page, &slice);
-    ap_rputs("</section>", page->r);
+    sz_page_put(page, "<details><summary>Its rules</summary>");
+    sz_status_put_outline(page, sz_review_endpoint_rules(page->review));
+    sz_page_put(page, "</details></section>");
 }
 
-static void write_endpoint(const sz_page *page)
+/* Returns NULL, or what is wrong with the query. */
+static const char *choose_caller(sz_page *page)
 {
-    apr_array_header_t *series = sz_metrics_read(page->endpoint, page->r->pool);
-    sz_view view;
+    const char *name = sz_page_parameter(page, "persona");
+    const char *user = sz_page_parameter(page, "user");
+    const char *address = sz_page_parameter(page, "ip");
 
-    sz_visibility_view(page->r, page->endpoint, &view);
-    write_tiles(page, &view, series);
-    sz_status_write_search(page);
-    sz_status_write_catalog(page, &view);
-    write_calls(page, series);
-    write_warnings(page);
+    if (*name) {
+        for (int i = 0; i < page->personas->nelts; i++) {
+            page->persona = APR_ARRAY_IDX(page->personas, i, sz_persona *);
+            if (strcmp(page->persona->name, name) == 0) {
+                return NULL;
+            }
+        }
+        page->persona = NULL;
+        return apr_psprintf(page->pool, "This endpoint has no persona %s.",
+                            name);
+    }
+    if (*address && !sz_persona_is_address(address)) {
+        return apr_psprintf(page->pool, "%s is not an IP address.", address);
+    }
+    if (*user || *address) {
+        sz_persona named = {.name = *user ? user : "with no name",
+                            .user = *user ? user : NULL,
+                            .address = *address ? address : NULL,
+                            .endpoint = page->endpoint};
+
+        page->persona = apr_pmemdup(page->pool, &named, sizeof(named));
+    }
+    return NULL;
+}
+
+static const page_view *view_of(const sz_page *page)
+{
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(views); i++) {
+        if (strcmp(views[i].name, sz_page_parameter(page, "view")) == 0) {
+            return &views[i];
+        }
+    }
+    return &views[0];
+}
+
+static void put_complaint(const sz_page *page, const char *text)
+{
+    sz_page_put(
+        page, "<section class=\"notice deny\" id=complaint>%s</section>", text);
+}
+
+static void put_endpoint(sz_page *page, const apr_array_header_t *endpoints)
+{
+    const char *name = sz_page_parameter(page, "tool");
+    const page_view *view = view_of(page);
+
+    page->catalog = page->endpoint->service.catalog;
+    page->personas = sz_personas_of(page->endpoint, page->pool);
+
+    const sz_tool *tool = sz_catalog_find(page->catalog, sz_str_of(name));
+    const char *complaint = choose_caller(page);
+
+    put_endpoints(page, endpoints);
+    put_callers(page);
+    put_tabs(page, *name ? NULL : view);
+    if (!complaint && *name && !tool) {
+        complaint =
+            apr_psprintf(page->pool, "This endpoint has no tool %s.", name);
+    }
+    if (complaint) {
+        put_complaint(page, complaint);
+        return;
+    }
+    page->review = page->persona ? sz_review_as_persona(page->r, page->persona)
+                                 : sz_review_as_viewer(page->r, page->endpoint);
+    put_endpoint_notice(page);
+    if (tool) {
+        sz_status_put_detail(page, tool);
+    }
+    else {
+        view->put(page);
+    }
+}
+
+static void put_head(const sz_page *page)
+{
+    const char *host = ap_get_server_name(page->r);
+
+    sz_page_put(page,
+                "<meta charset=utf-8>"
+                "<meta name=viewport content=\"width=device-width\">"
+                "<link rel=icon href=\"data:,\">"
+                "<title>MCP status of %s</title>",
+                host);
+    ap_rvputs(page->r, "<style>", style, "</style>", NULL);
+    sz_page_put(page, "<h1>MCP status of %s</h1>", host);
+}
+
+static void put_footer(const sz_page *page)
+{
+    sz_store_health health = sz_store_check(page->r);
+
+    sz_page_put(page,
+                "<footer>mod_sezzlee " SZ_VERSION " &middot; Your address: %s "
+                "&middot; Store: %s ",
+                page->r->useragent_ip,
+                sz_store_is_available() ? sz_store_name()
+                                        : "none, so large results are refused");
+    if (health != SZ_STORE_UNWATCHED) {
+        sz_page_put(page, "<span class=\"badge %s\">%s</span> ",
+                    health == SZ_STORE_UP ? "allow" : "deny",
+                    health == SZ_STORE_UP ? "up" : "unavailable");
+    }
+    sz_page_put(page, "&middot; <a href=\"?metrics\">Metrics</a></footer>");
 }
 
 int sz_status_send_page(request_rec *r, const apr_array_header_t *endpoints,
@@ -231,9 +286,12 @@ int sz_status_send_page(request_rec *r, const apr_array_header_t *endpoints,
     const char *asked = apr_table_get(query, "endpoint");
     const sz_location *location =
         asked ? sz_config_find(r->server, asked) : NULL;
-    sz_page page = {r, location ? location->endpoint : NULL, query,
-                    make_lister};
+    sz_page page = {.r = r,
+                    .pool = r->pool,
+                    .query = query,
+                    .endpoint = location ? location->endpoint : NULL};
 
+    (void)make_lister;
     if (asked && !page.endpoint) {
         return HTTP_NOT_FOUND;
     }
@@ -245,16 +303,16 @@ int sz_status_send_page(request_rec *r, const apr_array_header_t *endpoints,
     apr_table_setn(r->headers_out, "Content-Security-Policy",
                    "default-src 'none'; style-src 'unsafe-inline'; "
                    "img-src data:; form-action 'self'; frame-ancestors 'none'");
-    write_header(&page);
+    sz_page_put(&page, "<!DOCTYPE html><html lang=en>");
+    put_head(&page);
     if (page.endpoint) {
-        write_tabs(&page, endpoints);
-        write_endpoint(&page);
+        put_endpoint(&page, endpoints);
     }
     else {
-        ap_rputs("<section>This virtual host has no <code>SetHandler "
-                 "sezzlee</code> endpoint.</section>",
-                 r);
+        put_complaint(&page,
+                      "This virtual host has no SetHandler sezzlee endpoint.");
     }
-    ap_rputs("</html>\n", r);
+    put_footer(&page);
+    sz_page_put(&page, "</html>\n");
     return OK;
 }

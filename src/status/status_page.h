@@ -1,4 +1,4 @@
-/* The status page: plain HTML with no script. */
+/* The status page: plain HTML with no script. Safe from any thread. */
 #ifndef SZ_STATUS_PAGE_H
 #define SZ_STATUS_PAGE_H
 

@@ -1,210 +1,309 @@
-#include "status/status_tools.h"
+/* The two lists of tools: for one caller, and against all personas. */
+#include "apr_cstr.h"
 
-#include "visibility/visibility.h"
-#include "base/json_write.h"
 #include "base/utf8.h"
-#include "mcp/search_tools.h"
+#include "status/status_findings.h"
+#include "status/status_views.h"
 
-#define CATALOG_ROWS 100
 #define SUMMARY_BYTES 160
+#define LEFT_OUT "left-out"
 
-/* The answer's text, from the very function behind search_tools. */
-static sz_str search(const sz_page *page, const char *query)
+/* Whether each word of the filter is in one of `texts`, which ends in NULL. */
+static bool passes_filter(char *const *words, const char *const *texts)
 {
-    apr_pool_t *pool = page->r->pool;
-    sz_lister lister = page->make_lister(page->r, page->endpoint);
+    for (; *words; words++) {
+        const char *const *text = texts;
 
-    return sz_search_tools_ask(&page->endpoint->service, &lister, query, pool);
-}
-
-static const char *member_text(const sz_page *page, sz_json object,
-                               const char *name)
-{
-    apr_pool_t *pool = page->r->pool;
-    sz_str text = sz_json_string(pool, sz_json_member(object, name));
-
-    return sz_page_text(page, sz_str_dup(pool, text));
-}
-
-static void write_card(const sz_page *page, sz_json card, int rank)
-{
-    ap_rprintf(page->r,
-               "<tr><td class=\"number soft\">%d<td><code>%s</code>%s%s"
-               "<td>%s<td><code class=soft>%s</code>",
-               rank, member_text(page, card, "name"),
-               sz_json_member(card, "authUncertain").type
-                   ? " <span class=\"badge unknown\">authUncertain</span>"
-                   : "",
-               sz_json_member(card, "deprecated").type
-                   ? " <span class=badge>deprecated</span>"
-                   : "",
-               member_text(page, card, "description"),
-               member_text(page, card, "parameters"));
-}
-
-static void write_answer(const sz_page *page, sz_str text)
-{
-    request_rec *r = page->r;
-    sz_json answer = sz_json_trusted(text);
-    sz_json_iter cards = sz_json_children(sz_json_member(answer, "results"));
-    sz_json card;
-    int rank = 0;
-
-    while (sz_json_next(&cards, NULL, &card)) {
-        if (!rank) {
-            ap_rputs("<table><tr><th class=number width=40>#<th width=28%>Tool"
-                     "<th>Description<th width=28%>Parameters",
-                     r);
+        while (*text && !ap_strcasestr(*text, *words)) {
+            text++;
         }
-        write_card(page, card, ++rank);
+        if (!*text) {
+            return false;
+        }
     }
-    if (rank) {
-        ap_rputs("</table>", r);
-    }
-    else {
-        ap_rprintf(r, "<p>%s</p>",
-                   sz_json_member(answer, "error").type
-                       ? member_text(page, answer, "message")
-                       : "No tool that you may see matches.");
-    }
-    ap_rvputs(r, "<details><summary>The exact answer</summary><pre>",
-              sz_page_text(page, sz_str_dup(r->pool, text)), "</pre></details>",
-              NULL);
+    return true;
 }
 
-void sz_status_write_search(const sz_page *page)
+static char *const *words_of_filter(const sz_page *page)
 {
-    const char *query = sz_page_parameter(page, "q");
+    apr_array_header_t *words = apr_cstr_split(
+        sz_page_parameter(page, "filter"), " \t", TRUE, page->pool);
 
-    ap_rputs("<section id=search><div class=head><div><h2>Search</h2>"
-             "<small>What <code>search_tools</code> gives an agent that has "
-             "your credentials</small></div>",
-             page->r);
-    sz_page_open_form(page, "search");
-    ap_rvputs(page->r,
-              "<input type=search name=q aria-label=Query "
-              "placeholder=\"What an agent would ask for\" value=\"",
-              sz_page_text(page, query),
-              "\"><button>Search</button></form></div>", NULL);
-    if (apr_table_get(page->query, "q")) {
-        write_answer(page, search(page, query));
-    }
-    ap_rputs("</section>", page->r);
+    APR_ARRAY_PUSH(words, char *) = NULL;
+    return (char *const *)words->elts;
 }
 
-static void write_filter(const sz_page *page)
+static const char *summary_of(const sz_tool *tool)
 {
-    const char *chosen = sz_page_parameter(page, "decision");
-
-    sz_page_open_form(page, "catalog");
-    ap_rvputs(page->r,
-              "<input type=search name=filter aria-label=Filter "
-              "placeholder=\"Part of a name or route\" value=\"",
-              sz_page_text(page, sz_page_parameter(page, "filter")),
-              "\"><select name=decision aria-label=Decision>"
-              "<option value=\"\">any decision",
-              NULL);
-    for (int verdict = SZ_VERDICT_COUNT - 1; verdict >= 0; verdict--) {
-        const char *name = sz_verdict_name(verdict);
-
-        ap_rprintf(page->r, "<option%s>%s",
-                   strcmp(name, chosen) ? "" : " selected", name);
-    }
-    ap_rputs("</select><button>Filter</button></form>", page->r);
+    return *tool->summary ? tool->summary : tool->description;
 }
 
-static apr_array_header_t *filter_tools(const sz_page *page,
-                                        const sz_view *view)
+/* Of const sz_tool *: those that pass the filter and `is_wanted`. */
+static apr_array_header_t *filter_tools(const sz_page *page, const void *baton,
+                                        bool (*is_wanted)(const void *baton,
+                                                          const sz_tool *tool))
 {
-    const sz_catalog *catalog = page->endpoint->service.catalog;
-    const char *decision = sz_page_parameter(page, "decision");
-    char *part = apr_pstrdup(page->r->pool, sz_page_parameter(page, "filter"));
-    apr_array_header_t *kept =
-        apr_array_make(page->r->pool, CATALOG_ROWS, sizeof(const sz_tool *));
+    char *const *words = words_of_filter(page);
+    apr_array_header_t *kept = apr_array_make(page->pool, 64, sizeof(void *));
 
-    /* Neither a name nor a route has spaces, but pasted text often does. */
-    apr_collapse_spaces(part, part);
-    for (apr_size_t id = 0; id < catalog->count; id++) {
-        const sz_tool *tool = &catalog->tools[id];
-        sz_verdict verdict = sz_view_verdict(view, tool->id);
+    for (apr_size_t id = 0; id < page->catalog->count; id++) {
+        const sz_tool *tool = &page->catalog->tools[id];
+        const char *texts[] = {tool->name,     tool->method,     tool->path,
+                               tool->own_path, summary_of(tool), NULL};
 
-        if ((!*decision || !strcmp(decision, sz_verdict_name(verdict)))
-            && (ap_strcasestr(tool->name, part)
-                || ap_strcasestr(tool->path, part))) {
+        if (passes_filter(words, texts) && is_wanted(baton, tool)) {
             APR_ARRAY_PUSH(kept, const sz_tool *) = tool;
         }
     }
     return kept;
 }
 
-static const char *summary_of(const sz_page *page, const sz_tool *tool)
+static void put_filter_field(const sz_page *page)
 {
-    sz_str whole =
-        sz_str_of(*tool->summary ? tool->summary : tool->description);
+    sz_page_put(page,
+                "<input type=search name=filter aria-label=Filter "
+                "placeholder=\"Name, route, operation id or summary\" "
+                "value=\"%s\">",
+                sz_page_parameter(page, "filter"));
+}
+
+static void put_route_cell(const sz_page *page, const char *method,
+                           const char *path)
+{
+    sz_page_put(page, "<td class=route><code><b>%s</b> %s</code>", method,
+                path);
+}
+
+static void put_tool_cell(const sz_page *page, const sz_tool *tool)
+{
+    sz_str whole = sz_str_of(summary_of(tool));
     sz_str shown = sz_utf8_prefix(whole, SUMMARY_BYTES);
 
-    return apr_pstrcat(page->r->pool,
-                       sz_page_text(page, sz_str_dup(page->r->pool, shown)),
-                       shown.len < whole.len ? "&hellip;" : "", NULL);
+    sz_page_put(page, "<td class=name>");
+    sz_page_put_tool(page, tool->name);
+    sz_page_put(page, "<small>%s%s</small>", sz_str_dup(page->pool, shown),
+                shown.len < whole.len ? "\u2026" : "");
 }
 
-/* A rule is "file:line: text", and reads better with its text first. */
-static void write_rule(const sz_page *page, const char *rule)
+static bool has_decision(const void *baton, const sz_tool *tool)
 {
-    const char *text = ap_strstr_c(rule, ": ");
-    const char *place =
-        text ? apr_pstrmemdup(page->r->pool, rule, text - rule) : "";
+    const sz_page *page = baton;
+    const char *decision = sz_page_parameter(page, "decision");
+    const char *cause = sz_page_parameter(page, "cause");
+    sz_finding finding = sz_review_tool(page->review, tool);
 
-    ap_rprintf(page->r, "<div><code>%s</code> <span class=soft>%s</span></div>",
-               sz_page_text(page, text ? text + 2 : rule),
-               sz_page_diagnosis(page, place));
+    return (!*decision || !strcmp(decision, sz_verdict_name(finding.verdict)))
+           && (!*cause || !strcmp(cause, finding.reason));
 }
 
-static void write_tool(const sz_page *page, const sz_tool *tool)
+static void put_decision_form(const sz_page *page)
 {
-    request_rec *r = page->r;
-    sz_explanation why = sz_visibility_explain(r, page->endpoint, tool);
-    const char *verdict = sz_verdict_name(why.verdict);
+    static const char *const decisions[] = {"allow", "unknown", "deny",
+                                            LEFT_OUT};
+    const char *chosen = sz_page_parameter(page, "decision");
 
-    ap_rprintf(r,
-               "<tr><td><code title=\"%s\">%s</code><small>%s</small>"
-               "<td><code><b>%s</b> %s</code><td>",
-               sz_page_text(page, tool->origin), sz_page_text(page, tool->name),
-               summary_of(page, tool), sz_page_text(page, tool->method),
-               sz_page_text(page, tool->path));
-    for (apr_size_t i = 0; i < why.rules.count; i++) {
-        write_rule(page, why.rules.items[i]);
+    sz_page_put(page, "<form>");
+    sz_page_put_state(page, "filter", "decision", "cause", NULL);
+    put_filter_field(page);
+    sz_page_put(page, "<select name=decision aria-label=Decision>"
+                      "<option value=\"\">all");
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(decisions); i++) {
+        sz_page_put(page, "<option%s>%s",
+                    strcmp(decisions[i], chosen) ? "" : " selected",
+                    decisions[i]);
     }
-    ap_rprintf(r,
-               "%s<td><span class=\"badge %s\">%s</span> "
-               "<span class=\"soft reason\">%s</span>",
-               why.rules.count ? "" : "<span class=soft>none</span>", verdict,
-               verdict, sz_page_diagnosis(page, why.reason));
+    sz_page_put(page, "</select><button>Filter</button></form>");
 }
 
-void sz_status_write_catalog(const sz_page *page, const sz_view *view)
+static void put_decisions(const sz_page *page, const apr_array_header_t *tools)
 {
-    request_rec *r = page->r;
-    const apr_array_header_t *tools = filter_tools(page, view);
-    sz_slice slice =
-        sz_page_slice(page, "catalog", (apr_size_t)tools->nelts, CATALOG_ROWS);
+    sz_slice slice = sz_page_slice(page, "catalog", tools->nelts);
 
-    ap_rprintf(r,
-               "<section id=catalog><div class=head><div><h2>Catalog</h2>"
-               "<small>Agents see <b>allow</b>%s, and never <b>deny</b>. "
-               "Each call is still checked by httpd.</small></div>",
-               page->endpoint->service.hides_unknown ? ""
-                                                     : " and <b>unknown</b>");
-    write_filter(page);
-    ap_rputs("</div>", r);
-    ap_rputs(tools->nelts ? "<table><tr><th width=21%>Tool<th width=20%>Route"
-                            "<th width=30%>Rules<th>Decision for you"
-                          : "<p>No tool matches.</p>",
-             r);
-    for (apr_size_t i = slice.first; i < slice.end; i++) {
-        write_tool(page, APR_ARRAY_IDX(tools, i, const sz_tool *));
+    sz_page_put(page, "<table class=tools><tr><th class=name>Tool"
+                      "<th class=route>Route<th class=verdict>Decision<th>Why");
+    for (int i = slice.first; i < slice.end; i++) {
+        const sz_tool *tool = APR_ARRAY_IDX(tools, i, const sz_tool *);
+        sz_finding finding = sz_review_probed_tool(page->review, tool);
+
+        sz_page_put(page, "<tr>");
+        put_tool_cell(page, tool);
+        put_route_cell(page, tool->method, tool->path);
+        sz_page_put(page, "<td class=verdict>");
+        sz_status_put_verdict(page, finding.verdict);
+        sz_page_put(page, "<td>");
+        sz_status_put_reason(page, finding);
     }
-    ap_rputs(tools->nelts ? "</table>" : "", r);
-    sz_page_write_pager(page, &slice);
-    ap_rputs("</section>", r);
+    sz_page_put(page, "</table>");
+    sz_page_put_pager(page, &slice);
+}
+
+/* Of const sz_left_out *. */
+static apr_array_header_t *filter_left_out(const sz_page *page)
+{
+    const char *decision = sz_page_parameter(page, "decision");
+    char *const *words = words_of_filter(page);
+    apr_array_header_t *kept = apr_array_make(page->pool, 8, sizeof(void *));
+
+    if (*decision && strcmp(decision, LEFT_OUT) != 0) {
+        return kept;
+    }
+    for (apr_size_t i = 0; i < page->catalog->left_out_count; i++) {
+        const sz_left_out *left = &page->catalog->left_out[i];
+        const char *texts[] = {left->name, left->method, left->path, NULL};
+
+        if (passes_filter(words, texts)) {
+            APR_ARRAY_PUSH(kept, const sz_left_out *) = left;
+        }
+    }
+    return kept;
+}
+
+static void put_left_out(const sz_page *page, const apr_array_header_t *all)
+{
+    sz_slice slice = sz_page_slice(page, LEFT_OUT, all->nelts);
+
+    sz_page_put(page, "<section id=" LEFT_OUT "><h2>Left out</h2>"
+                      "<small>Operations that are no tool for anybody</small>"
+                      "<table class=tools><tr><th class=name>Operation"
+                      "<th class=route>Route<th class=verdict>State<th>Why");
+    for (int i = slice.first; i < slice.end; i++) {
+        const sz_left_out *left = APR_ARRAY_IDX(all, i, const sz_left_out *);
+
+        sz_page_put(page, "<tr><td class=name><code>%s</code><small>%s</small>",
+                    left->name, sz_page_shorten(page, left->origin));
+        put_route_cell(page, left->method, left->path);
+        sz_page_put(page,
+                    "<td class=verdict><span class=\"badge %s\">%s</span>"
+                    "<td><span class=reason>%s</span>",
+                    left->is_faulty ? "deny" : "",
+                    left->is_faulty ? "faulty" : "excluded",
+                    sz_page_shorten(page, left->cause));
+    }
+    sz_page_put(page, "</table>");
+    sz_page_put_pager(page, &slice);
+    sz_page_put(page, "</section>");
+}
+
+void sz_status_put_tools(const sz_page *page)
+{
+    const apr_array_header_t *tools = filter_tools(page, page, has_decision);
+    const apr_array_header_t *left_out = filter_left_out(page);
+    const char *cause = sz_page_parameter(page, "cause");
+
+    sz_page_put(page,
+                "<section id=catalog><header><div><h2>Tools for %s</h2>"
+                "<small>An agent sees <b>allow</b>%s. httpd still checks each "
+                "call.%s</small></div>",
+                sz_status_caller(page),
+                page->endpoint->service.hides_unknown ? " only"
+                                                      : " and unknown",
+                page->endpoint->probes && !page->persona
+                    ? " The totals are before probes; the rows are after."
+                    : "");
+    put_decision_form(page);
+    sz_page_put(page, "</header>");
+    if (*cause) {
+        sz_page_put(page, "<p>With one cause. <a href=\"%s\">Show any</a></p>",
+                    sz_page_link(page, "cause", "", NULL));
+    }
+    if (tools->nelts) {
+        put_decisions(page, tools);
+    }
+    else if (!left_out->nelts) {
+        sz_page_put(page, "<p>No tool matches.</p>");
+    }
+    sz_page_put(page, "</section>");
+    if (left_out->nelts) {
+        put_left_out(page, left_out);
+    }
+}
+
+typedef struct {
+    const sz_persona *const *personas;
+    sz_view *views; /* of each */
+    int count;
+    bool omits_agreed; /* the tools on which all personas agree */
+} matrix;
+
+static bool is_in_matrix(const void *baton, const sz_tool *tool)
+{
+    const matrix *all = baton;
+
+    for (int i = 1; i < all->count; i++) {
+        if (sz_view_verdict(&all->views[i], tool->id)
+            != sz_view_verdict(&all->views[0], tool->id)) {
+            return true;
+        }
+    }
+    return !all->omits_agreed;
+}
+
+static void put_matrix_row(const sz_page *page, const matrix *all,
+                           const sz_tool *tool)
+{
+    sz_page_put(page, "<tr>");
+    put_tool_cell(page, tool);
+    for (int i = 0; i < all->count; i++) {
+        const char *name = all->personas[i]->name;
+
+        sz_page_put(page, "<td data-label=\"%s\"><a href=\"%s\">", name,
+                    sz_status_link_as(page, name, tool->name));
+        sz_status_put_verdict(page, sz_view_verdict(&all->views[i], tool->id));
+        sz_page_put(page, "</a>");
+    }
+}
+
+static void put_matrix(const sz_page *page, matrix *all)
+{
+    all->views = apr_palloc(page->pool, all->count * sizeof(sz_view));
+    sz_page_put(page, "<table class=cards><tr><th>Tool");
+    for (int i = 0; i < all->count; i++) {
+        const apr_size_t *counts = all->views[i].counts;
+
+        sz_review_view(sz_review_as_persona(page->r, all->personas[i]),
+                       &all->views[i]);
+        sz_page_put(page, "<th>%s<small>%s allow, %s unknown</small>",
+                    all->personas[i]->name,
+                    sz_page_number(page, counts[SZ_ALLOW]),
+                    sz_page_number(page, counts[SZ_UNKNOWN]));
+    }
+
+    const apr_array_header_t *tools = filter_tools(page, all, is_in_matrix);
+    sz_slice slice = sz_page_slice(page, "personas", tools->nelts);
+
+    for (int i = slice.first; i < slice.end; i++) {
+        put_matrix_row(page, all, APR_ARRAY_IDX(tools, i, const sz_tool *));
+    }
+    sz_page_put(page, "</table>");
+    if (!tools->nelts) {
+        sz_page_put(page, "<p>No tool matches.</p>");
+    }
+    sz_page_put_pager(page, &slice);
+}
+
+void sz_status_put_personas(const sz_page *page)
+{
+    matrix all = {.personas = (const sz_persona *const *)page->personas->elts,
+                  .count = page->personas->nelts,
+                  .omits_agreed = *sz_page_parameter(page, "differ") != '\0'};
+
+    if (!all.count) {
+        sz_page_put(page, "<section id=personas><h2>No personas</h2><p>Name "
+                          "each kind of caller in the endpoint's section, to "
+                          "see their tools side by side:</p><pre>"
+                          "SezzleePersona visitor\n"
+                          "SezzleePersona clerk user=alice</pre></section>");
+        return;
+    }
+    sz_page_put(page, "<section id=personas><header><div><h2>Tools by persona"
+                      "</h2><small>A decision leads to its rules</small></div>"
+                      "<form>");
+    sz_page_put_state(page, "filter", "differ", NULL);
+    put_filter_field(page);
+    sz_page_put(page,
+                "<label><input type=checkbox name=differ%s> only where they "
+                "differ</label><button>Filter</button></form></header>",
+                all.omits_agreed ? " checked" : "");
+    put_matrix(page, &all);
+    sz_page_put(page, "</section>");
 }

@@ -8,7 +8,7 @@ const browser = await chromium.launch({
   executablePath,
   args: ["--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
 });
-const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, extraHTTPHeaders: headers });
+const page = await browser.newPage({ viewport: { width: 1200, height: 844 }, extraHTTPHeaders: headers });
 page.setDefaultTimeout(120_000);
 const complaints = [];
 const seen = [];
@@ -24,8 +24,8 @@ const actions = {
   },
   texts: async (selector) => seen.push(await page.locator(selector).allTextContents()),
   run: async (expression) => seen.push(await page.evaluate(expression)),
-  screenshot: (path) => page.screenshot({ path, fullPage: true }),
-  width: (width) => page.setViewportSize({ width, height: 800 }),
+  screenshot: (path) => page.screenshot({ path }),
+  width: (width) => page.setViewportSize({ width, height: 844 }),
   scheme: (colorScheme) => page.emulateMedia({ colorScheme }),
 };
 

@@ -1,62 +1,65 @@
-# The status page in headless Chromium, and its metrics in promtool. The
-# screenshots land in out/interop; status.png is the one in docs.
+# The status page in headless Chromium, set up as its manual says, and its
+# metrics in promtool. The screenshots land in out/interop; docs/status.png is
+# status-tools-1200.png with fewer colours.
 use v5.36;
 
-use Interop qw(browse command installed);
+use Interop qw(browse command github_document installed);
+use List::Util qw(mesh pairgrep);
 use Sezzlee::Backend;
 use Sezzlee::Client;
 use Sezzlee::Daemon qw(free_port);
 use Sezzlee::Fixtures qw(basic_auth htpasswd openapi);
 use Sezzlee::Httpd;
-use Sezzlee::Util qw(run wait_until);
+use Sezzlee::Util qw(from_json read_file run source_dir wait_until);
 use Test::More;
 
 my $MARKUP = q{"'><img src=x id=injected></code></table>&amp;};
-my $TOOLS = '#catalog td:first-child code';
+my $TOOLS = '#catalog .tool';
+my ($FILTER, $QUERY) = map { "[type=search][name=$_]" } qw(filter q);
 
-my $backend = Sezzlee::Backend->start('/orders/404' => [404, {}, {}]);
+my $manual = read_file(source_dir() . '/docs/reference/status.md');
+my ($snippet) = $manual =~ /^```apache\n(.*?)^```/ms;
+my ($page) = $manual =~ m{Open <http://127[.]0[.]0[.]1(/.*?)>};
+
+my $backend = Sezzlee::Backend->start('/repos/o/gone' => [404, {}, {}], '/emojis' => [403, {}, {}]);
 my $httpd = Sezzlee::Httpd->start(expect => [qr/SZ0101|SZ02|AH01631|AH01666/],
     modules => [qw(auth_basic authn_file authz_groupfile proxy proxy_http socache_shmcb)],
     files => {
-        users => htpasswd('alice', '<i>eve'), groups => "sales: alice\nadmins: carol\n",
-        'large.json' => openapi(map { (sprintf('/items%05d', $_) => { get => {} }) } 1 .. 20_000),
+        users => htpasswd(qw(alice bob carol)),
+        groups => "developers: alice bob carol\nowners: alice\ncontractors: carol\n",
+        'api.json' => read_file(github_document()),
         'markup.json' => openapi(
             "/marked$MARKUP" => { get => { operationId => 'marked', summary => $MARKUP, tags => [$MARKUP],
-                parameters => [{ name => $MARKUP, in => 'query' }] } },
-            '/b' => { get => { parameters => [{ '$ref' => "#/$MARKUP" }] } }),
+                parameters => [{ name => $MARKUP, in => 'query', required => \1 }] } },
+            "/b$MARKUP" => { get => { parameters => [{ '$ref' => "#/$MARKUP" }] } }),
     },
     config => <<~"CONF");
-    ServerName shop.example.com
+    ServerName git.example.com
     UseCanonicalName On
     ProxyPass /api/ @{[ $backend->url('/') ]}
     <Location />
         AuthType Basic
-        AuthName shop
+        AuthName git
         AuthUserFile users
         AuthGroupFile groups
         AuthzSendForbiddenOnFailure On
         Require valid-user
     </Location>
-    <Location /api/orders>
-        Require group sales
+    <Location /api/repos>
+        <RequireAll>
+            Require group developers
+            <RequireNone>
+                Require group contractors
+            </RequireNone>
+        </RequireAll>
     </Location>
-    <Location /api/admin>
-        Require group admins
+    <Location /api/orgs>
+        Require group owners
     </Location>
-    <Location /api/receipts>
+    <Location /api/gists>
         SezzleeHandlerGuard undeclared
     </Location>
-    <Location /mcp>
-        SetHandler sezzlee
-        SezzleeTool get_order GET /api/orders/{id:integer} "Fetch an order"
-        SezzleeTool get_receipt GET /api/receipts/{id:integer} "Fetch the receipt of an order"
-        SezzleeTool list_products GET /api/products "List the products on sale"
-        SezzleeTool orders_audit GET /api/admin/audit "Show who changed each order"
-    </Location>
-    <Location /warehouse>
-        SetHandler sezzlee
-        SezzleeOpenAPI large.json /api
-    </Location>
+    $snippet
     <Location /partners>
         SetHandler sezzlee
         SezzleeOpenAPI markup.json /api
@@ -64,77 +67,108 @@ my $httpd = Sezzlee::Httpd->start(expect => [qr/SZ0101|SZ02|AH01631|AH01666/],
     <LocationMatch ^/api/marked>
         Require user "<img src=x>" <i>eve
     </LocationMatch>
-    <Location /status>
-        SetHandler sezzlee-status
-    </Location>
     CONF
-my %alice = basic_auth('alice');
-my $agent = $httpd->client(headers => \%alice);
-my @open = { open => $httpd->url('/status') };
+my $agent = $httpd->client(headers => { basic_auth('bob') });
+my @open = { open => $httpd->url($page) };
 
-$agent->search('order') for 1 .. 12;
-$agent->invoke(get_order => { id => $_ }) for 1 .. 30, 404, 404;
+$agent->search('repository') for 1 .. 12;
+$agent->invoke(repos_get => { owner => 'o', repo => $_ }) for 1 .. 30, 'gone', 'gone';
+$agent->invoke($_) for qw(emojis_get meta_get);
+my $answer = $agent->call(search_tools => { query => 'create an issue' })->{text};
 
-subtest 'an operator looks around' => sub {
-    my $run = browse(\%alice, @open,
-        { texts => '.tiles b' }, { texts => '#catalog .badge' }, { texts => '#catalog .reason' },
-        { type => ['[name=q]', 'fetch an order'] },
-        { texts => '#search td:nth-child(2) code' }, { texts => '#search pre' },
-        { screenshot => installed('status.png') },
-        { scheme => 'dark' }, { width => 400 }, { screenshot => installed('status-phone.png') },
-        { run => 'document.documentElement.scrollWidth' },
-        { click => '.tiles .deny' }, { texts => $TOOLS });
-    my ($tiles, $decisions, $reasons, $found, $exact, $width, $denied) = @{ $run->{seen} };
-    is_deeply $tiles, [4, 2, 1, 1, 44, 2, 0], 'the totals';
-    is_deeply $decisions, [qw(allow unknown allow deny)], 'each decision';
-    is scalar(grep { /\w/ } @{$reasons}), 4, 'has a reason';
-    is_deeply $found, [qw(get_order get_receipt)], 'the search box leaves out what is hidden';
-    is $exact->[0], $agent->call(search_tools => { query => 'fetch an order' })->{text},
-        'and shows an agent\'s answer byte for byte';
-    is $width, 400, 'the page fits a phone';
-    is_deeply $denied, ['orders_audit'], 'a total leads to its tools';
-    is_deeply $run->{complaints}, [], 'the browser has no complaint';
-};
+# What each step with an `as` showed, under that name. The browser has no credential.
+sub look_around (@steps) {
+    my $run = browse({}, map { +{ pairgrep { $a ne 'as' } %{$_} } } @steps);
+    return complaints => $run->{complaints}, mesh [map { $_->{as} // () } @steps], $run->{seen};
+}
 
-subtest '20,000 tools' => sub {
-    my $run = browse(\%alice, @open, { click => 'text=/warehouse' }, { texts => $TOOLS },
-        { click => '#catalog >> text=Next' }, { texts => $TOOLS },
-        { type => ['[name=filter]', 'items19'] }, { click => '#catalog >> text=Next' },
-        { texts => '#catalog nav span' }, { screenshot => installed('status-large.png') },
-        { type => ['[name=filter]', ' /api/ITEMS19999 '] }, { texts => $TOOLS });
-    my ($first, $second, $range, $one) = @{ $run->{seen} };
-    is scalar @{$first}, 100, 'come a page at a time';
-    is $second->[0], 'get_items00101', 'with a link to the next';
-    is_deeply $range, ['101 to 200 of 1,000'], 'which keeps the filter';
-    is_deeply $one, ['get_items19999'], 'any one can be found';
-    cmp_ok length $agent->get('/status?endpoint=/warehouse')->{body}, '<', 100_000, 'a page is small';
-};
+my $FITS = <<~'JS';
+    [...document.querySelectorAll("html, section")].every((box) => box.scrollWidth <= box.clientWidth)
+    JS
+my $SIDE_BY_SIDE = <<~'JS';
+    (([name, badge]) => badge.right <= innerWidth && badge.top < name.bottom && name.top < badge.bottom)(
+        ["#catalog .tool", "#catalog .badge"].map((it) => document.querySelector(it).getBoundingClientRect()))
+    JS
+
+for my $width (1200, 390) {
+    my $look = sub ($name) { return { screenshot => installed("status-$name-$width.png") }, { run => $FITS, as => $name } };
+    my %seen = look_around({ width => $width }, @open,
+        $look->('first'), { texts => '#door h2', as => 'door' },
+        { click => '#callers >> text=developer' }, { texts => '.tiles b', as => 'tiles' },
+        { click => '#catalog >> text=Next' }, { texts => '.pager span', as => 'range' },
+        { click => '.tiles .deny >> nth=0' }, { texts => '#catalog .badge', as => 'denied' },
+        { click => '.tiles a >> nth=0' }, { type => [$FILTER, 'list comments'] },
+        $look->('tools'), { run => $SIDE_BY_SIDE, as => 'side_by_side' },
+        { type => [$FILTER, 'GET /api/repos/{owner}/{repo}/issues/{issue_number}/comments'] },
+        { texts => $TOOLS, as => 'by_route' },
+        { type => [$FILTER, 'issues_list_for_repo'] },
+        { click => '#views >> text=Search' }, { type => [$QUERY, 'create an issue'] },
+        { texts => '#search pre', as => 'answer' }, $look->('search'),
+        { click => '#views >> text=Tools' }, { texts => $TOOLS, as => 'by_id' },
+        { type => ['#callers [name=user]', 'carol'] }, { click => $TOOLS },
+        { texts => '#decision .badge', as => 'decision' }, { texts => '#rules li:has(.deny) code', as => 'unmet' },
+        $look->('tool'),
+        { click => '#views >> text=Personas' }, { type => [$FILTER, 'list issues'] },
+        { texts => '#personas tr:has-text("issues_list_for_org") .badge', as => 'matrix' }, $look->('personas'),
+        { click => '#views >> text=Problems' }, { texts => '#mismatches .tool', as => 'mismatch' },
+        { texts => '#doubts .count', as => 'group' }, $look->('problems'),
+        { click => '#doubts .count' }, { texts => $TOOLS, as => 'of_cause' },
+        { click => '#views >> text=Calls' }, { texts => '#calls .tool', as => 'failing' },
+        { click => '#calls th >> text=Calls' }, { texts => '#calls .tool', as => 'busy' },
+        { scheme => 'dark' }, $look->('calls'));
+
+    subtest "an operator looks around at $width px" => sub {
+        my ($tools, $allowed, $unknown, $denied, @rest) = map { tr/,//dr } @{ $seen{tiles} };
+        is_deeply $seen{door}, ['The endpoint itself refuses you'], 'a browser with no login is told so';
+        is_deeply [$tools, $allowed + $unknown + $denied, @rest[2, 3]], [1234, 1234, 47, 3], 'the totals';
+        is $allowed + $unknown, from_json($answer)->{total}, 'a persona has its agent\'s tools';
+        is_deeply $seen{answer}, [$answer], 'and its answer, byte for byte';
+        is_deeply $seen{range}, ['51 to 100 of 1,234'], 'tools come a page at a time';
+        is_deeply $seen{denied}, [('deny') x 50], 'a total leads to its tools';
+        is_deeply $seen{by_route}, ['issues_list_comments'], 'the filter finds a route as it is shown';
+        is_deeply $seen{by_id}, ['issues_list_for_repo'], 'and an operation id, and outlasts a search';
+        is_deeply [@seen{qw(decision unmet)}], [['deny'], ['<RequireAll>', '<RequireNone>']], 'why a user lacks a tool';
+        is_deeply $seen{matrix}, [qw(deny deny allow)], 'a tool against all personas';
+        is_deeply $seen{group}, ["$unknown tools"], 'undecided tools have one cause';
+        is scalar @{ $seen{of_cause} }, $unknown, 'which leads to them';
+        is_deeply $seen{mismatch}, ['emojis_get'], 'beside what real calls showed';
+        is_deeply [@seen{qw(failing busy)}], [[qw(emojis_get repos_get meta_get)], [qw(repos_get emojis_get meta_get)]],
+            'calls sort by failure rate, or by a column';
+        ok $seen{side_by_side}, 'a tool and its decision are side by side';
+        ok $seen{$_}, "the view '$_' fits" for qw(first tools search tool personas problems calls);
+        is_deeply $seen{complaints}, [], 'the browser has no complaint';
+    };
+}
+cmp_ok length $agent->get($page)->{body}, '<', 50_000, 'a page is small';
 
 subtest 'text stays text' => sub {
-    my $run = browse({ basic_auth('<i>eve') }, @open, { click => 'text=/partners' },
-        { type => ['[name=q]', "marked $MARKUP"] }, { texts => '#search td:nth-child(3)' },
-        { texts => '#catalog td small' }, { texts => '#warnings li' }, { texts => '#viewer' },
-        { run => 'document.querySelector("[name=q]").value' }, { texts => 'img, i' },
-        { screenshot => installed('status-markup.png') },
-        { type => ['[name=filter]', $MARKUP] }, { texts => 'img, i' });
-    my ($card, $summary, $warnings, $viewer, $query, @elements) = @{ $run->{seen} };
-    is_deeply [@{$card}, @{$summary}], [$MARKUP, $MARKUP], 'from a document';
-    like "@{$warnings}", qr/<img src=x/, 'in a warning';
-    is_deeply $viewer, ['<i>eve'], 'in a user\'s name';
-    is $query, "marked $MARKUP", 'in a query';
-    is_deeply \@elements, [[], []], 'and makes no element';
+    my $count = 0;
+    my $none = sub () { return { texts => 'img, i', as => 'elements' . $count++ } };
+    my %seen = look_around(@open, { click => 'text=/partners' }, $none->(),
+        { texts => '#catalog td small', as => 'summary' },
+        { type => ['#callers [name=user]', "<i>$MARKUP"] }, $none->(), { texts => '#catalog h2', as => 'user' },
+        { click => $TOOLS }, $none->(), { texts => '#curl pre', as => 'curl' },
+        { click => '#views >> text=Problems' }, $none->(), { texts => '#warnings li', as => 'warning' },
+        { click => '#views >> text=Tools' }, { type => [$FILTER, $MARKUP] }, $none->(),
+        { type => ['#callers [name=user]', 'alice'] }, { click => '#views >> text=Search' },
+        { type => [$QUERY, "marked $MARKUP"] }, $none->(),
+        { run => 'document.querySelector("[type=search]").value', as => 'query' },
+        { type => ['#callers [name=ip]', $MARKUP] }, $none->());
+    is_deeply $seen{summary}, [$MARKUP], 'from a document';
+    like $seen{$_}[0], qr/<img src=x/, "in the $_" for qw(user curl warning);
+    is $seen{query}, "marked $MARKUP", 'in a query';
+    is_deeply [map { @{ $seen{$_} } } grep { /elements/ } keys %seen], [], 'and makes no element';
 };
 
-my $metrics = $httpd->put('metrics', $agent->get('/status?metrics')->{body});
+my $metrics = $httpd->put('metrics', $agent->get("$page?metrics")->{body});
 is_deeply [run('sh', '-c', 'promtool check metrics <"$0"', $metrics)], [0, ''],
     'promtool has no remark';
-like $agent->get('/status?metrics')->{body}, qr/^sezzlee_calls_total.*"not_found"\} 2$/m,
+like $agent->get("$page?metrics")->{body}, qr/^sezzlee_calls_total.*"not_found"\} 2$/m,
     'on metrics with calls in them';
 
 my $port = free_port();
 my $scraping = $httpd->put('prometheus.yml', { scrape_configs => [{
-    job_name => 'sezzlee', scrape_interval => '1s', metrics_path => '/status',
-    basic_auth => { username => 'alice', password => 'alice-password' },
+    job_name => 'sezzlee', scrape_interval => '1s', metrics_path => $page,
     static_configs => [{ targets => ['127.0.0.1:' . $httpd->port] }] }] });
 my $prometheus = Sezzlee::Daemon->start(port => $port, command => [command('prometheus',
     "--config.file=$scraping", "--web.listen-address=127.0.0.1:$port",
