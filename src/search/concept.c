@@ -6,6 +6,7 @@
 
 #define MIN_PREFIX 3
 #define MAX_COMPLETIONS 12
+#define COMMON_RARITY 3.0F /* one tool in twelve */
 
 sz_usage sz_usage_of(const sz_view *view, const sz_term *term)
 {
@@ -74,6 +75,7 @@ void sz_concept_close(const sz_concept *concept, float weight, bool is_trailing)
 
         match->gain =
             weight * match->likeness * fminf(match->gain, concept->rarity);
+        match->is_common = concept->rarity < COMMON_RARITY;
         match->sentence = is_trailing ? 1 : concept->scope->sentence;
         match->cover *= is_trailing ? sz_weights.trailing_cover : 1;
         if (match->likeness < sz_weights.same_word) {

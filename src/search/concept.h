@@ -23,6 +23,7 @@ typedef struct {
     float cover;    /* how much of the posting's shares it accounts for */
     float sentence; /* the style that its weights are taken in */
     sz_part_of_query part;
+    bool is_common; /* many tools have its concept */
 } sz_match;
 
 /* Where terms are looked up, and where their matches go. */

@@ -11,6 +11,8 @@
 /* One of so many best tools must answer a doubtful query. */
 #define EXAMINED_HITS 3
 
+#define SIFTED_AT_ONCE 48
+
 typedef apr_uint16_t coverage __attribute__((vector_size(2 * SZ_SHARE_COUNT)));
 
 /* What the query has found in one tool so far. Sums of integers do not depend
@@ -35,7 +37,10 @@ typedef struct {
 
 static bool is_eligible(const ranking *r, apr_uint32_t tool)
 {
-    return sz_view_shows(r->view, tool) && (!r->tagged || r->tagged[tool]);
+    bool has_tags = !r->tagged || r->tagged[tool];
+    bool is_shown = sz_view_shows(r->view, tool);
+
+    return has_tags & is_shown;
 }
 
 static sz_found list_by_name(const ranking *r, apr_uint32_t *hits)
@@ -138,8 +143,15 @@ static const sz_tool *find_named(const ranking *r, sz_str text,
 
 static void gather_matches(ranking *r, int from, int to)
 {
-    for (int i = from; i < to; i++) {
-        gather(r, &APR_ARRAY_IDX(r->plan.matches, i, sz_match));
+    const sz_match *matches = (const void *)r->plan.matches->elts;
+
+    /* The tools of rare concepts come first, and so raise the floor early. */
+    for (int is_common = 0; is_common <= 1; is_common++) {
+        for (int i = from; i < to; i++) {
+            if (matches[i].is_common == is_common) {
+                gather(r, &matches[i]);
+            }
+        }
     }
 }
 
@@ -155,25 +167,45 @@ static float greatest_factor(const sz_plan *plan)
     return (float)(NO_BONUS + percent * SZ_WHOLE) * plan->greatest_factor;
 }
 
-/* Most tools have only a common word, and are passed over unscored. */
+/* Offer the list those of `tools` that may enter it. Most have only a common
+ * word, and are passed over unscored. No processor can guess which, so each
+ * sieve is written without a branch. */
+static void sift(const ranking *r, const apr_uint32_t *tools, apr_size_t count,
+                 sz_shortlist *best)
+{
+    const float least_score = best->floor;
+    const apr_uint32_t least_evidence =
+        (apr_uint32_t)(least_score / greatest_factor(&r->plan));
+    apr_uint32_t likely[SIFTED_AT_ONCE];
+    sz_scored good[SIFTED_AT_ONCE];
+    apr_size_t likely_count = 0;
+    apr_size_t good_count = 0;
+
+    for (apr_size_t i = 0; i < count; i++) {
+        likely[likely_count] = tools[i];
+        likely_count += r->evidence[tools[i]].score >= least_evidence;
+    }
+    for (apr_size_t i = 0; i < likely_count; i++) {
+        float score = score_of(r, likely[i]);
+        bool is_high = score >= least_score;
+
+        good[good_count] = (sz_scored){score, likely[i]};
+        good_count += is_high & is_eligible(r, likely[i]);
+    }
+    for (apr_size_t i = 0; i < good_count; i++) {
+        sz_shortlist_offer(best, good[i]);
+    }
+}
+
 static sz_shortlist choose(const ranking *r, apr_pool_t *pool)
 {
-    const float factor = greatest_factor(&r->plan);
-    const evidence *all = r->evidence;
-    const apr_uint32_t *end = r->matched + r->matched_count;
     sz_shortlist best = sz_shortlist_make(r->limit, pool);
-    apr_uint32_t least_evidence = 0;
 
-    for (const apr_uint32_t *tool = r->matched; tool < end; tool++) {
-        if (all[*tool].score < least_evidence || !is_eligible(r, *tool)) {
-            continue;
-        }
-        float score = score_of(r, *tool);
+    for (apr_size_t at = 0; at < r->matched_count; at += SIFTED_AT_ONCE) {
+        apr_size_t left = r->matched_count - at;
 
-        if (score >= best.floor) {
-            sz_shortlist_offer(&best, (sz_scored){score, *tool});
-            least_evidence = (apr_uint32_t)(best.floor / factor);
-        }
+        sift(r, r->matched + at, left < SIFTED_AT_ONCE ? left : SIFTED_AT_ONCE,
+             &best);
     }
     sz_shortlist_favour_kin(&best, r->index->traits, r->plan.kinship);
     return best;
