@@ -26,15 +26,20 @@ bool sz_shared_is_rehearsal(void)
     return ap_state_query(AP_SQ_MAIN_STATE) == AP_SQ_MS_CREATE_PRE_CONFIG;
 }
 
-void *sz_shared_retain(const char *name, apr_size_t size)
+static void *retain(const char *name, const char *version, apr_size_t size)
 {
     char key[80];
 
-    /* A restart may load another version, with another layout. */
-    apr_snprintf(key, sizeof(key), "%s/" SZ_VERSION, name);
+    apr_snprintf(key, sizeof(key), "%s/%s", name, version);
 
     void *data = ap_retained_data_get(key);
     return data ? data : ap_retained_data_create(key, size);
+}
+
+/* A restart may load another version, with another layout. */
+void *sz_shared_retain(const char *name, apr_size_t size)
+{
+    return retain(name, SZ_VERSION, size);
 }
 
 void *sz_shared_map(apr_size_t size, apr_pool_t *pool)
@@ -69,8 +74,10 @@ bool sz_shared_has_died(pid_t child)
 
 apr_status_t sz_shared_make_lock(sz_lock lock, server_rec *server)
 {
+    /* Every version shares a lock, under the name that the first gave it: a
+     * second one could not have the same lock file. */
     apr_global_mutex_t **mutex =
-        sz_shared_retain(lock_names[lock], sizeof(apr_global_mutex_t *));
+        retain(lock_names[lock], "0.1.0", sizeof(apr_global_mutex_t *));
     apr_status_t status =
         *mutex ? APR_SUCCESS
                : ap_global_mutex_create(mutex, NULL, lock_names[lock], NULL,
