@@ -8,18 +8,39 @@
 #include "httpd/log.h"
 #include "httpd/media_table.h"
 
+/* Some modules write into a value. Every POST pays for this, and
+ * apr_table_clone() would copy and hash the names too. */
+static apr_table_t *copy_with_values(const apr_table_t *headers,
+                                     apr_pool_t *pool)
+{
+    apr_table_t *copy = apr_table_copy(pool, headers);
+    const apr_array_header_t *entries = apr_table_elts(copy);
+
+    for (int i = 0; i < entries->nelts; i++) {
+        apr_table_entry_t *entry =
+            &APR_ARRAY_IDX(entries, i, apr_table_entry_t);
+
+        entry->val = apr_pstrdup(pool, entry->val);
+    }
+    return copy;
+}
+
+/* A client's POST may yet be rewritten to an endpoint. */
+static bool may_be_ours(const request_rec *r)
+{
+    if (r->method_number == M_POST && !sz_transfer_of(r->connection)) {
+        return sz_config_locations(r->server)->nelts > 0;
+    }
+    return sz_config_may_have(r->server, r->uri);
+}
+
 /* Later modules edit the headers for this request's sake: mod_remoteip, for
  * one, consumes X-Forwarded-For, without which a call would come from the
- * proxy's own address. Some write into a value, so the values are copied too.
- * Any POST may yet be rewritten to an endpoint. */
+ * proxy's own address. */
 static int keep_headers(request_rec *r)
 {
-    bool may_be_ours = r->method_number == M_POST
-                           ? sz_config_locations(r->server)->nelts > 0
-                           : sz_config_may_have(r->server, r->uri);
-
-    if (may_be_ours && !r->prev && !sz_transfer_of(r->connection)) {
-        sz_arrival_open(r)->received = apr_table_clone(r->pool, r->headers_in);
+    if (may_be_ours(r) && !r->prev) {
+        sz_arrival_open(r)->received = copy_with_values(r->headers_in, r->pool);
     }
     return DECLINED;
 }

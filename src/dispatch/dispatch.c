@@ -10,9 +10,9 @@
 #include "dispatch/deadline.h"
 #include "dispatch/loan.h"
 #include "dispatch/login.h"
+#include "dispatch/network.h"
 #include "dispatch/phases.h"
 #include "dispatch/watcher.h"
-#include "dispatch/network.h"
 #include "httpd/log.h"
 
 /* A call whose socket is shut has this long to end. */
@@ -126,12 +126,12 @@ static void answer_late(void *baton)
     if (apr_time_now() < transfer->due) {
         ap_log_rerror(APLOG_MARK, APLOG_INFO, 0, r,
                       SZ_LOGNO(0152) "%s was cancelled: its client has gone",
-                      transfer->target);
+                      transfer->name);
     }
     else {
         ap_log_rerror(APLOG_MARK, APLOG_WARNING, 0, r,
                       SZ_LOGNO(0142) "%s ran past SezzleeTimeout",
-                      transfer->target);
+                      transfer->name);
     }
     pthread_mutex_lock(&transfer->capture_lock);
     const sz_response *so_far = sz_capture_so_far(transfer->capture, r->pool);
@@ -151,13 +151,15 @@ static void prepare(sz_transfer *transfer, request_rec *r,
 {
     const sz_request *request = call->request;
     const sz_arrival *arrival = sz_arrival_of(r);
+    const char *name = request->tool ? request->tool->name : request->target;
     bool is_head = sz_ascii_starts(request->head, "HEAD ");
 
     *transfer = (sz_transfer){
         .call = call,
         .sender = r,
         .login = arrival ? arrival->login : NULL,
-        .target = request->tool ? request->tool->name : "a local fetch",
+        .name = name,
+        .target = sz_target_of(r->server, name),
         .due = sz_deadline_of(r),
         .result_pool = pool,
         .unread = {request->head, request->body},
@@ -204,7 +206,7 @@ static const sz_response *refuse_for_seats(const sz_transfer *transfer)
     ap_log_rerror(APLOG_MARK, APLOG_WARNING, 0, transfer->sender,
                   SZ_LOGNO(0154) "%s was not sent: calls that cannot be "
                                  "stopped hold their quarter of the workers",
-                  transfer->target);
+                  transfer->name);
     return unsent(transfer->result_pool);
 }
 

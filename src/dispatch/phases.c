@@ -50,7 +50,7 @@ static int meet_host(request_rec *r)
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r,
                       SZ_LOGNO(0153) "%s would leave the virtual host of its "
                                      "endpoint; the client must name that host",
-                      transfer->target);
+                      transfer->name);
         /* Nor may that host's ErrorDocument see the call. */
         r->status = HTTP_MISDIRECTED_REQUEST;
         ap_send_error_response(r, 0);

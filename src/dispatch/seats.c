@@ -13,7 +13,7 @@
 
 struct sz_seat {
     _Atomic pid_t holder; /* 0 when it is free */
-    _Atomic unsigned target;
+    _Atomic sz_target target;
     _Atomic apr_time_t due; /* 0 until its holder has settled */
 };
 
@@ -21,17 +21,11 @@ static sz_seat *seats;
 static unsigned seat_count;
 static unsigned per_target;
 
-static unsigned hash_of(const char *target)
+sz_target sz_target_of(const server_rec *server, const char *name)
 {
     apr_ssize_t len = APR_HASH_KEY_STRING;
 
-    return apr_hashfunc_default(target, &len);
-}
-
-/* A target has a run of seats, which starts at its hash. */
-static sz_seat *seat_of(unsigned target, unsigned index)
-{
-    return &seats[(target % seat_count + index) % seat_count];
+    return apr_hashfunc_default(name, &len) + server->defn_line_number;
 }
 
 static bool is_overdue(const sz_seat *seat, apr_time_t now)
@@ -41,61 +35,95 @@ static bool is_overdue(const sz_seat *seat, apr_time_t now)
     return due && due <= now;
 }
 
-static bool take_from(sz_seat *seat, pid_t holder, unsigned target,
-                      apr_time_t due)
-{
-    if (!atomic_compare_exchange_strong(&seat->holder, &holder, getpid())) {
-        return false;
-    }
-    seat->target = target;
-    seat->due = due;
-    return true;
-}
-
 /* A child may have died in its seat. */
 static bool is_vacant(const sz_seat *seat, pid_t holder, apr_time_t now)
 {
     return !holder || (is_overdue(seat, now) && sz_shared_has_died(holder));
 }
 
-sz_seat *sz_seat_take(const char *target, apr_time_t due)
+typedef struct {
+    unsigned taken;
+    unsigned overdue;
+    unsigned own; /* those of one target */
+    unsigned own_overdue;
+} census;
+
+static census count_seats(sz_target target)
 {
-    unsigned hash = hash_of(target);
+    census count = {0};
+    apr_time_t now = 0;
+
+    for (const sz_seat *seat = seats; seat < seats + seat_count; seat++) {
+        pid_t holder = seat->holder;
+
+        if (holder && !now) {
+            now = apr_time_now();
+        }
+        if (is_vacant(seat, holder, now)) {
+            continue;
+        }
+
+        bool is_own = seat->due && seat->target == target;
+
+        count.taken++;
+        count.overdue += is_overdue(seat, now);
+        count.own += is_own;
+        count.own_overdue += is_own && is_overdue(seat, now);
+    }
+    return count;
+}
+
+static bool is_full(census count)
+{
+    return count.taken == seat_count || count.own >= per_target;
+}
+
+static sz_seat *take_any(sz_target target, apr_time_t due)
+{
     apr_time_t now = apr_time_now();
 
-    for (unsigned i = 0; i < per_target; i++) {
-        sz_seat *seat = seat_of(hash, i);
+    for (sz_seat *seat = seats; seat < seats + seat_count; seat++) {
         pid_t holder = seat->holder;
 
         if (is_vacant(seat, holder, now)
-            && take_from(seat, holder, hash, due)) {
+            && atomic_compare_exchange_strong(&seat->holder, &holder,
+                                              getpid())) {
+            seat->target = target;
+            seat->due = due;
             return seat;
         }
     }
     return NULL;
 }
 
-static bool are_all_overdue(unsigned target, apr_time_t now)
+sz_seat *sz_seat_take(sz_target target, apr_time_t due)
 {
-    for (unsigned i = 0; i < per_target; i++) {
-        if (!is_overdue(seat_of(target, i), now)) {
-            return false;
-        }
+    sz_seat *seat = is_full(count_seats(target)) ? NULL : take_any(target, due);
+
+    /* Another call may have sat down at the same moment. */
+    if (seat && count_seats(target).own > per_target) {
+        sz_seat_leave(seat);
+        return NULL;
     }
-    return true;
+    return seat;
 }
 
-sz_seat *sz_seat_await(const char *target, apr_time_t due)
+static bool may_come_free(sz_target target)
+{
+    census count = count_seats(target);
+
+    return count.overdue < seat_count && count.own_overdue < per_target;
+}
+
+sz_seat *sz_seat_await(sz_target target, apr_time_t due)
 {
     apr_time_t now = apr_time_now();
     apr_time_t give_up_at = now + (due - now) / 2;
     sz_seat *seat = sz_seat_take(target, due);
 
-    while (!seat && now < give_up_at
-           && !are_all_overdue(hash_of(target), now)) {
+    while (!seat && apr_time_now() < give_up_at && may_come_free(target)) {
         apr_sleep(POLL_INTERVAL);
         seat = sz_seat_take(target, due);
-        now = apr_time_now();
     }
     return seat;
 }
@@ -108,26 +136,11 @@ void sz_seat_leave(sz_seat *seat)
     }
 }
 
-bool sz_seats_are_stuck(const char *target)
+bool sz_seats_are_stuck(sz_target target)
 {
-    unsigned hash = hash_of(target);
+    census count = count_seats(target);
 
-    if (!seat_of(hash, 0)->holder) {
-        return false;
-    }
-
-    apr_time_t now = apr_time_now();
-    bool holds_one = false;
-
-    for (unsigned i = 0; i < per_target; i++) {
-        const sz_seat *seat = seat_of(hash, i);
-
-        if (is_vacant(seat, seat->holder, now)) {
-            return false;
-        }
-        holds_one |= seat->target == hash && is_overdue(seat, now);
-    }
-    return holds_one;
+    return count.own_overdue > 0 && is_full(count);
 }
 
 static unsigned ask_mpm(int question)

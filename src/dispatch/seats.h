@@ -11,19 +11,24 @@
 
 typedef struct sz_seat sz_seat;
 
+/* Stands for one tool of one virtual host. */
+typedef unsigned sz_target;
+
 void sz_seats_register_hooks(void);
 
+sz_target sz_target_of(const server_rec *server, const char *name);
+
 /* Returns NULL if the target has no seat left. `due` is the call's deadline. */
-sz_seat *sz_seat_take(const char *target, apr_time_t due);
+sz_seat *sz_seat_take(sz_target target, apr_time_t due);
 
 /* The same, but it waits, for half the time left at most, while a seat is held
  * by a call that may yet end in time. */
-sz_seat *sz_seat_await(const char *target, apr_time_t due);
+sz_seat *sz_seat_await(sz_target target, apr_time_t due);
 
 /* `seat` may be NULL. */
 void sz_seat_leave(sz_seat *seat);
 
 /* Whether the target has no seat left, and an overdue call in one. */
-bool sz_seats_are_stuck(const char *target);
+bool sz_seats_are_stuck(sz_target target);
 
 #endif

@@ -13,7 +13,8 @@ typedef struct {
     const sz_delivery *call;
     request_rec *sender;
     const sz_login *login; /* the sender's, or NULL */
-    const char *target;    /* what it takes a seat for */
+    const char *name;      /* for the log */
+    sz_target target;      /* what it takes a seat for */
     apr_time_t due;
     apr_pool_t *result_pool;
 
