@@ -1,7 +1,6 @@
 #include "compose/members.h"
 
 #include "base/json_put.h"
-#include "base/list.h"
 #include "compose/alias.h"
 #include "compose/supply.h"
 
@@ -61,6 +60,7 @@ static void make_rule(rule *made, sz_composer *composer,
                .is_made = field->source == SZ_FROM_AGENT
                           && (field->types & SZ_JSON_OBJECT)
                           && sz_members_supply_any(field),
+               .added = apr_array_make(pool, 0, sizeof(rule *)),
                .members = apr_palloc(pool, field->fields.count * sizeof(rule))};
     if (field->source != SZ_FROM_AGENT || field->fields.count
         || strcmp(field->name, field->wire_name) != 0) {
@@ -73,7 +73,7 @@ static void make_rule(rule *made, sz_composer *composer,
         make_rule(member, composer, &field->fields.items[i]);
         made->has_rules |= member->skeleton.len > 0;
         if (member->supplied.type || member->is_made) {
-            sz_list_add(&made->added, member, pool);
+            APR_ARRAY_PUSH(made->added, rule *) = member;
         }
     }
 }
@@ -140,7 +140,7 @@ static void write_object(rewriter *to, const rule *holder, sz_json object)
             sz_put_raw(to->out, NULL, value.text);
         }
     }
-    for (int i = 0; i < sz_list_count(holder->added); i++) {
+    for (int i = 0; i < holder->added->nelts; i++) {
         const rule *member = APR_ARRAY_IDX(holder->added, i, rule *);
 
         if (!member->is_made

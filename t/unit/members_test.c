@@ -137,8 +137,7 @@ TEST(no_body_gets_around_a_fill)
     static const char *const schemas[] = {
         "{type: [object, array]}",
         "{type: array, items: {properties: {owner: {type: object}}}}",
-        "{anyOf: [{type: array, items: {type: object}}, {type: object, "
-        "properties: {owner: {properties: {id: {type: integer}}}}}]}"};
+        "{anyOf: [{items: {}}, {properties: {owner: {required: [id]}}}]}"};
 
     for (apr_size_t i = 0; i < SZ_COUNT_OF(schemas); i++) {
         int sent = 0;
