@@ -224,7 +224,7 @@ subtest 'reasons' => sub {
     like $reason{no_users}, qr{the user file \S+/missing cannot be read: No such file}, 'a missing user file';
     like $reason{no_groups}, qr{the group file \S+/missing cannot be read: No such file}, 'a missing group file';
     like $reason{negated}, qr/Require not user alice \(the caller matches it/, 'a negation';
-    like $reason{neither}, qr/any of its alternatives/, 'alternatives';
+    like $reason{neither}, qr/user carol, and by its alternative \S+ Require user bob\z/, 'alternatives';
 };
 
 subtest 'telling the operator' => sub {

@@ -20,15 +20,4 @@ sz_verdict sz_visibility_of(request_rec *r, const sz_endpoint *endpoint,
 sz_verdict sz_visibility_probe(request_rec *r, const sz_endpoint *endpoint,
                                const sz_tool *tool);
 
-/* For the operator only. */
-typedef struct {
-    sz_verdict verdict;
-    const char *reason;
-    sz_names rules; /* "file:line: Require ..." */
-} sz_explanation;
-
-sz_explanation sz_visibility_explain(request_rec *r,
-                                     const sz_endpoint *endpoint,
-                                     const sz_tool *tool);
-
 #endif

@@ -66,11 +66,21 @@ const char *sz_doubt_text(sz_doubt doubt, apr_pool_t *pool)
 static const char *tell_refusal(const char *lead, sz_refusal refusal,
                                 apr_pool_t *pool)
 {
-    const char *line = refusal.line ? refusal.line : "its rules";
+    const char *text = apr_pstrcat(
+        pool, lead, " ", refusal.line ? refusal.line : "its rules", NULL);
 
-    return refusal.note
-               ? apr_psprintf(pool, "%s %s (%s)", lead, line, refusal.note)
-               : apr_psprintf(pool, "%s %s", lead, line);
+    if (refusal.note) {
+        text = apr_psprintf(pool, "%s (%s)", text, refusal.note);
+    }
+    if (refusal.alternative_count > 0) {
+        text = apr_psprintf(pool, "%s, and by its alternative %s", text,
+                            refusal.first_alternative);
+    }
+    if (refusal.alternative_count > 1) {
+        text = apr_psprintf(pool, "%s, and by %d more", text,
+                            refusal.alternative_count - 1);
+    }
+    return text;
 }
 
 sz_doubt sz_decision_reason(const sz_decision *decision, apr_pool_t *pool)

@@ -46,6 +46,7 @@ typedef struct {
     sz_answers settled;  /* the decisive ones that a member may have given */
     sz_answers open;     /* what the container has if none has */
     int refusal_count;
+    const char *first_refusal;
     sz_ruling reasons;
 } tally;
 
@@ -78,7 +79,9 @@ static void count_in(tally *votes, sz_ruling member)
 {
     votes->settled |= member.answers & votes->decisive;
     votes->open = combine(votes->open, member.answers & ~votes->decisive);
-    votes->refusal_count += member.refusal.line != NULL;
+    if (member.refusal.line && ++votes->refusal_count == 1) {
+        votes->first_refusal = member.refusal.line;
+    }
     take_reasons(&votes->reasons, &member);
 }
 
@@ -313,9 +316,9 @@ static sz_ruling eval_members(const sz_require_eval *eval,
     if (is_in_favour(eval, ruling.answers)) {
         ruling.refusal = (sz_refusal){0};
     }
-    else if (!container->needs_all && votes.refusal_count > 1
-             && !ruling.refusal.note) {
-        ruling.refusal.note = "nor does any of its alternatives admit";
+    else if (!container->needs_all && votes.refusal_count > 1) {
+        ruling.refusal.first_alternative = votes.first_refusal;
+        ruling.refusal.alternative_count = votes.refusal_count - 1;
     }
     return ruling;
 }

@@ -24,6 +24,9 @@ typedef struct {
 typedef struct {
     const char *line; /* NULL for nothing */
     const char *note; /* such as a file that is missing; or NULL */
+    /* Of the alternatives to `line`, which refuse too. */
+    const char *first_alternative;
+    int alternative_count;
 } sz_refusal;
 
 typedef struct {
