@@ -3,7 +3,7 @@ use v5.36;
 
 use List::Util qw(max sum);
 use Sezzlee::Daemon qw(free_port);
-use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd openapi tls_host tool_call);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd openapi test_module tls_host tool_call);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
 use Sezzlee::Services qw(redis);
@@ -14,6 +14,8 @@ my $MIB = 1 << 20;
 my $KEY = 'k' x 32;
 my $TOOL = 'SezzleeTool get_file GET /files/{name} "Fetch a file"';
 my $MCP = endpoint('/mcp', $TOOL);
+# A handle, and the key that version 0.1.0 made of it for alice.
+my @FORMAT_1 = qw(13072a640bc569f4860bd6ee328a46fe 6896316a180bcf6b6de5b5eeec6eecf6);
 
 # No two parts of it are alike, so a misplaced chunk shows.
 sub text_of ($bytes, $mark = '') {
@@ -164,12 +166,20 @@ subtest 'Redis' => sub {
             'large replies leave no memory behind';
     }
 
-    # As version 0.1.0 stored it for this caller.
-    my ($handle, $key) = qw(13072a640bc569f4860bd6ee328a46fe 6896316a180bcf6b6de5b5eeec6eecf6);
+    my ($handle, $key) = @FORMAT_1;
     run_or_die(@cli, SETEX => "sezzlee:result:$key", 600, qq{Jget_file\n[{"id":1},{"id":2}]});
     is_deeply part($client, $handle, path => '/1')->{value}, { id => 2 }, 'format 1 still opens';
     is peek($httpd->client(headers => { basic_auth('bob') }), $handle), 'result_unavailable',
         '... for its caller alone';
+};
+
+subtest 'the results of version 0.1.0 in shmcb outlast the upgrade' => sub {
+    my ($handle, $key) = @FORMAT_1;
+    my $httpd = Sezzlee::Httpd->start(modules => ['socache_shmcb', test_module('former')]);
+    $httpd->configure("Mutex flock:run sezzlee-store\nFormerResult $key\n$MCP")->graceful;
+    my ($alice, $bob) = map { $httpd->client(headers => { basic_auth($_), Cookie => 'a=1' }) } qw(alice bob);
+    is_deeply part($alice, $handle)->{value}, [1, 2], 'for their caller';
+    is peek($bob, $handle), 'result_unavailable', '... alone';
 };
 
 subtest 'a child killed at work leaves the store usable' => sub {

@@ -16,8 +16,17 @@ typedef struct {
     unsigned char bytes[sizeof(sz_digest) + 2];
 } entry_id;
 
+/* Where version 0.1.0 retains its results, in the form of any other provider. */
+#define FORMER_SEGMENT "sezzlee-shmcb/0.1.0"
+
+typedef struct {
+    ap_socache_instance_t *instance;
+    apr_int64_t bytes;
+} former_segment;
+
 static const ap_socache_provider_t *provider;
 static ap_socache_instance_t *instance;
+static ap_socache_instance_t *former; /* only read; NULL without an upgrade */
 static apr_int64_t shmcb_bytes;
 
 static const char *configure(const char *name, const char *arguments,
@@ -87,12 +96,34 @@ static apr_status_t open_notes(server_rec *server)
     return open_instance(server, pool);
 }
 
+/* Its memory is given back at the first restart after all has expired. */
+static ap_socache_instance_t *open_former(server_rec *server)
+{
+    former_segment *segment = ap_retained_data_get(FORMER_SEGMENT);
+
+    if (!segment || !segment->instance) {
+        return NULL;
+    }
+
+    apr_time_t *ends = sz_shared_retain("sezzlee-former", sizeof(*ends));
+    if (!*ends) {
+        *ends = apr_time_now() + apr_time_from_sec(SZ_STORED_SECONDS);
+    }
+    if (apr_time_now() > *ends) {
+        provider->destroy(segment->instance, server);
+        *segment = (former_segment){0};
+        *ends = 0;
+    }
+    return segment->instance;
+}
+
 static apr_status_t start_shmcb(server_rec *server, apr_pool_t *pconf,
                                 sz_store_room *room)
 {
     apr_status_t status = open_notes(server);
 
     (void)pconf;
+    former = open_former(server);
     room->capacity = (apr_size_t)shmcb_bytes;
     room->per_caller = room->capacity / 2;
     return status == APR_SUCCESS ? sz_blocks_start(room->capacity) : status;
@@ -156,14 +187,14 @@ static apr_status_t put_entry(request_rec *r, entry_id id, sz_str bytes,
 }
 
 /* Returns the entry's length, or 0 when it is missing. */
-static apr_size_t get_entry(request_rec *r, entry_id id, char *bytes,
+static apr_size_t get_entry(request_rec *r, ap_socache_instance_t *from, entry_id id, char *bytes,
                             unsigned len)
 {
     if (!lock(r)) {
         return 0;
     }
     apr_status_t status =
-        provider->retrieve(instance, r->server, id.bytes, sizeof(id),
+        provider->retrieve(from, r->server, id.bytes, sizeof(id),
                            (unsigned char *)bytes, &len, r->pool);
     unlock();
     return status == APR_SUCCESS ? len : 0;
@@ -211,24 +242,24 @@ static apr_status_t put(request_rec *r, const sz_digest *key,
 }
 
 /* Returns the label, or NULL when there is no such value. */
-static const char *get_manifest(request_rec *r, const sz_digest *key,
+static const char *get_manifest(request_rec *r, ap_socache_instance_t *from, const sz_digest *key,
                                 apr_size_t *total, apr_pool_t *pool)
 {
     char manifest[SZ_STORE_MAX_LABEL + 32] = "";
     char *label;
 
-    get_entry(r, id_of(key, 0), manifest, sizeof(manifest) - 1);
+    get_entry(r, from, id_of(key, 0), manifest, sizeof(manifest) - 1);
     *total = (apr_size_t)apr_strtoi64(manifest, &label, 10);
     return *label == ' ' && *total <= SZ_STORED_MAX_BYTES
                ? apr_pstrdup(pool, label + 1)
                : NULL;
 }
 
-static apr_status_t get(request_rec *r, const sz_digest *key,
+static apr_status_t get_chunks(request_rec *r, ap_socache_instance_t *from, const sz_digest *key,
                         sz_store_value *value, apr_pool_t *pool)
 {
     apr_size_t total;
-    const char *label = get_manifest(r, key, &total, pool);
+    const char *label = get_manifest(r, from, key, &total, pool);
 
     if (!label) {
         return APR_NOTFOUND;
@@ -241,7 +272,7 @@ static apr_status_t get(request_rec *r, const sz_digest *key,
     for (apr_size_t at = 0; at < total; at += CHUNK_BYTES) {
         apr_size_t len = chunk_len(total, at);
 
-        if (get_entry(r, chunk_id(key, at), bytes + at, len) != len) {
+        if (get_entry(r, from, chunk_id(key, at), bytes + at, len) != len) {
             return APR_NOTFOUND;
         }
     }
@@ -249,11 +280,25 @@ static apr_status_t get(request_rec *r, const sz_digest *key,
     return APR_SUCCESS;
 }
 
+static apr_status_t get(request_rec *r, const sz_digest *key,
+                        sz_store_value *value, apr_pool_t *pool)
+{
+    return get_chunks(r, instance, key, value, pool);
+}
+
+static apr_status_t get_from_memory(request_rec *r, const sz_digest *key,
+                        sz_store_value *value, apr_pool_t *pool)
+{
+    apr_status_t status = sz_blocks_get(r, key, value, pool);
+
+    return status == APR_NOTFOUND && former ? get_chunks(r, former, key, value, pool) : status;
+}
+
 static void remove_value(request_rec *r, const sz_digest *key)
 {
     apr_size_t total;
 
-    if (get_manifest(r, key, &total, r->pool)) {
+    if (get_manifest(r, instance, key, &total, r->pool)) {
         remove_entry(r, id_of(key, 0));
         for (apr_size_t at = 0; at < total; at += CHUNK_BYTES) {
             remove_entry(r, chunk_id(key, at));
@@ -275,7 +320,7 @@ static apr_status_t put_note(request_rec *r, const sz_digest *key, sz_str note,
 static apr_status_t get_note(request_rec *r, const sz_digest *key, sz_str *note)
 {
     char entry[SZ_STORE_MAX_NOTE + 1];
-    apr_size_t len = get_entry(r, id_of(key, 0), entry, sizeof(entry));
+    apr_size_t len = get_entry(r, instance, id_of(key, 0), entry, sizeof(entry));
 
     if (!len) {
         return APR_NOTFOUND;
@@ -305,7 +350,7 @@ const sz_store_kind sz_shmcb_store = {
     .start = start_shmcb,
     .is_in_memory = true,
     .put = sz_blocks_put,
-    .get = sz_blocks_get,
+    .get = get_from_memory,
     .remove = sz_blocks_remove,
     .put_note = put_note,
     .get_note = get_note,
