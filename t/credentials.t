@@ -16,6 +16,11 @@ my $backend = Sezzlee::Backend->start(
     '/denied' => [401, {}, {}],
     '/moved' => [302, { Location => '/login?key=s3cr3t%2Fof%2Balice' }, ''],
     '/php' => [200, { 'Content-Type' => 'application/json' }, '["s3cr3t\/of+alice"]'],
+    '/net' => [200, { 'Content-Type' => 'application/json' }, '["s3cr3t/of\u002Balice", "s3cr3t%2fof%2balice"]'],
+    '/paged' => sub ($request, $) {
+        return [200, { Link => "<$request->{target}&page=2>; rel=next" }, { next => $request->{target} }];
+    },
+    '/refused' => [403, {}, { message => "The key $SECRET has expired" }],
     '/cached' => sub ($request, $) {
         return [200, { 'Cache-Control' => 'max-age=60' }, [$request->{headers}{'x-webauth-user'}]];
     },
@@ -80,7 +85,7 @@ subtest 'a header in place of the credentials' => sub {
         'no token, cookie or claim of the caller is left, and arguments stay';
     is_deeply [@{ $answer->{body}{headers} }{qw(x-api-key x-webauth-user)}], ['*' x length $SECRET, 'alice'],
         'an echo of the secret is masked, and a name is not';
-    unlike to_json(get($alice, $_)), qr/s3cr3t/, "... also in the answer of /$_" for qw(moved php);
+    unlike to_json(get($alice, $_)), qr/s3cr3t/, "... also in the answer of /$_" for qw(moved php net);
 
     get($alice, 'x', 'b');
     ok last_headers()->{authorization} && !last_headers()->{'x-api-key'}, 'another API is as before';
@@ -94,6 +99,17 @@ subtest 'a header in place of the credentials' => sub {
     is scalar $backend->requests, $sent, 'none of these was sent';
     ok $httpd->access_log(qr/\Akey=- sub=alice/, 1), "the access log has the caller's headers";
     unlike join('', $httpd->error_log, $httpd->access_log), qr/s3cr3t/, 'no log has the secret';
+};
+
+subtest 'a filled argument that is a secret' => sub {
+    my $httpd = start(endpoint('/mcp', 'SezzleeTool a_get GET /a/{what}?api_key={api_key}&author={author} "Get"',
+        "SezzleeArgument * api_key fill=$SECRET", 'SezzleeArgument * author fill=alice-and-bob'));
+    my $alice = caller_of($httpd, 'alice');
+    my $target = '/paged?api_key=' . '*' x 19 . '&author=alice-and-bob';
+    my $page = get($alice, 'paged');
+    is_deeply [$page->{headers}{Link}, $page->{body}{next}], ["<$target&page=2>; rel=next", $target],
+        'is masked where the query is repeated, and other values are not';
+    is get($alice, 'refused')->{message}, 'The key *************** has expired', '... and in an error';
 };
 
 subtest 'where the value comes from' => sub {

@@ -90,8 +90,7 @@ is $httpd->client->search->{error}, $LIMITED, 'a graceful restart frees nobody';
 # takes each for a process that has gone.
 my $bereft = Sezzlee::Httpd->start(mpm => 'prefork', modules => [test_module('orphan')],
     config => endpoint('/mcp', '1 3600') . "<Location /orphan>\nSetHandler orphan\n</Location>\n");
-my $version = $bereft->client->rpc('server/discover')->{json}{result}{_meta}{'io.modelcontextprotocol/serverInfo'}{version};
-is $bereft->client->get("/orphan?sezzlee-rate-limit/$version")->{status}, 204, 'an owner of the mutex dies' for 1, 2;
+is $bereft->client->get('/orphan?sezzlee-rate-limit/0.1.0')->{status}, 204, 'an owner of the mutex dies' for 1, 2;
 my @children = $bereft->children;
 kill TERM => @children;
 ok wait_until(sub { !kill 0, @children }, 30), 'and then all children end';

@@ -290,6 +290,7 @@ bool sz_credential_review(const sz_call *call, sz_answer *answer,
 {
     const sz_credential_swap *swap = call->request.swap;
 
+    sz_echo_mask_supplied(call, pool);
     if (!swap) {
         return true;
     }
@@ -313,7 +314,7 @@ bool sz_credential_review(const sz_call *call, sz_answer *answer,
     }
     for (int i = 0; i < swap->rule_count; i++) {
         if (swap->secrets[i]) {
-            sz_echo_mask(call->response, swap->secrets[i], pool);
+            sz_echo_mask(call->response, sz_str_of(swap->secrets[i]));
         }
     }
     return true;

@@ -19,7 +19,8 @@ void sz_credential_attach(sz_request *request, request_rec *r,
                           apr_pool_t *pool);
 
 /* Once the call has its response. Returns false, with the refusal in `answer`,
- * if there was no credential to be had. Else masks any echo of it. */
+ * if there was no credential to be had. Else masks any echo of it, and of the
+ * secrets among the server's own arguments. */
 bool sz_credential_review(const sz_call *call, sz_answer *answer,
                           apr_pool_t *pool);
 

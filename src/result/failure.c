@@ -19,11 +19,6 @@
 #define CHECK_FIRST                                                            \
     " The call may have taken effect: check before you repeat it."
 
-static bool is_safe_to_repeat(const sz_tool *tool)
-{
-    return tool->idempotent || tool->read_only;
-}
-
 /* A gateway also says 502, 503 or 504 when a backend dies at work. */
 static bool may_have_taken_effect(const sz_response *response)
 {
@@ -108,7 +103,7 @@ static const char *own_message(sz_outcome outcome, const sz_request *request,
         advice = " It is too large: send less in one call.";
     }
     else if (may_have_taken_effect(response)
-             && !is_safe_to_repeat(request->tool)) {
+             && !sz_tool_is_safe_to_repeat(request->tool)) {
         advice = CHECK_FIRST;
     }
     return apr_psprintf(pool, "%s (%d).%s", wordings[outcome][0], status,
@@ -210,7 +205,7 @@ void sz_failure_write_status(sz_answer *answer, const sz_request *request,
                                                                response, pool),
                     .status = response->status,
                     .is_retryable = is_passing
-                                    && (is_safe_to_repeat(request->tool)
+                                    && (sz_tool_is_safe_to_repeat(request->tool)
                                         || !may_have_taken_effect(response)),
                     .members = sz_buf_str(members)});
 }
@@ -237,7 +232,7 @@ void sz_failure_write_redirected(sz_answer *answer, const sz_response *response,
 static void write_broken(sz_answer *answer, const sz_request *request,
                          const sz_response *response)
 {
-    bool is_safe = is_safe_to_repeat(request->tool);
+    bool is_safe = sz_tool_is_safe_to_repeat(request->tool);
     sz_buf *members = sz_buf_make(answer->json->pool, 64);
 
     put_reference(members, request, response);

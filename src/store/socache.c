@@ -16,7 +16,8 @@ typedef struct {
     unsigned char bytes[sizeof(sz_digest) + 2];
 } entry_id;
 
-/* Where version 0.1.0 retains its results, in the form of any other provider. */
+/* Where version 0.1.0 retains its results, in the form of any other provider.
+ */
 #define FORMER_SEGMENT "sezzlee-shmcb/0.1.0"
 
 typedef struct {
@@ -187,8 +188,8 @@ static apr_status_t put_entry(request_rec *r, entry_id id, sz_str bytes,
 }
 
 /* Returns the entry's length, or 0 when it is missing. */
-static apr_size_t get_entry(request_rec *r, ap_socache_instance_t *from, entry_id id, char *bytes,
-                            unsigned len)
+static apr_size_t get_entry(request_rec *r, ap_socache_instance_t *from,
+                            entry_id id, char *bytes, unsigned len)
 {
     if (!lock(r)) {
         return 0;
@@ -242,8 +243,9 @@ static apr_status_t put(request_rec *r, const sz_digest *key,
 }
 
 /* Returns the label, or NULL when there is no such value. */
-static const char *get_manifest(request_rec *r, ap_socache_instance_t *from, const sz_digest *key,
-                                apr_size_t *total, apr_pool_t *pool)
+static const char *get_manifest(request_rec *r, ap_socache_instance_t *from,
+                                const sz_digest *key, apr_size_t *total,
+                                apr_pool_t *pool)
 {
     char manifest[SZ_STORE_MAX_LABEL + 32] = "";
     char *label;
@@ -255,8 +257,9 @@ static const char *get_manifest(request_rec *r, ap_socache_instance_t *from, con
                : NULL;
 }
 
-static apr_status_t get_chunks(request_rec *r, ap_socache_instance_t *from, const sz_digest *key,
-                        sz_store_value *value, apr_pool_t *pool)
+static apr_status_t get_chunks(request_rec *r, ap_socache_instance_t *from,
+                               const sz_digest *key, sz_store_value *value,
+                               apr_pool_t *pool)
 {
     apr_size_t total;
     const char *label = get_manifest(r, from, key, &total, pool);
@@ -287,11 +290,13 @@ static apr_status_t get(request_rec *r, const sz_digest *key,
 }
 
 static apr_status_t get_from_memory(request_rec *r, const sz_digest *key,
-                        sz_store_value *value, apr_pool_t *pool)
+                                    sz_store_value *value, apr_pool_t *pool)
 {
     apr_status_t status = sz_blocks_get(r, key, value, pool);
 
-    return status == APR_NOTFOUND && former ? get_chunks(r, former, key, value, pool) : status;
+    return status == APR_NOTFOUND && former
+               ? get_chunks(r, former, key, value, pool)
+               : status;
 }
 
 static void remove_value(request_rec *r, const sz_digest *key)
@@ -320,7 +325,8 @@ static apr_status_t put_note(request_rec *r, const sz_digest *key, sz_str note,
 static apr_status_t get_note(request_rec *r, const sz_digest *key, sz_str *note)
 {
     char entry[SZ_STORE_MAX_NOTE + 1];
-    apr_size_t len = get_entry(r, instance, id_of(key, 0), entry, sizeof(entry));
+    apr_size_t len =
+        get_entry(r, instance, id_of(key, 0), entry, sizeof(entry));
 
     if (!len) {
         return APR_NOTFOUND;
