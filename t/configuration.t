@@ -25,7 +25,7 @@ my @wrong = (
     'SezzleeTool get_b GET b "B"'               => 'does not start with a slash',
     $TOOL                                       => 'get_a',
     'SezzleeExclude name=nothing'               => 'name=nothing',
-    'SezzleeArgument get_a id hide'             => q('hide' is not as=NEW, fill=EXPR or omit),
+    'SezzleeArgument get_a id hide'             => q('hide' is not as=NEW, fill=EXPR, allow=WHAT or omit),
     'SezzleeArgument get_a id fill=%{NO_SUCH}'  => 'NO_SUCH',
     'SezzleeListMode all'                       => q('all' is neither search nor direct),
     'SezzleeOnUnknown deny'                     => 'neither show nor hide',

@@ -4,6 +4,7 @@
 
 #include "http_core.h"
 
+#include "httpd/fault.h"
 #include "httpd/log.h"
 
 static const char *runner;
@@ -66,7 +67,7 @@ static int check_runner(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
     (void)plog;
     (void)ptemp;
     for (int i = 0;
-         i < endpoints->nelts && ap_state_query(AP_SQ_CONFIG_GEN) == 0; i++) {
+         i < endpoints->nelts && !sz_is_restart(); i++) {
         const sz_endpoint *endpoint =
             APR_ARRAY_IDX(endpoints, i, sz_endpoint *);
 
