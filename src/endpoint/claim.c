@@ -10,7 +10,6 @@
 #include "httpd/log.h"
 #include "endpoint/origin.h"
 #include "status/status.h"
-#include "endpoint/host.h"
 
 static const sz_location *location_of(const request_rec *r)
 {
@@ -100,7 +99,7 @@ static int handle(request_rec *r)
         return DECLINED;
     }
     return location->endpoint ? sz_endpoint_serve(r, location->endpoint)
-                              : sz_status_serve(r, sz_host_lister);
+                              : sz_status_serve(r);
 }
 
 void sz_claim_register_hooks(void)

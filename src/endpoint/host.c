@@ -97,7 +97,7 @@ static bool review_call(void *baton, sz_call *call, sz_answer *answer,
     return sz_credential_review(call, answer, pool);
 }
 
-sz_lister sz_host_lister(request_rec *r, const sz_endpoint *endpoint)
+static sz_lister make_lister(request_rec *r, const sz_endpoint *endpoint)
 {
     context *at = apr_palloc(r->pool, sizeof(*at));
 
@@ -115,7 +115,7 @@ sz_lister sz_host_lister(request_rec *r, const sz_endpoint *endpoint)
 sz_host sz_host_make(request_rec *r, const sz_endpoint *endpoint,
                      sz_sender *sender)
 {
-    sz_lister lister = sz_host_lister(r, endpoint);
+    sz_lister lister = make_lister(r, endpoint);
 
     return (sz_host){
         .lister = lister,

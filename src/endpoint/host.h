@@ -6,9 +6,6 @@
 #include "httpd/config.h"
 #include "dispatch/sender.h"
 
-/* What the caller of `r` may see of `endpoint`. Lives in r->pool. */
-sz_lister sz_host_lister(request_rec *r, const sz_endpoint *endpoint);
-
 sz_host sz_host_make(request_rec *r, const sz_endpoint *endpoint,
                      sz_sender *sender);
 

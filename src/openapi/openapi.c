@@ -343,6 +343,8 @@ static void read_words(sz_operation *operation)
         summary = sz_operation_shared(operation, "summary");
         description = sz_operation_shared(operation, "description");
     }
+    tool->operation_id = sz_operation_text(
+        operation, sz_node_get(operation->node, "operationId"));
     tool->summary = sz_operation_text(operation, summary);
     tool->description = sz_operation_text(operation, description);
     tool->search_terms = sz_operation_names(

@@ -93,7 +93,8 @@ typedef struct {
     sz_names tags;
     sz_names search_terms;
 
-    const char *origin; /* where it was declared, for the operator */
+    const char *operation_id; /* as the document has it; "" for none */
+    const char *origin;       /* where it was declared, for the operator */
     const sz_definition *definition;
 } sz_tool;
 

@@ -58,7 +58,7 @@ static bool wants_metrics(request_rec *r, const apr_table_t *query)
            || (accept && ap_strstr_c(accept, "version=0.0.4"));
 }
 
-int sz_status_serve(request_rec *r, sz_lister_maker *make_lister)
+int sz_status_serve(request_rec *r)
 {
     if (!sz_own_rules_admit(r)) {
         ap_log_rerror(APLOG_MARK, APLOG_ERR, 0, r, SZ_LOGNO(0310) UNGUARDED);
@@ -77,5 +77,5 @@ int sz_status_serve(request_rec *r, sz_lister_maker *make_lister)
         sz_status_send_metrics(r, endpoints_of(r));
         return OK;
     }
-    return sz_status_send_page(r, endpoints_of(r), query, make_lister);
+    return sz_status_send_page(r, endpoints_of(r), query);
 }

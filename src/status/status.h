@@ -4,6 +4,6 @@
 
 #include "status/status_html.h"
 
-int sz_status_serve(request_rec *r, sz_lister_maker *make_lister);
+int sz_status_serve(request_rec *r);
 
 #endif

@@ -6,8 +6,6 @@
 #include "visibility/review.h"
 #include "visibility/sections/persona.h"
 
-typedef sz_lister sz_lister_maker(request_rec *r, const sz_endpoint *endpoint);
-
 typedef struct {
     request_rec *r;
     apr_pool_t *pool;

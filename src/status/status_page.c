@@ -281,7 +281,7 @@ static void put_footer(const sz_page *page)
 }
 
 int sz_status_send_page(request_rec *r, const apr_array_header_t *endpoints,
-                        apr_table_t *query, sz_lister_maker *make_lister)
+                        apr_table_t *query)
 {
     const char *asked = apr_table_get(query, "endpoint");
     const sz_location *location =
@@ -291,7 +291,6 @@ int sz_status_send_page(request_rec *r, const apr_array_header_t *endpoints,
                     .query = query,
                     .endpoint = location ? location->endpoint : NULL};
 
-    (void)make_lister;
     if (asked && !page.endpoint) {
         return HTTP_NOT_FOUND;
     }

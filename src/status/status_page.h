@@ -6,6 +6,6 @@
 
 /* `endpoints` is of sz_endpoint *. Returns OK or an HTTP status. */
 int sz_status_send_page(request_rec *r, const apr_array_header_t *endpoints,
-                        apr_table_t *query, sz_lister_maker *make_lister);
+                        apr_table_t *query);
 
 #endif
