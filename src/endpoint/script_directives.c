@@ -66,8 +66,7 @@ static int check_runner(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
     (void)pconf;
     (void)plog;
     (void)ptemp;
-    for (int i = 0;
-         i < endpoints->nelts && !sz_is_restart(); i++) {
+    for (int i = 0; i < endpoints->nelts && !sz_is_restart(); i++) {
         const sz_endpoint *endpoint =
             APR_ARRAY_IDX(endpoints, i, sz_endpoint *);
 
