@@ -193,7 +193,7 @@ sub _caller_test ($self) {
     return pick("%{HTTP:X-Team} == 'red'", "-R '127.0.0.2'", "-n req('X-Team')",
         "%{REQUEST_METHOD} == 'POST'", "%{HTTPS} == 'on'",
         "%{SSL_CLIENT_S_DN_CN} == 'alice'", "%{SERVER_PROTOCOL} == 'HTTP/1.1'", '-z %{AUTH_TYPE}',
-        "%{THE_REQUEST} =~ m# /$name/list#",
+        "%{THE_REQUEST} =~ m#^[A-Z]+ /$name/list#",
         $self->{changes_names} ? () : $self->_name_tests,
         "%{REQUEST_URI} =~ m#^/$name/item#", "%{REQUEST_URI} == '/$name/list'");
 }
