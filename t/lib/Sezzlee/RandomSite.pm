@@ -11,7 +11,7 @@ use Sezzlee::Backend ();
 use Sezzlee::Fixtures qw(bearer certificate htpasswd test_module);
 use Sezzlee::RandomRouting qw(chance section some);
 use Sezzlee::Services qw(slapd);
-use Sezzlee::Util qw(pick read_file scratch_dir);
+use Sezzlee::Util qw(apxs pick read_file scratch_dir);
 
 my @METHODS = qw(GET POST PUT);
 my %KEYS = (KEY => 'k' x 32, PARTNER_KEY => 'p' x 32);
@@ -33,13 +33,18 @@ my %LOGINS = (
     tls => ['AuthType Basic', 'AuthBasicProvider file', 'SSLUserName SSL_CLIENT_S_DN_CN'],
 );
 
+# An older mod_ssl's provider sees no certificate on a secondary connection, so it
+# refuses a call, as listing says, but not the direct request that judges it.
+my $CERTIFIED = version->parse(apxs('HTTPD_VERSION')) >= version->parse('2.4.72')
+    ? 'ssl-verify-client' : "expr %{SSL_CLIENT_VERIFY} == 'SUCCESS'";
+
 # Those that need a certain login.
 my %PROVIDERS = (
     ldap => ['ldap-user bob', 'ldap-attribute sn=carol', 'ldap-filter cn=a*',
         map { "ldap-group cn=$_,dc=example,dc=org" } qw(staff guests)],
     oauth20 => [map { "claim $_" } qw(scope:read scope:write sub:bob scope~^re)],
     (map { $_ => [map { "oauth2_claim $_" } qw(scope:read scope:write sub:bob)] } qw(oauth2 partner)),
-    tls => ['ssl', 'ssl-verify-client'],
+    tls => ['ssl', $CERTIFIED],
 );
 
 # A parameter, the values that listing takes for usual ones, and other values.
@@ -220,7 +225,7 @@ sub _provider ($self) {
         $self->{resolves_names} ? ('host localhost', 'host other.test', 'forward-dns localhost') : (),
         'team red', 'env RED', 'second-address', 'other-staff', 'red-alias',
         "expr %{REMOTE_USER} == 'bob'", 'user %{HTTP:X-Team} alice',
-        'ssl', 'ssl-verify-client', "expr -n %{REMOTE_USER} && %{AUTH_TYPE} == 'Basic'",
+        'ssl', $CERTIFIED, "expr -n %{REMOTE_USER} && %{AUTH_TYPE} == 'Basic'",
         'expr ' . $self->_caller_test,
         $self->{policies} ? 'sezzlee-policy P' . (1 + int rand $self->{policies}) : ());
     my $text = join ' ', $provider, $provider =~ /sezzlee-policy/ ? @{ $self->{global} } : ();
