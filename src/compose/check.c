@@ -10,14 +10,18 @@
 
 #define SPELLED (SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
 
-/* Alternatives within alternatives can take time without end. Past these
- * limits, the rest of a value is left to the backend. */
-#define MOST_NESTED_CHECKS 300
-#define READS_OF_EACH_BYTE 8
-#define FREE_BYTES ((apr_int64_t)8 << 20)
-#define BYTES_PER_CHECK 4
+/* Alternatives within alternatives can take time without end. A value that
+ * passes these limits is refused. */
+#define MOST_NESTED_CHECKS 800
+#define READS_OF_EACH_BYTE 32
+#define FREE_BYTES ((apr_int64_t)32 << 20)
+#define BYTES_PER_CHECK 8
+
+/* More alternatives within each other, for one value, are a cycle. */
+#define MOST_NESTED_CHOICES 16
 
 #define MEMO_SLOTS 128
+#define TRIAL_SLOTS 1021
 #define MOST_QUOTINGS 3
 
 typedef struct {
@@ -25,6 +29,15 @@ typedef struct {
     sz_allowed allowed;
     apr_size_t last_branch; /* that fitted; the next value is often alike */
 } memo_slot;
+
+/* How a container fared under a schema's alternatives. Each branch further out
+ * would try it again, which is exponential in the depth of a tree. */
+typedef struct {
+    const sz_schema *schema;
+    const char *start;
+    sz_json mended; /* absent when none fitted */
+    apr_size_t passed;
+} trial_slot;
 
 typedef struct {
     sz_composer *composer;
@@ -34,10 +47,12 @@ typedef struct {
     bool is_partial;     /* any member may be left out */
     int trials;          /* while there is one, a misfit is not reported */
     int depth;
+    int choices;         /* those under way for the value in hand */
     apr_int64_t budget;  /* bytes that may still be read */
     apr_size_t passed;   /* counts the values that fitted */
     memo_slot *memo;     /* made on entering a container */
     memo_slot only_slot; /* until then */
+    trial_slot *tried;   /* made on first use */
 } checker;
 
 static bool check(checker *state, const sz_schema *schema, sz_json *value,
@@ -60,6 +75,15 @@ static bool refuse_absence(checker *state, const sz_spot *at)
     if (!state->trials) {
         sz_refuse_absence(state->composer, state->argument, at);
     }
+    return false;
+}
+
+static bool refuse_effort(checker *state)
+{
+    state->budget = -1;
+    sz_refuse_value(state->composer, state->argument, SZ_INVALID_VALUE,
+                    "is too large or too deeply nested to be checked. Send "
+                    "less in one call.");
     return false;
 }
 
@@ -256,8 +280,10 @@ static bool complete_members(checker *state, const sz_schema *schema,
         const sz_edge *property = sz_edges_find(properties, sz_text_str(name));
 
         state->budget -= (apr_int64_t)copy->original.text.len;
-        if (state->budget < 0
-            || sz_json_member(copy->original, name->bytes).type) {
+        if (state->budget < 0) {
+            return refuse_effort(state);
+        }
+        if (sz_json_member(copy->original, name->bytes).type) {
             continue;
         }
         sz_json value = property && !state->trials
@@ -445,12 +471,45 @@ static bool check_choices(checker *state, const sz_schema *schema,
                           sz_json *value, const sz_spot *at)
 {
     sz_edges further = sz_schema_edges(schema, SZ_KEY_ALL_OF);
-    bool fits = check_alternatives(state, schema, value, at);
 
+    if (state->choices == MOST_NESTED_CHOICES) {
+        return true;
+    }
+    state->choices++;
+
+    bool fits = check_alternatives(state, schema, value, at);
     for (apr_size_t i = 0; fits && i < further.count; i++) {
         fits = check(state, further.items[i].schema, value, at);
     }
+    state->choices--;
     return fits;
+}
+
+static bool try_choices_once(checker *state, const sz_schema *schema,
+                             sz_json *value)
+{
+    trial_slot trial = {schema, value->text.ptr, *value, state->passed};
+
+    if (!state->tried) {
+        state->tried = apr_pcalloc(state->composer->pool,
+                                   TRIAL_SLOTS * sizeof(trial_slot));
+    }
+
+    trial_slot *slot =
+        &state->tried[((apr_uintptr_t)schema + (apr_uintptr_t)trial.start)
+                      % TRIAL_SLOTS];
+    if (slot->schema == schema && slot->start == trial.start) {
+        state->passed += slot->passed;
+    }
+    else {
+        if (!check_choices(state, schema, &trial.mended, NULL)) {
+            trial.mended = (sz_json){0};
+        }
+        trial.passed = state->passed - trial.passed;
+        *slot = trial;
+    }
+    *value = slot->mended.type ? slot->mended : *value;
+    return slot->mended.type != SZ_JSON_ABSENT;
 }
 
 /* The whole. */
@@ -461,17 +520,26 @@ static bool check_within(checker *state, const sz_schema *schema,
     bool has_choices =
         schema->edges[schema->edge_count - 1].keyword >= SZ_KEY_ONE_OF;
 
-    if (!state->memo && (value->type & SZ_JSON_CONTAINER)) {
+    if (!(value->type & SZ_JSON_CONTAINER)) {
+        return !has_choices || check_choices(state, schema, value, at);
+    }
+    if (!state->memo) {
         state->memo =
             apr_pcalloc(state->composer->pool, MEMO_SLOTS * sizeof(memo_slot));
     }
-    if ((value->type == SZ_JSON_OBJECT
-         && !check_members(state, schema, value, at))
-        || (value->type == SZ_JSON_ARRAY
-            && !check_items(state, schema, value, at))) {
-        return false;
+
+    int choices = state->choices;
+    state->choices = 0;
+
+    bool fits = value->type == SZ_JSON_OBJECT
+                    ? check_members(state, schema, value, at)
+                    : check_items(state, schema, value, at);
+    state->choices = choices;
+    if (!fits || !has_choices) {
+        return fits;
     }
-    return !has_choices || check_choices(state, schema, value, at);
+    return state->trials ? try_choices_once(state, schema, value)
+                         : check_choices(state, schema, value, at);
 }
 
 /* All but its type. */
@@ -486,7 +554,7 @@ static bool check_content(checker *state, const sz_schema *schema,
     if (schema->constraints && !is_allowed(state, schema, *value)) {
         return refuse_misfit(state, schema, SZ_JSON_ABSENT, at);
     }
-    if (schema->edge_count && state->depth < MOST_NESTED_CHECKS) {
+    if (schema->edge_count) {
         state->depth++;
         fits = check_within(state, schema, value, at);
         state->depth--;
@@ -499,8 +567,8 @@ static bool check(checker *state, const sz_schema *schema, sz_json *value,
                   const sz_spot *at)
 {
     state->budget -= BYTES_PER_CHECK;
-    if (state->budget < 0) {
-        return true;
+    if (state->budget < 0 || state->depth == MOST_NESTED_CHECKS) {
+        return refuse_effort(state);
     }
     /* A type that is only implied, as by `properties`, rules nothing out. */
     if (!take_type(state, schema->types, value) && schema->stated_types) {

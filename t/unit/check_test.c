@@ -145,6 +145,34 @@ TEST(alternatives_that_recur_take_bounded_work)
     assert_like(call("t", CAT("{'body':", deep, "}")), "/t *");
 }
 
+/* The member that tells the branches apart comes last, after the subtree. */
+TEST(a_deep_tree_is_checked_to_its_leaves)
+{
+#define BRANCH(op)                                                             \
+    "{type: object, properties: {op: {enum: [" op                              \
+    "]}, n: {type: integer}, of: {type: array, items: {$ref: '#/n'}}}}"
+    load(CAT(
+        with_json("{type: array, items: {$ref: '#/n'}}"),
+        "n: {oneOf: [" BRANCH("and") "," BRANCH("or") "," BRANCH("not") "]}"));
+    const char *open = CAT("{'body':[", repeat("{'of':[{'op':'or'},", 100));
+    const char *close = CAT(repeat("],'op':'not'}", 100), "]}");
+
+    assert_like(call("t", CAT(open, "{'n':'7'}", close)), "/t *{?n?:7}*");
+    assert_call("t", CAT(open, "{'n':'x'}", close), "invalid_value");
+    assert_like(message, "*of?1?.n' must be of type integer*");
+}
+
+TEST(a_value_that_cannot_be_checked_is_refused)
+{
+    load(CAT(with_json("{$ref: '#/n'}"),
+             "n: {type: array, items: {$ref: '#/n'}}"));
+    assert_call("t",
+                CAT("{'body':", repeat("[", 200), repeat("[],", 100000), "[]",
+                    repeat("]", 200), "}"),
+                "invalid_value");
+    assert_like(message, "*too deeply nested to be checked*");
+}
+
 /* Each value is written as it is, and with random parts of it as strings. */
 static const char *random_node(int depth, const char **mangled)
 {
@@ -262,6 +290,8 @@ int main(void)
         cmocka_unit_test(strings_are_turned_back_where_there_is_no_doubt),
         cmocka_unit_test(the_nearest_alternative_gives_the_message),
         cmocka_unit_test(alternatives_that_recur_take_bounded_work),
+        cmocka_unit_test(a_deep_tree_is_checked_to_its_leaves),
+        cmocka_unit_test(a_value_that_cannot_be_checked_is_refused),
         cmocka_unit_test(a_mangled_value_arrives_as_it_was_meant),
         cmocka_unit_test(what_a_client_adds_to_every_call_is_ignored),
         cmocka_unit_test(a_near_miss_says_which_is_meant),
