@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "base/json_put.h"
 #include "base/media.h"
 #include "compose/allowed.h"
 #include "compose/misfit.h"
+#include "compose/revision.h"
 #include "schema/properties.h"
 
 #define SPELLED (SZ_JSON_BOOLEAN | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
@@ -88,11 +88,6 @@ static bool refuse_effort(checker *state)
 }
 
 /* Scalars. */
-
-static bool is_same_text(sz_json a, sz_json b)
-{
-    return a.text.ptr == b.text.ptr && a.text.len == b.text.len;
-}
 
 /* Some clients write a value as a string of JSON, and some do so twice. */
 static sz_json unquoted(checker *state, sz_json value, unsigned types)
@@ -212,52 +207,12 @@ static sz_json implied_by(checker *state, const sz_schema *schema)
 
 /* Containers. */
 
-/* A container's text, which is copied only once a child of it changes. */
-typedef struct {
-    sz_json original;
-    const char *kept_end; /* of the children before the first change */
-    sz_buf *out;
-} rewrite;
-
-static sz_buf *start_changes(rewrite *copy, apr_pool_t *pool)
+static sz_json finish(checker *state, const sz_revision *copy)
 {
-    sz_str text = copy->original.text;
-
-    if (!copy->out) {
-        copy->out = sz_buf_make(pool, text.len);
-        sz_buf_add(copy->out,
-                   (sz_str){text.ptr, (apr_size_t)(copy->kept_end - text.ptr)});
+    if (copy->out) {
+        state->budget -= (apr_int64_t)copy->original.text.len;
     }
-    return copy->out;
-}
-
-/* `key` is absent for an item, and `now` for a member that goes. */
-static void keep_child(checker *state, rewrite *copy, sz_json key, sz_json was,
-                       sz_json now)
-{
-    if (!copy->out && is_same_text(was, now)) {
-        copy->kept_end = was.text.ptr + was.text.len;
-        return;
-    }
-    sz_buf *out = start_changes(copy, state->composer->pool);
-
-    if (key.type && now.type) {
-        sz_put_raw(out, NULL, key.text);
-        sz_buf_putc(out, ':');
-    }
-    sz_put_raw(out, NULL, now.text);
-}
-
-static sz_json finish(checker *state, const rewrite *copy)
-{
-    sz_str text = copy->original.text;
-
-    if (!copy->out) {
-        return copy->original;
-    }
-    sz_buf_putc(copy->out, text.ptr[text.len - 1]);
-    state->budget -= (apr_int64_t)text.len;
-    return sz_json_trusted(sz_buf_str(copy->out));
+    return sz_revision_finish(copy);
 }
 
 static const sz_schema *schema_under(const sz_schema *schema,
@@ -270,7 +225,7 @@ static const sz_schema *schema_under(const sz_schema *schema,
 
 /* In a trial, a value that is filled in would make every alternative fit. */
 static bool complete_members(checker *state, const sz_schema *schema,
-                             rewrite *copy, const sz_spot *at)
+                             sz_revision *copy, const sz_spot *at)
 {
     sz_edges properties = sz_schema_edges(schema, SZ_KEY_PROPERTIES);
     sz_edges required = sz_schema_edges(schema, SZ_KEY_REQUIRED);
@@ -293,9 +248,7 @@ static bool complete_members(checker *state, const sz_schema *schema,
         if (!value.type) {
             return refuse_absence(state, &(sz_spot){at, sz_text_str(name), 0});
         }
-        sz_put_name(start_changes(copy, state->composer->pool),
-                    sz_text_str(name));
-        sz_put_raw(copy->out, NULL, value.text);
+        sz_revision_add(copy, sz_text_str(name), value);
     }
     return true;
 }
@@ -321,7 +274,7 @@ static bool check_members(checker *state, const sz_schema *schema,
     sz_edges others = sz_schema_edges(schema, SZ_KEY_ADDITIONAL_PROPERTIES);
     bool checks_others =
         others.count && !schema_under(schema, SZ_KEY_PATTERN_PROPERTIES);
-    rewrite copy = {*object, object->text.ptr + 1, NULL};
+    sz_revision copy = sz_revision_of(*object, state->composer->pool);
     sz_json_iter members = sz_json_children(*object);
     apr_uint64_t required_seen = 0; /* two that share a bit count as one */
     sz_json key;
@@ -340,7 +293,7 @@ static bool check_members(checker *state, const sz_schema *schema,
         if (property && !check_member(state, property, &now, &here)) {
             return false;
         }
-        keep_child(state, &copy, key, was, now);
+        sz_revision_keep(&copy, key, was, now);
     }
     if ((apr_size_t)__builtin_popcountll(required_seen)
             < sz_schema_edges(schema, SZ_KEY_REQUIRED).count
@@ -361,7 +314,7 @@ static bool check_items(checker *state, const sz_schema *schema, sz_json *array,
 {
     sz_edges prefix = sz_schema_edges(schema, SZ_KEY_PREFIX_ITEMS);
     const sz_schema *rest = schema_under(schema, SZ_KEY_ITEMS);
-    rewrite copy = {*array, array->text.ptr + 1, NULL};
+    sz_revision copy = sz_revision_of(*array, state->composer->pool);
     sz_json_iter items = sz_json_children(*array);
     sz_json was;
 
@@ -378,7 +331,7 @@ static bool check_items(checker *state, const sz_schema *schema, sz_json *array,
         if (wanted && !check(state, wanted, &now, &here)) {
             return false;
         }
-        keep_child(state, &copy, (sz_json){0}, was, now);
+        sz_revision_keep(&copy, (sz_json){0}, was, now);
     }
     *array = finish(state, &copy);
     return true;
@@ -447,7 +400,7 @@ static bool check_alternatives(checker *state, const sz_schema *schema,
         sz_json tried = *value;
 
         if (try_check(state, branch, &tried)) {
-            if (is_same_text(tried, *value)) {
+            if (sz_is_same_span(tried, *value)) {
                 memo_of(state, schema)->last_branch = index;
                 return true;
             }
