@@ -10,6 +10,7 @@
 #define MAX_AVAILABLE 100
 #define MAX_QUOTED_BYTES 256
 #define MAX_KNOWN_KEYS 64
+#define FIRST_ROOM_BYTES ((apr_size_t)128 << 10)
 
 /* The rows of a list have the same keys in the same order. A key that is known
  * from the last row is neither validated nor looked up again. */
@@ -254,8 +255,10 @@ static const char *pass_container(sz_sieve *sieve, step *here,
         at = sz_json_skip_space(at, sieve->end);
         has_more = is_at(sieve, at, ',');
         if (has_more) {
-            sz_buf_puts(sieve->out, is_object ? "" : ",");
             at = sz_json_skip_space(at + 1, sieve->end);
+        }
+        if (has_more && !is_object) {
+            sz_buf_putc(sieve->out, ',');
         }
     }
     if (!is_at(sieve, at++, closer)) {
@@ -329,7 +332,8 @@ apr_size_t sz_sieve_pass(sz_sieve *sieve, sz_str text, sz_buf *out)
 
 sz_json sz_sieve_pass_all(sz_sieve *sieve, sz_str text)
 {
-    sz_buf *out = sz_buf_make(sieve->pool, 1024);
+    sz_buf *out = sz_buf_make(
+        sieve->pool, text.len < FIRST_ROOM_BYTES ? text.len : FIRST_ROOM_BYTES);
 
     text = sz_str_trim(text);
     return text.len && sz_sieve_pass(sieve, text, out) == text.len
