@@ -174,39 +174,52 @@ static bool write_answer(sz_answer *answer, const success *result,
     return is_written;
 }
 
+/* Returns the answer's size. Past `budget`, it may not have been written. */
+static apr_size_t write_inline(sz_answer *answer, const success *result,
+                               apr_size_t budget)
+{
+    const sz_content *content = &result->content;
+
+    if (content->kind != SZ_CONTENT_CLIP && content->bytes.len > budget) {
+        return content->bytes.len;
+    }
+    write_answer(answer, result, NULL);
+    if (content->kind == SZ_CONTENT_CLIP) {
+        answer->media_type =
+            sz_ascii_lower(sz_str_dup(result->pool, content->media.essence));
+        answer->media = content->bytes;
+    }
+    return answer->json->len;
+}
+
 static void write_within_budget(sz_answer *answer, const success *result)
 {
     const sz_content *content = &result->content;
-    bool is_clip = content->kind == SZ_CONTENT_CLIP;
+    const sz_result_limits *limits = result->limits;
     sz_stored stored = {.tool_name = result->tool->name,
                         .is_json = content->kind == SZ_CONTENT_JSON,
                         .is_binary = content->kind == SZ_CONTENT_BYTES,
                         .body = content->bytes};
     bool is_stored_first =
         stored.is_binary && stored.body.len > SHORT_BINARY_BYTES;
-    bool is_stored_last =
-        !is_stored_first && !is_clip && content->kind != SZ_CONTENT_NONE;
-    apr_size_t budget = result->limits->budget;
-    apr_size_t size = is_clip ? 0 : stored.body.len;
+    bool is_stored_last = !is_stored_first && content->kind != SZ_CONTENT_CLIP
+                          && content->kind != SZ_CONTENT_NONE;
 
     if (is_stored_first && write_answer(answer, result, &stored)) {
         return;
     }
-    if (size <= budget) {
-        write_answer(answer, result, NULL);
-        size = answer->json->len;
+
+    apr_size_t size = write_inline(answer, result, limits->budget);
+    if (size <= limits->budget
+        || (is_stored_last && write_answer(answer, result, &stored))) {
+        return;
     }
-    if (size > budget) {
-        if (!is_stored_last || !write_answer(answer, result, &stored)) {
-            sz_failure_write_too_large(answer, result->tool,
-                                       result->response->status, size, budget,
-                                       stored.is_json ? &stored : NULL);
-        }
-    }
-    else if (is_clip) {
-        answer->media_type =
-            sz_ascii_lower(sz_str_dup(result->pool, content->media.essence));
-        answer->media = content->bytes;
+    if (result->tool->read_only || size > limits->last_resort
+        || write_inline(answer, result, limits->last_resort)
+               > limits->last_resort) {
+        sz_failure_write_too_large(
+            answer, result->tool, result->response->status, size,
+            limits->budget, stored.is_json ? &stored : NULL);
     }
 }
 

@@ -15,6 +15,9 @@
 
 typedef struct {
     apr_size_t budget; /* the largest answer */
+    /* A change's answer cannot be had again. When the store fails to keep it,
+     * it may be this large instead; 0 for no larger. */
+    apr_size_t last_resort;
     /* Keep a body that is over the budget and return its handle, or NULL on
      * failure. NULL when there is no store. */
     const char *(*keep)(void *baton, const sz_stored *stored);
