@@ -25,7 +25,7 @@ my %ENDPOINTS = (mcp => '', probing => 'SezzleeVisibilityTier probe', hiding => 
     direct => 'SezzleeListMode direct');
 
 my $backend = Sezzlee::Backend->start('/refusing' => [403, {}, {}]);
-my $httpd = Sezzlee::Httpd->start(expect => [qr/SZ0[12]|AH01631|AH0166[56]|AH01618/],
+my $httpd = Sezzlee::Httpd->start(expect => [qr/SZ0[12]|AH01631|AH0166[56]|AH01618|AH01620/],
     modules => [qw(auth_basic authn_file authz_groupfile proxy proxy_http rewrite)],
     files => {
         users => htpasswd(@USERS), groups => "sales: alice bob\ninterns: bob\n",
@@ -137,6 +137,8 @@ subtest 'causes' => sub {
     like text(section('tool', user => 'alice', tool => 'lost')), qr/missing-groups/, 'a missing file is named';
     like text(section('ways', user => 'alice', tool => 'sales')), qr{<Location />.*<Location /api/sales>}, 'the way';
     like text(section('door', user => 'dave')), qr/refuses the user dave.*Require not user dave/, 'the endpoint';
+    like text(section('tool', user => 'alice', endpoint => '/hiding', tool => 'own')), qr/SezzleeOnUnknown hide/,
+        'a hidden doubt';
     like text(section('left-out', filter => 'retired')), qr/excluded.*SezzleeExclude/, 'an excluded tool';
     like text(section('left-out', filter => 'broken')), qr/faulty.*nowhere/, 'a faulty one';
     like text(section('complaint', %{ $_->[0] })), $_->[1], 'a wrong query is told'
@@ -146,7 +148,7 @@ subtest 'causes' => sub {
 
 subtest 'the filter' => sub {
     is_deeply [keys %{ decisions(filter => $_) }], ['quoted'], "finds '$_'"
-        for ' QUOTED ', 'GET /api/q/{id}', 'odd text';
+        for ' QUOTED ', 'GET /api/q/{id}', 'Quoted!', 'odd text';
     is_deeply [section('personas', view => 'personas', differ => 'on', filter => 'fetch o') =~ /class=tool [^>]*>(\w+)/g],
         [qw(open own own2 probed)], 'and where personas differ';
 };
@@ -176,6 +178,15 @@ subtest 'problems' => sub {
     my @groups = section('doubts', user => 'alice', view => 'problems') =~ m{<li>(.*?)</li>}g;
     is_deeply [sort map { /class=tool [^>]*>(\w+)/g } @groups], [qw(own own2 probed)], 'undecided tools are grouped';
     is scalar(grep { /Fix:/ } @groups), scalar @groups, 'and each group has a fix';
+};
+
+subtest 'files that went missing' => sub {
+    rename $httpd->path('users'), $httpd->path('users.old') or BAIL_OUT("cannot rename: $!");
+    like text(section('door', user => 'alice')), qr/user file users cannot be read/, 'the user file';
+    $httpd->put('api.json', '{');
+    $httpd->graceful;
+    like text(section('fault', view => $_)), qr/answers 503.*api[.]json/, "the document, in the view '$_'"
+        for '', qw(personas search problems calls);
 };
 
 done_testing;

@@ -73,11 +73,10 @@ static void put_personas(const sz_page *page, const sz_tool *tool)
 static void put_summary(const sz_page *page, const sz_tool *tool,
                         sz_finding finding)
 {
-    sz_page_put(page,
-                "<section id=tool><h2><code>%s</code></h2><p>%s</p>"
-                "<p><code><b>%s</b> %s</code></p><small>From %s</small>"
-                "<p id=decision>",
-                tool->name, tool->summary, tool->method, tool->path,
+    sz_page_put(page, "<section id=tool><h2><code>%s</code></h2><p>%s</p>",
+                tool->name, tool->summary);
+    sz_page_put_route(page, tool->method, tool->path);
+    sz_page_put(page, "<small>From %s</small><p id=decision>",
                 sz_page_shorten(page, tool->origin));
     sz_status_put_verdict(page, finding.verdict);
     sz_page_put(page, " <b>for %s:</b> ", sz_status_caller(page));

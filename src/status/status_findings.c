@@ -27,6 +27,8 @@ void sz_status_put_verdict(const sz_page *page, sz_verdict verdict)
 
 void sz_status_put_reason(const sz_page *page, sz_finding finding)
 {
+    bool is_hidden_doubt =
+        finding.verdict == SZ_UNKNOWN && page->endpoint->service.hides_unknown;
     const char *probe = "";
 
     if (finding.awaits_probe) {
@@ -35,8 +37,11 @@ void sz_status_put_reason(const sz_page *page, sz_finding finding)
     else if (finding.was_probed && finding.verdict == SZ_UNKNOWN) {
         probe = "; a probe did not settle it";
     }
-    sz_page_put(page, "<span class=reason>%s%s</span>",
-                sz_page_shorten(page, finding.reason), probe);
+    sz_page_put(page, "<span class=reason>%s%s%s</span>",
+                sz_page_shorten(page, finding.reason), probe,
+                is_hidden_doubt ? "; SezzleeOnUnknown hide keeps agents from "
+                                  "seeing what is undecided"
+                                : "");
 }
 
 void sz_status_put_fix(const sz_page *page, const char *fix)

@@ -13,7 +13,7 @@ const char *sz_status_link_as(const sz_page *page, const char *persona,
 
 void sz_status_put_verdict(const sz_page *page, sz_verdict verdict);
 
-/* The cause of a finding, and what a probe has to do with it. */
+/* The cause of a finding, and what probes and hiding have to do with it. */
 void sz_status_put_reason(const sz_page *page, sz_finding finding);
 
 /* Nothing for NULL. */

@@ -135,6 +135,20 @@ void sz_page_put_tool(const sz_page *page, const char *name)
                 sz_page_link(page, "tool", name, NULL), name);
 }
 
+void sz_page_put_route(const sz_page *page, const char *method,
+                       const char *path)
+{
+    sz_page_put(page, "<code><b>%s</b> ", method);
+    /* A line may break before each slash. */
+    while (*path) {
+        apr_size_t len = 1 + strcspn(path + 1, "/");
+
+        sz_page_put(page, "%s<wbr>", apr_pstrmemdup(page->pool, path, len));
+        path += len;
+    }
+    sz_page_put(page, "</code>");
+}
+
 sz_slice sz_page_slice(const sz_page *page, const char *id, int total)
 {
     apr_int64_t asked = apr_atoi64(sz_page_parameter(page, id));

@@ -45,6 +45,9 @@ void sz_page_put_choice(const sz_page *page, const char *label,
 /* A tool's name, which opens the tool. */
 void sz_page_put_tool(const sz_page *page, const char *name);
 
+void sz_page_put_route(const sz_page *page, const char *method,
+                       const char *path);
+
 /* The rows from `first` up to `end` of a list of `total`. */
 typedef struct {
     const char *id; /* of its section, and of its parameter in the query */

@@ -16,16 +16,17 @@ typedef struct {
     const char *name; /* in the query */
     const char *label;
     void (*put)(const sz_page *page);
+    bool is_of_caller; /* else it is the same for all */
 } page_view;
 
 static void put_overview(const sz_page *page);
 
 static const page_view views[] = {
-    {"", "Tools", put_overview},
-    {"personas", "Personas", sz_status_put_personas},
-    {"search", "Search", sz_status_put_search},
-    {"problems", "Problems", sz_status_put_problems},
-    {"calls", "Calls", sz_status_put_calls},
+    {"", "Tools", put_overview, true},
+    {"personas", "Personas", sz_status_put_personas, false},
+    {"search", "Search", sz_status_put_search, true},
+    {"problems", "Problems", sz_status_put_problems, true},
+    {"calls", "Calls", sz_status_put_calls, false},
 };
 
 /* `tone` colours any number but zero. */
@@ -140,12 +141,6 @@ static void put_endpoint_notice(const sz_page *page)
 {
     sz_finding finding = sz_review_endpoint(page->review);
 
-    if (page->endpoint->fault) {
-        sz_page_put(page,
-                    "<section class=\"notice deny\" id=fault><h2>This endpoint "
-                    "answers 503</h2><p>%s</p></section>",
-                    sz_page_shorten(page, page->endpoint->fault));
-    }
     if (finding.verdict == SZ_ALLOW) {
         return;
     }
@@ -239,7 +234,15 @@ static void put_endpoint(sz_page *page, const apr_array_header_t *endpoints)
     }
     page->review = page->persona ? sz_review_as_persona(page->r, page->persona)
                                  : sz_review_as_viewer(page->r, page->endpoint);
-    put_endpoint_notice(page);
+    if (page->endpoint->fault) {
+        sz_page_put(page,
+                    "<section class=\"notice deny\" id=fault><h2>This endpoint "
+                    "answers 503</h2><p>%s</p></section>",
+                    sz_page_shorten(page, page->endpoint->fault));
+    }
+    if (tool || view->is_of_caller) {
+        put_endpoint_notice(page);
+    }
     if (tool) {
         sz_status_put_detail(page, tool);
     }

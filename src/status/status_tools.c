@@ -48,8 +48,8 @@ static apr_array_header_t *filter_tools(const sz_page *page, const void *baton,
 
     for (apr_size_t id = 0; id < page->catalog->count; id++) {
         const sz_tool *tool = &page->catalog->tools[id];
-        const char *texts[] = {tool->name,     tool->method,     tool->path,
-                               tool->own_path, summary_of(tool), NULL};
+        const char *texts[] = {tool->name,         tool->method,     tool->path,
+                               tool->operation_id, summary_of(tool), NULL};
 
         if (passes_filter(words, texts) && is_wanted(baton, tool)) {
             APR_ARRAY_PUSH(kept, const sz_tool *) = tool;
@@ -65,13 +65,6 @@ static void put_filter_field(const sz_page *page)
                 "placeholder=\"Name, route, operation id or summary\" "
                 "value=\"%s\">",
                 sz_page_parameter(page, "filter"));
-}
-
-static void put_route_cell(const sz_page *page, const char *method,
-                           const char *path)
-{
-    sz_page_put(page, "<td class=route><code><b>%s</b> %s</code>", method,
-                path);
 }
 
 static void put_tool_cell(const sz_page *page, const sz_tool *tool)
@@ -127,7 +120,8 @@ static void put_decisions(const sz_page *page, const apr_array_header_t *tools)
 
         sz_page_put(page, "<tr>");
         put_tool_cell(page, tool);
-        put_route_cell(page, tool->method, tool->path);
+        sz_page_put(page, "<td class=route>");
+        sz_page_put_route(page, tool->method, tool->path);
         sz_page_put(page, "<td class=verdict>");
         sz_status_put_verdict(page, finding.verdict);
         sz_page_put(page, "<td>");
@@ -171,7 +165,8 @@ static void put_left_out(const sz_page *page, const apr_array_header_t *all)
 
         sz_page_put(page, "<tr><td class=name><code>%s</code><small>%s</small>",
                     left->name, sz_page_shorten(page, left->origin));
-        put_route_cell(page, left->method, left->path);
+        sz_page_put(page, "<td class=route>");
+        sz_page_put_route(page, left->method, left->path);
         sz_page_put(page,
                     "<td class=verdict><span class=\"badge %s\">%s</span>"
                     "<td><span class=reason>%s</span>",
@@ -192,7 +187,7 @@ void sz_status_put_tools(const sz_page *page)
 
     sz_page_put(page,
                 "<section id=catalog><header><div><h2>Tools for %s</h2>"
-                "<small>An agent sees <b>allow</b>%s. httpd still checks each "
+                "<small>An agent sees allow%s. httpd still checks each "
                 "call.%s</small></div>",
                 sz_status_caller(page),
                 page->endpoint->service.hides_unknown ? " only"

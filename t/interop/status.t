@@ -1,6 +1,6 @@
 # The status page in headless Chromium, set up as its manual says, and its
 # metrics in promtool. The screenshots land in out/interop; docs/status.png is
-# status-tools-1200.png with fewer colours.
+# status-tools-1200.png after `pngquant --nofs 128`.
 use v5.36;
 
 use Interop qw(browse command github_document installed);
@@ -97,11 +97,11 @@ for my $width (1200, 390) {
         { click => '#callers >> text=developer' }, { texts => '.tiles b', as => 'tiles' },
         { click => '#catalog >> text=Next' }, { texts => '.pager span', as => 'range' },
         { click => '.tiles .deny >> nth=0' }, { texts => '#catalog .badge', as => 'denied' },
-        { click => '.tiles a >> nth=0' }, { type => [$FILTER, 'list comments'] },
+        { click => '.tiles a >> nth=0' }, { type => [$FILTER, 'get comment'] },
         $look->('tools'), { run => $SIDE_BY_SIDE, as => 'side_by_side' },
         { type => [$FILTER, 'GET /api/repos/{owner}/{repo}/issues/{issue_number}/comments'] },
         { texts => $TOOLS, as => 'by_route' },
-        { type => [$FILTER, 'issues_list_for_repo'] },
+        { type => [$FILTER, 'issues/list-for-repo'] },
         { click => '#views >> text=Search' }, { type => [$QUERY, 'create an issue'] },
         { texts => '#search pre', as => 'answer' }, $look->('search'),
         { click => '#views >> text=Tools' }, { texts => $TOOLS, as => 'by_id' },
