@@ -134,6 +134,7 @@ static const char *prepare(workshop *shop, sz_endpoint *endpoint)
     service->listing_ttl_ms =
         (apr_uint32_t)apr_time_as_msec(endpoint->visibility_ttl);
     if (!service->budget) {
+        service->last_resort = SZ_BUDGET_WITHOUT_STORE;
         service->budget = sz_store_is_available() ? SZ_BUDGET_WITH_STORE
                                                   : SZ_BUDGET_WITHOUT_STORE;
     }

@@ -28,6 +28,7 @@ typedef struct {
     sz_script_mode scripts;
     apr_uint32_t listing_ttl_ms; /* how long a direct listing stays good */
     apr_size_t budget;           /* the largest answer, in bytes */
+    apr_size_t last_resort;      /* as in sz_result_limits */
 
     const sz_catalog *catalog;
     const struct sz_index *index;
