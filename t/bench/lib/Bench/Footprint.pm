@@ -74,7 +74,8 @@ sub _memory () {
 # The parent's anonymous megabytes, and its CPU seconds for a graceful restart.
 sub _cost_of_endpoints ($count, $selector) {
     my $httpd = httpd(gates => 0, global => join '', map {
-        endpoint("/more$_", 'SezzleeOpenAPI "' . document('github') . '" /api', $selector->($_));
+        "<VirtualHost *:80>\nServerName host$_.test\n"
+            . endpoint('/mcp', 'SezzleeOpenAPI "' . document('github') . '" /api', $selector->($_)) . "</VirtualHost>\n";
     } 2 .. $count)->start;
     my @seconds = map {
         my $before = cpu_seconds($httpd->pid);
@@ -90,7 +91,7 @@ sub _endpoints () {
     my $some = sub ($number) { return map {"SezzleeInclude tag=$_"} $tags[$number % @tags], $number > 25 ? 'meta' : () };
     my $one = _cost_of_endpoints(1, $all);
     my @many = map { _cost_of_endpoints(50, $_) } $all, $some;
-    my @labels = ('50 endpoints of one document, against one', 'The same with 14 selections');
+    my @labels = ('50 hosts with an endpoint of one document, against one', 'The same with 14 selections');
     return map {
         my ($memory, $time) = ($many[$_][0] / $one->[0], $many[$_][1] / $one->[1]);
         [$labels[$_], sprintf('%.0f MB (%.2fx); a restart %.2f s (%.2fx)', $many[$_][0], $memory, $many[$_][1], $time),
