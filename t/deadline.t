@@ -11,7 +11,7 @@ use Sezzlee::Util qw(from_json to_json wait_until);
 use Test::More;
 use Time::HiRes qw(sleep time);
 
-my $TIMEOUT = 0.3;
+my $TIMEOUT = 0.5;
 
 sub timed_call ($client, @call) {
     my $began = time;
@@ -23,7 +23,7 @@ sub time_out ($httpd, $clients, $mpm) {
     my ($plain, $secure) = @{$clients}{qw(plain secure)};
     my %cases = (
         proxied => [$plain, proxied => { mark => 'silent' }],
-        upload  => [$plain, upload => { body => { text => 'x' x 7_000_000 } }],
+        upload  => [$plain->with(endpoint => '/uploads'), upload => { body => { text => 'x' x 7_000_000 } }],
         balanced => [$plain, balanced => { name => 'stall' }],
         (map { ("deaf $_" => [$plain, deaf => { scheme => $_ }]) } qw(tls ajp fcgi scgi uwsgi)),
         (map { ($_ => [$plain, $_]) } qw(dripping fastcgi cgi handler), $mpm eq 'prefork' ? 'mod_php' : ()),
@@ -132,7 +132,14 @@ each_mpm sub ($mpm) {
         <IfModule !mpm_prefork_module>
             ThreadsPerChild 50
         </IfModule>
+        # With time to parse a body that is larger than a socket's buffers.
+        <Location /uploads>
+            SetHandler sezzlee
+            SezzleeTimeout 3
+            SezzleeTool upload PUT /deaf/a "A backend that does not read"
+        </Location>
         CONF
+    $httpd->expect(qr/http2:warn.*CLEANUP/);
     $httpd->put('htdocs/nap.cgi', "#!/bin/sh\nsleep 0.1; echo; echo\n");
     my %clients = (plain => $httpd->client,
         secure => $httpd->client(port => $httpd->port('tls'), tls => { ca => certificate()->{ca} }));

@@ -16,7 +16,6 @@ my $TOOLS = <<~'CONF';
     SezzleeTool proxied   GET /api/stall?mark={mark} "A silent backend"
     SezzleeTool balanced  GET /balanced/{name}?mark=balanced "A balancer's member"
     SezzleeTool dripping  GET /api/drip "A response that is too slow"
-    SezzleeTool upload    PUT /deaf/a "A backend that does not read"
     SezzleeTool deaf      GET /deaf-{scheme}/a "The same in other protocols"
     SezzleeTool fastcgi   GET /fpm.php "PHP-FPM"
     SezzleeTool cgi       GET /stall.cgi "CGI"

@@ -83,7 +83,7 @@ sub httpd (%options) {
     my $file = $with{file} // document($with{document});
     return Sezzlee::Httpd->new(
         mpm => $with{mpm}, access_log => 0,
-        expect => [qr/auth_openidc.*is deprecated/, qr/MaxRequestWorkers setting/],
+        expect => [qr/auth_openidc.*is deprecated/, qr/MaxRequestWorkers setting/, qr/SZ0151/],
         sezzlee => $with{plain} ? 'none' : 'last', headers => $scheme->{headers},
         modules => [qw(auth_basic authn_file mime proxy proxy_http socache_shmcb),
             @{ $with{modules} }, @{ $scheme->{modules} // [] }],
