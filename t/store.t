@@ -133,6 +133,18 @@ subtest 'made-up credentials do not take the whole store' => sub {
     is peek($stranger, keep($stranger, 'a.txt')), 'ok', 'another address finds room';
 };
 
+subtest 'the answer to a change is not lost with the store' => sub {
+    my $text = text_of(100_000);
+    my @tools = ($TOOL, 'SezzleeTool post_file POST /files/{name} "Change a file"');
+    my $httpd = Sezzlee::Httpd->start(modules => ['mime'], expect => [qr/SZ0306/], files => { 'htdocs/files/a.txt' => $text },
+        config => 'SezzleeStore redis:127.0.0.1:' . free_port() . "\n" . endpoint('/mcp', @tools)
+            . endpoint('/set', @tools, 'SezzleeMaxResponseBytes 32768'));
+    ok $httpd->client->invoke(post_file => { name => 'a.txt' })->{body} eq $text, 'it is returned, as with no store';
+    is keep($httpd->client, 'a.txt'), 'response_too_large', 'a read can be narrowed instead';
+    is outcome($httpd->client(endpoint => '/set')->invoke(post_file => { name => 'a.txt' })), 'response_too_large',
+        'a budget that is set holds';
+};
+
 subtest 'a result does not hang on listing' => sub {
     my $httpd = Sezzlee::Httpd->start(modules => [qw(mime socache_shmcb)], expect => [qr/sezzlee:warn/],
         files => { 'htdocs/files/a.txt' => text_of(300_000) },
