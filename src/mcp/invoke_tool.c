@@ -9,15 +9,14 @@ enum {
     VERSION
 };
 
-#define PARAMETERS                                                             \
-    {                                                                          \
-        [NAME] = {"name", SZ_JSON_STRING, true},                               \
-        [ARGUMENTS] = {"arguments", SZ_JSON_OBJECT, false},                    \
-        [SELECT] = {"select", SZ_JSON_ARRAY, false}, [VERSION] = {             \
-            "version",                                                         \
-            SZ_JSON_STRING                                                     \
-        }                                                                      \
-    }
+/* clang-format off */
+#define PARAMETERS {                                    \
+    [NAME] = {"name", SZ_JSON_STRING, true},            \
+    [ARGUMENTS] = {"arguments", SZ_JSON_OBJECT, false}, \
+    [SELECT] = {"select", SZ_JSON_ARRAY, false},        \
+    [VERSION] = {"version", SZ_JSON_STRING, false},     \
+}
+/* clang-format on */
 
 void sz_invoke(sz_meta_call *meta)
 {
