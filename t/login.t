@@ -147,4 +147,25 @@ subtest bcrypt => sub {
     like do { local $/ = undef; readline $socket }, qr/\\"body\\":\\"same/, '... and the call does not check it again';
 };
 
+subtest 'the same lines, which decide by the URL' => sub {
+    my @basic = ('AuthType Basic', 'AuthName site', 'AuthUserFile users', 'Require valid-user');
+    my $lua = "function check(r) return r.uri == '/mcp' and apache2.DECLINED or 401 end";
+    my %sites = (
+        'a realm that is an expression' => section('/', 'AuthType Digest', 'AuthName %{REQUEST_URI}',
+            'AuthUserFile realms', 'Require valid-user'),
+        'a Lua hook for the whole server' => "LuaHookCheckUserID \${ROOT}/check.lua check\n" . section('/', @basic),
+        'a Lua hook in a block' => section('/', @basic, '<LuaHookCheckUserID check>', $lua, '</LuaHookCheckUserID>'),
+    );
+    for my $name (sort keys %sites) {
+        my $httpd = Sezzlee::Httpd->start(modules => [qw(lua auth_basic auth_digest authn_file)], expect => [qr/AH01/],
+            files => { users => htpasswd('alice:secret'), realms => 'alice:/mcp:' . md5_hex('alice:/mcp:secret'),
+                'check.lua' => $lua, 'htdocs/other/a' => 'x' },
+            config => $sites{$name} . endpoint('/mcp', tools('other')));
+        my @curl = (qw(curl -u alice:secret), $name =~ /realm/ ? '--digest' : '--basic');
+
+        like run_or_die(@curl, qw(-s --noproxy *), $httpd->url('/other/a')), qr/401/, "$name: refuses a request";
+        like call_with_curl($httpd, 'other', @curl)->{status}, qr/40[01]/, '... and a call';
+    }
+};
+
 done_testing;

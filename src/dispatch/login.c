@@ -16,6 +16,8 @@ struct sz_login {
     int variables_before; /* in the request, as authentication began */
 
     const sz_login_settings *settings;
+    const char *realm; /* these two may come from expressions */
+    const char *named_type;
     const char *user;
     const char *auth_type;
     apr_table_t *variables; /* that it set: AUTHENTICATE_*, GSS_NAME, ... */
@@ -31,11 +33,14 @@ static const sz_login_settings *settings_of(const request_rec *r)
     return config->login;
 }
 
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
 static const char *credential_of(const request_rec *r)
 {
-    const char *credential = apr_table_get(r->headers_in, "Authorization");
-
-    return credential ? credential : "";
+    return or_empty(apr_table_get(r->headers_in, "Authorization"));
 }
 
 static bool has_unread_settings(ap_conf_vector_t *section);
@@ -111,8 +116,7 @@ static int look_for_unread_settings(apr_pool_t *pconf, apr_pool_t *plog,
 {
     (void)pconf;
     (void)plog;
-    (void)ptemp;
-    are_all_read = true;
+    are_all_read = !sz_login_settings_vary_everywhere(ap_conftree, ptemp);
     if (!ap_find_linked_module("mod_perl.c")) {
         return OK;
     }
@@ -146,8 +150,9 @@ static int take_over(request_rec *r, const sz_login *login)
 {
     if (!login || !login->user
         || strcmp(login->credential, credential_of(r)) != 0
-        || !is_only_a_name(r, login)
-        || !has_same_settings(r, login->settings)) {
+        || !is_only_a_name(r, login) || !has_same_settings(r, login->settings)
+        || strcmp(login->named_type, or_empty(ap_auth_type(r))) != 0
+        || strcmp(login->realm, or_empty(ap_auth_name(r))) != 0) {
         return DECLINED;
     }
     r->user = apr_pstrdup(r->pool, login->user);
@@ -199,6 +204,8 @@ static int keep_login(request_rec *r)
         apr_table_add(login->variables, entry->key, entry->val);
     }
     login->settings = settings_of(r);
+    login->realm = or_empty(ap_auth_name(r));
+    login->named_type = or_empty(ap_auth_type(r));
     login->auth_type = r->ap_auth_type;
     login->user = apr_pstrdup(r->pool, r->user);
     return DECLINED;

@@ -1,6 +1,8 @@
 #include "httpd/login_settings.h"
 
+#include "ap_provider.h"
 #include "http_request.h"
+#include "mod_auth.h"
 
 #include "httpd/config.h"
 #include "httpd/directive.h"
@@ -43,12 +45,28 @@ bool sz_module_bears_on_login(const module *owner)
     return false;
 }
 
-static bool runs_a_program(const ap_directive_t *line)
+/* A FastCGI authorizer of type "authnz" does both in the password check. */
+static bool names_an_authorizer(const char *providers, apr_pool_t *pool)
+{
+    while (*providers) {
+        if (ap_lookup_provider(AUTHZ_PROVIDER_GROUP,
+                               ap_getword_conf(pool, &providers),
+                               AUTHZ_PROVIDER_VERSION)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Of an inline hook, mod_lua leaves a line that does not tell its phase. */
+static bool runs_a_program(const ap_directive_t *line, apr_pool_t *pool)
 {
     return sz_directive_is(line, "AuthnzFcgiCheckAuthnProvider")
            || sz_directive_is(line, "LuaHookCheckUserID")
-           || sz_directive_is(line, "<LuaHookCheckUserID")
-           || sz_directive_is(line, "PerlAuthenHandler");
+           || sz_directive_is(line, "Lua_____ByteCodeHack")
+           || sz_directive_is(line, "PerlAuthenHandler")
+           || (sz_directive_is(line, "AuthBasicProvider")
+               && names_an_authorizer(line->args, pool));
 }
 
 /* Lines of one name keep their order, which may matter. */
@@ -83,7 +101,7 @@ static void gather(sz_login_settings *settings, apr_array_header_t *lines,
             insert_by_name(lines, line);
         }
         settings->names_ldap |= sz_directive_is(line, "AuthLDAPURL");
-        settings->may_vary |= runs_a_program(line);
+        settings->may_vary |= runs_a_program(line, lines->pool);
     }
 }
 
@@ -136,6 +154,20 @@ const sz_login_settings *sz_login_settings_merge(const sz_login_settings *base,
     merged->names_ldap |= base->names_ldap;
     merged->may_vary |= base->may_vary;
     return merged;
+}
+
+bool sz_login_settings_vary_everywhere(const ap_directive_t *first,
+                                       apr_pool_t *pool)
+{
+    for (const ap_directive_t *line = first; line; line = line->next) {
+        if (runs_a_program(line, pool)
+            || (sz_directive_is(line, "<VirtualHost")
+                && sz_login_settings_vary_everywhere(line->first_child,
+                                                     pool))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Past the sections that say nothing, or `text` once more. */

@@ -20,6 +20,10 @@ const sz_login_settings *sz_login_settings_merge(const sz_login_settings *base,
                                                  const sz_login_settings *add,
                                                  apr_pool_t *pool);
 
+/* Whether a program that sees the URL authenticates outside any section. */
+bool sz_login_settings_vary_everywhere(const ap_directive_t *first,
+                                       apr_pool_t *pool);
+
 /* Whether a credential that the one accepts is sure to give the same login
  * under the other. */
 bool sz_login_settings_match(const sz_login_settings *one,
