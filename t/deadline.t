@@ -63,6 +63,14 @@ sub punctuality ($client) {
     return;
 }
 
+sub reused_connection ($httpd, $stalls) {
+    my $client = $httpd->client;
+    $client->get('/api/echo') for 1, 2;
+    is $client->invoke(proxied => { mark => 'reused' })->{error}, 'invoke_timeout', 'a call follows direct requests';
+    ok $stalls->was_let_go('reused'), '... and lets go of the connection that they used';
+    return;
+}
+
 sub batches ($client) {
     my $replies = $client->request(POST => '/mcp', json => [{ jsonrpc => '2.0', id => 1, method => 'ping' },
         tool_call(2, invoke_tool => name => 'cgi'), tool_call(3, invoke_tool => name => 'fastcgi')]);
@@ -146,6 +154,7 @@ each_mpm sub ($mpm) {
 
     time_out($httpd, \%clients, $mpm);
     let_go($httpd, $stalls);
+    reused_connection($httpd, $stalls);
     punctuality($clients{plain}) if $mpm eq 'event';
     ok wait_until(sub { ($clients{plain}->invoke('tail')->{body} // '') eq "started\n" }, 10),
         'an open stream gives what has arrived';

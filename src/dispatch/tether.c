@@ -104,6 +104,27 @@ static bool hold(sz_tether *tether, apr_socket_t *const *socket)
 /* HTTP and uwsgi go through the filters of a pooled connection, which is the
  * call's own for as long as such a filter runs. */
 
+typedef struct {
+    apr_socket_t *socket;
+    ap_filter_t *reader;
+    bool is_reader_out; /* of the connection's chain */
+} backend_filters;
+
+/* A response is read line by line, which a direct request should not pay for.
+ * Each request is written first. Adding a filter anew would grow the pool. */
+static void place_reader(backend_filters *filters, conn_rec *c, bool is_wanted)
+{
+    if (is_wanted && filters->is_reader_out) {
+        filters->reader->next = c->input_filters;
+        c->input_filters = filters->reader;
+        filters->is_reader_out = false;
+    }
+    else if (!is_wanted && c->input_filters == filters->reader) {
+        c->input_filters = filters->reader->next;
+        filters->is_reader_out = true;
+    }
+}
+
 static apr_status_t end_transfer(conn_rec *backend, apr_status_t status)
 {
     if (release(current)) {
@@ -132,13 +153,15 @@ static apr_status_t read_backend(ap_filter_t *f, apr_bucket_brigade *bb,
 
 static apr_status_t write_backend(ap_filter_t *f, apr_bucket_brigade *bb)
 {
-    apr_socket_t *socket = f->ctx;
+    backend_filters *filters = f->ctx;
+    bool is_call = current && current->proxied;
     apr_status_t status = APR_SUCCESS;
 
-    if (!current || !current->proxied) {
+    place_reader(filters, f->c, is_call);
+    if (!is_call) {
         return ap_pass_brigade(f->next, bb);
     }
-    if (hold(current, &socket)) {
+    if (hold(current, &filters->socket)) {
         current->has_sent = true;
         status = ap_pass_brigade(f->next, bb);
     }
@@ -148,8 +171,12 @@ static apr_status_t write_backend(ap_filter_t *f, apr_bucket_brigade *bb)
 static int filter_backend(conn_rec *c, void *socket)
 {
     if (c->outgoing && sz_config_endpoints()->nelts) {
-        ap_add_input_filter_handle(read_filter, socket, NULL, c);
-        ap_add_output_filter_handle(write_filter, socket, NULL, c);
+        backend_filters *filters = apr_palloc(c->pool, sizeof(*filters));
+
+        *filters = (backend_filters){
+            .socket = socket,
+            .reader = ap_add_input_filter_handle(read_filter, socket, NULL, c)};
+        ap_add_output_filter_handle(write_filter, filters, NULL, c);
     }
     return OK;
 }
