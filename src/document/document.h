@@ -10,6 +10,10 @@
 #define SZ_LONGEST_CHAIN 64
 
 /* A SezzleeOpenAPI line. */
+#define SZ_EXTENSION "x-sezzlee"
+#define SZ_MISPLACED_EXTENSION                                                 \
+    "%s means nothing; write it within the operation's " SZ_EXTENSION
+
 typedef struct {
     const char *origin; /* its "file:line" */
     const char *file;

@@ -72,9 +72,9 @@ const sz_jsonpath_term *sz_jsonpath_parse(const char *text, const char **fault,
                                           apr_pool_t *pool);
 
 /* Append the sz_draft * that `query` selects. Returns NULL, or why it could not
- * finish, as within `most_steps`. */
+ * finish, as within `steps_left`, which it counts down. */
 const char *sz_jsonpath_select(const sz_jsonpath_term *query, sz_draft *root,
-                               apr_uint64_t most_steps,
+                               apr_uint64_t *steps_left,
                                apr_array_header_t *selected);
 
 #endif

@@ -15,6 +15,9 @@
 /* Of calls within calls, which filters in filters could otherwise pile up. */
 #define DEEPEST_RECURSION 2048
 
+/* Room for about 600 alternatives at once. */
+#define REGEX_WORKSPACE 4000
+
 typedef sz_jsonpath_term term;
 
 typedef struct {
@@ -270,9 +273,10 @@ static void compile(evaluator *in, sz_str pattern)
     pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
     pcre2_code_free(in->regex);
     in->pattern = pattern;
-    in->regex = pcre2_compile((PCRE2_SPTR)pattern.ptr, pattern.len,
-                              PCRE2_UTF | PCRE2_DOLLAR_ENDONLY, &error, &offset,
-                              context);
+    in->regex =
+        pcre2_compile((PCRE2_SPTR)pattern.ptr, pattern.len,
+                      PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NO_AUTO_POSSESS,
+                      &error, &offset, context);
     pcre2_compile_context_free(context);
 }
 
@@ -285,18 +289,24 @@ static bool matches(evaluator *in, value text, value pattern, bool is_whole)
         compile(in, pattern.text);
     }
     pcre2_match_data *data = pcre2_match_data_create(1, NULL);
-    int result = pcre2_match(
-        in->regex, (PCRE2_SPTR)text.text.ptr, text.text.len, 0,
-        is_whole ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0, data, NULL);
+    int states[REGEX_WORKSPACE];
+    /* This matcher does not backtrack, and gives the longest match first. */
+    int result =
+        pcre2_dfa_match(in->regex, (PCRE2_SPTR)text.text.ptr, text.text.len, 0,
+                        is_whole ? PCRE2_ANCHORED : PCRE2_DFA_SHORTEST, data,
+                        NULL, states, REGEX_WORKSPACE);
+    bool is_match =
+        result >= 0
+        && (!is_whole || pcre2_get_ovector_pointer(data)[1] == text.text.len);
 
     pcre2_match_data_free(data);
     /* The RFC says false, with which a typo would pass in silence. */
     if (result < PCRE2_ERROR_NOMATCH) {
         in->fault = apr_psprintf(
-            in->pool, "the regular expression \"%s\" is invalid or too slow",
+            in->pool, "the regular expression \"%s\" is invalid or too complex",
             sz_utf8_excerpt(in->pool, pattern.text));
     }
-    return result >= 0;
+    return is_match;
 }
 
 static bool compares(evaluator *in, const term *test, sz_draft *current)
@@ -338,13 +348,14 @@ static bool holds(evaluator *in, const term *test, sz_draft *current)
 }
 
 const char *sz_jsonpath_select(const sz_jsonpath_term *query, sz_draft *root,
-                               apr_uint64_t most_steps,
+                               apr_uint64_t *steps_left,
                                apr_array_header_t *selected)
 {
     evaluator in = {
-        .root = root, .steps_left = most_steps, .pool = selected->pool};
+        .root = root, .steps_left = *steps_left, .pool = selected->pool};
 
     walk(&in, query->steps, root, &(findings){.all = selected});
     pcre2_code_free(in.regex);
+    *steps_left = in.steps_left;
     return in.fault;
 }

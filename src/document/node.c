@@ -132,6 +132,19 @@ sz_nodes sz_node_children(sz_node *node)
     return counted(node, children_of(node, SZ_JSON_CONTAINER));
 }
 
+bool sz_node_is_written_twice(const sz_node *member)
+{
+    const apr_array_header_t *duplicates = member->tree->duplicates;
+
+    *member->tree->steps += (apr_size_t)duplicates->nelts / SZ_BYTES_PER_STEP;
+    for (int i = 0; i < duplicates->nelts; i++) {
+        if (APR_ARRAY_IDX(duplicates, i, sz_node *) == member) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int key_against_member(const void *key, const void *member)
 {
     return sz_key_compare(*(const sz_str *)key, ((const sz_node *)member)->key);

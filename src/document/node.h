@@ -100,4 +100,7 @@ void sz_node_write(sz_buf *out, sz_node *node);
 /* The order of members. */
 int sz_key_compare(sz_str a, sz_str b);
 
+/* Whether it has taken the place of an earlier member with its key. */
+bool sz_node_is_written_twice(const sz_node *member);
+
 #endif

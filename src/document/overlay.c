@@ -5,14 +5,15 @@
 #include "document/jsonpath.h"
 #include "document/source.h"
 
-/* What one action may do, beside a step for each byte of the two files. */
+/* What an overlay may do, beside a step for each of its bytes and, for each
+ * action, a step for each byte of the document. */
 #define FREE_STEPS 4000000
 
 typedef struct {
     sz_loader *loader;
     const char *origin;
     sz_draft *root;
-    apr_uint64_t most_steps;
+    apr_uint64_t steps_left;
     apr_uint64_t added_bytes;
     sz_node *place; /* in the overlay, for messages */
     int mark;
@@ -58,7 +59,7 @@ static apr_array_header_t *select_by(editor *in, const sz_node *expression)
     int kept = 0;
 
     if (query) {
-        fault = sz_jsonpath_select(query, in->root, in->most_steps, selected);
+        fault = sz_jsonpath_select(query, in->root, &in->steps_left, selected);
     }
     in->mark++;
     for (int i = 0; i < selected->nelts && !fault; i++) {
@@ -233,8 +234,7 @@ sz_json sz_overlay_apply(sz_loader *loader, const char *origin,
     editor in = {.loader = loader,
                  .origin = origin,
                  .root = sz_draft_make(document, pool),
-                 .most_steps =
-                     FREE_STEPS + document.text.len + overlay->json.text.len,
+                 .steps_left = FREE_STEPS + overlay->json.text.len,
                  .added_bytes = document.text.len,
                  .place = overlay};
     sz_nodes actions = actions_of(&in, overlay);
@@ -242,6 +242,7 @@ sz_json sz_overlay_apply(sz_loader *loader, const char *origin,
     apr_pool_create(&in.pool, pool);
     for (apr_size_t i = 0; i < actions.count && !loader->error; i++) {
         apr_pool_clear(in.pool);
+        in.steps_left += document.text.len;
         apply_action(&in, &actions.items[i]);
     }
     /* Such as two lists of actions, of which only one would count. */

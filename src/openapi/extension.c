@@ -2,7 +2,6 @@
 
 #include "base/ascii.h"
 
-#define EXTENSION "x-sezzlee"
 #define TEXT (SZ_JSON_STRING | SZ_JSON_INTEGER | SZ_JSON_NUMBER)
 #define FLAG SZ_JSON_BOOLEAN
 
@@ -89,7 +88,7 @@ static void fail_unknown(sz_operation *operation, const sz_node *node,
         keys = apr_pstrcat(operation->pool, keys, ", ", known->key, NULL);
     }
     sz_operation_fail(operation,
-                      "%s: " EXTENSION " has no such member here, only %s",
+                      "%s: " SZ_EXTENSION " has no such member here, only %s",
                       sz_node_location(node), keys);
 }
 
@@ -101,8 +100,12 @@ static void check_value(sz_operation *operation, sz_node *value,
 {
     sz_nodes items = sz_node_items(value);
 
-    if (rule->types == FLAG ? !sz_node_is_flag(value)
-                            : !sz_node_is(value, rule->types)) {
+    if (sz_node_is_written_twice(value)) {
+        sz_operation_fail(operation, "%s is written twice",
+                          sz_node_location(value));
+    }
+    else if (rule->types == FLAG ? !sz_node_is_flag(value)
+                                 : !sz_node_is(value, rule->types)) {
         fail_type(operation, value, rule->types);
     }
     else if (rule->inside && rule->types == SZ_JSON_OBJECT) {
@@ -151,14 +154,13 @@ static sz_node *find_in(sz_operation *operation, sz_node *holder,
     for (apr_size_t i = 0; i < members.count; i++) {
         sz_node *node = &members.items[i];
 
-        if (known && sz_str_is(node->key, EXTENSION)) {
-            check_object(operation, node, known);
+        if (known && sz_str_is(node->key, SZ_EXTENSION)) {
+            check_value(operation, node,
+                        &(member){SZ_EXTENSION, SZ_JSON_OBJECT, known});
             found = node;
         }
-        else if (sz_ascii_starts(node->key, EXTENSION)) {
-            sz_operation_fail(operation,
-                              "%s means nothing; write it within the "
-                              "operation's " EXTENSION,
+        else if (sz_ascii_starts(node->key, SZ_EXTENSION)) {
+            sz_operation_fail(operation, SZ_MISPLACED_EXTENSION,
                               sz_node_location(node));
         }
     }
@@ -192,6 +194,30 @@ static void refuse_in_parameters(sz_operation *operation, sz_node *list)
 
     for (apr_size_t i = 0; i < parameters.count; i++) {
         add_chain(operation, NULL, &parameters.items[i], NULL);
+    }
+}
+
+static void stop_at_any_in(sz_document *document, sz_node *holder)
+{
+    sz_nodes members = sz_node_members(holder);
+
+    for (apr_size_t i = 0; i < members.count; i++) {
+        if (sz_ascii_starts(members.items[i].key, SZ_EXTENSION)) {
+            sz_loader_stop(document->loader, "%s: " SZ_MISPLACED_EXTENSION,
+                           document->origin,
+                           sz_node_location(&members.items[i]));
+        }
+    }
+}
+
+void sz_extension_check_document(sz_document *document)
+{
+    sz_nodes tags = sz_node_items(sz_node_get(document->root, "tags"));
+
+    stop_at_any_in(document, sz_node_get(document->root, "info"));
+    stop_at_any_in(document, sz_node_get(document->root, "paths"));
+    for (apr_size_t i = 0; i < tags.count; i++) {
+        stop_at_any_in(document, &tags.items[i]);
     }
 }
 
@@ -261,7 +287,7 @@ void sz_extension_read(sz_operation *operation, sz_node *written)
             sz_node_get(APR_ARRAY_IDX(found, i, sz_node *), "arguments"));
     }
     if (!sz_node_flag(sz_extension_get(operation, "tool"), true)) {
-        operation->exclusion = EXTENSION " has tool: false";
+        operation->exclusion = SZ_EXTENSION " has tool: false";
     }
 }
 

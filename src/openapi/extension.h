@@ -20,4 +20,8 @@ sz_node *sz_extension_get(const sz_operation *operation, const char *key);
 /* Let a list of argument records replace those that name the same arguments. */
 void sz_extension_add_records(sz_operation *operation, sz_node *list);
 
+/* Stops the loader for one that stands where it would be meant for many
+ * operations, and is not read. */
+void sz_extension_check_document(sz_document *document);
+
 #endif

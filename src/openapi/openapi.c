@@ -74,6 +74,7 @@ sz_api *sz_openapi_open(sz_document *document, const char *base_path,
             what_it_is(document->root, *openapi ? openapi : swagger));
         return NULL;
     }
+    sz_extension_check_document(document);
     *api = (sz_api){.document = document,
                     .info = read_info(document, declared),
                     .converter = sz_converter_of(document),

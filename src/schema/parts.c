@@ -1,5 +1,7 @@
 #include "schema/parts.h"
 
+#include "base/ascii.h"
+
 void sz_parts_init(sz_parts *parts, sz_document *document)
 {
     *parts = (sz_parts){.document = document,
@@ -20,6 +22,11 @@ static sz_part *add_part(sz_parts *parts, sz_node *node)
 
         if (keyword < SZ_KEY_COUNT) {
             part->values[keyword] = &members.items[i];
+        }
+        else if (sz_ascii_starts(members.items[i].key, SZ_EXTENSION)) {
+            parts->fault =
+                apr_psprintf(node->tree->pool, SZ_MISPLACED_EXTENSION,
+                             sz_node_location(&members.items[i]));
         }
     }
     return part;

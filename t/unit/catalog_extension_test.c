@@ -27,6 +27,10 @@ TEST(what_is_not_understood_leaves_the_operation_out)
         "paths: {/a: {get: {x-sezzlee-family: {}}}}",
         "paths: {/a: {get: {X-Sezzlee: {tool: false}}}}",
         "paths: {/a: {get: {parameters: [{name: a, x-sezzlee: {}}]}}}",
+        "paths: {/a: {get: {x-sezzlee: {tool: false}, x-sezzlee: {}}}}",
+        "paths: {/a: {get: {x-sezzlee: {tool: false, tool: true}}}}",
+        ("paths: {/a: {get: {parameters: [{name: a, in: query, schema: "
+         "{properties: {b: {$ref: '#/b', x-sezzlee: {}}}}}]}}}\nb: {}"),
         "paths: {/a: {x-sezzlee: {toolName: a}, get: {}}}",
         "paths: {/a: {x-sezzlee-tool: false, get: {}}}",
         "x-sezzlee: {tools: false}\npaths: {/a: {get: {}}}",
@@ -42,6 +46,28 @@ TEST(what_is_not_understood_leaves_the_operation_out)
         assert_like(join(catalog->warnings),
                     "*get: the operation is left out: *");
         assert_true(catalog->left_out->is_faulty);
+    }
+}
+
+TEST(one_in_the_schema_of_a_body_leaves_the_operation_out)
+{
+    plan_document(V3 "paths: {/a: {post: {requestBody: {content: "
+                     "{application/json: {schema: {properties: {admin: "
+                     "{type: boolean, x-sezzlee: {hidden: true}}}}}}}}}}");
+    assert_string_equal(build(), "");
+    assert_int_equal(catalog->count, 0);
+    assert_like(join(catalog->warnings), "*admin/x-sezzlee means nothing*");
+}
+
+TEST(one_that_is_meant_for_many_operations_stops_start_up)
+{
+    static const char *const documents[] = {
+        "tags: [{name: t, x-sezzlee: {tool: false}}]\npaths: {/a: {get: {}}}",
+        "paths: {x-sezzlee: {tool: false}, /a: {get: {}}}"};
+
+    for (apr_size_t i = 0; i < SZ_COUNT_OF(documents); i++) {
+        plan_document(CAT(V3, documents[i]));
+        assert_like(build(), "*x-sezzlee means nothing*");
     }
 }
 
@@ -150,6 +176,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_not_understood_leaves_the_operation_out),
+        cmocka_unit_test(one_in_the_schema_of_a_body_leaves_the_operation_out),
+        cmocka_unit_test(one_that_is_meant_for_many_operations_stops_start_up),
         cmocka_unit_test(it_counts_on_both_sides_of_a_reference),
         cmocka_unit_test(each_variant_is_a_tool_and_the_base_is_none),
         cmocka_unit_test(a_member_has_its_key_as_a_hidden_constant),

@@ -23,7 +23,7 @@ static const char *selected(const char *json, const char *path)
 
     if (query) {
         fault = sz_jsonpath_select(query, sz_draft_make(parsed(json), pool),
-                                   100000, found);
+                                   &(apr_uint64_t){100000}, found);
     }
     for (int i = 0; i < found->nelts; i++) {
         sz_draft_write(out, APR_ARRAY_IDX(found, i, sz_draft *));
@@ -52,6 +52,8 @@ TEST(queries_select_in_order)
         {"$.o[?value(@..id) == 7].id", "7"},
         {"$.o[?match(@.id, '.b')].v", "[1],[1.0]"},
         {"$.o[?match(@.id, 'b')]", ""},
+        {"$.o[?match(@.id, 'a|abc')]", ""},
+        {"$.o[?match(@.id, 'a|a[a-z]*')].id", "'ab'"},
         {"$.o[?search(@.id, \"a\")].id", "'ab'"}};
 
     for (apr_size_t i = 0; i < SZ_COUNT_OF(cases); i++) {
@@ -158,6 +160,20 @@ TEST(actions_merge_append_and_remove_in_order)
                         "{\"k7\":2,\"k3\":1}");
 }
 
+TEST(work_is_bounded_for_the_whole_overlay)
+{
+    const char *nest = CAT(repeat("[", 40), repeat("]", 40));
+    const char *action = "{target: '$[?count($..*..*..*..*) > 0]'},";
+
+    assert_string_equal(overlaid(nest, CAT("[", action, "]")), nest);
+    assert_like(overlaid(nest, CAT("[", repeat(action, 1000), "]")),
+                "*it visits too many values");
+    /* Backtracking would try a billion ways for each string. */
+    assert_string_equal(selected(CAT("['", repeat("a", 45), "']"),
+                                 "$[?match(@, '(a|aa)*[bc]')]"),
+                        "");
+}
+
 TEST(an_action_that_cannot_be_applied_stops_start_up)
 {
     static const char *const cases[][2] = {
@@ -208,6 +224,7 @@ int main(void)
         cmocka_unit_test(what_is_not_jsonpath_is_refused_with_its_place),
         cmocka_unit_test(random_text_is_a_query_or_a_fault),
         cmocka_unit_test(actions_merge_append_and_remove_in_order),
+        cmocka_unit_test(work_is_bounded_for_the_whole_overlay),
         cmocka_unit_test(an_action_that_cannot_be_applied_stops_start_up),
         cmocka_unit_test(overlays_curate_a_document),
     };
