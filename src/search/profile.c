@@ -22,9 +22,18 @@ typedef struct {
     float shares[SZ_SHARE_COUNT];
 } tally;
 
+/* What a detail adds to any tool that has it. */
+typedef struct {
+    apr_array_header_t *terms; /* of sz_term *, as often as each counts */
+    float length;
+} known_detail;
+
 struct sz_profiler {
     sz_terms *terms;
-    apr_pool_t *tool_pool;       /* cleared for each tool */
+    apr_pool_t *pool;
+    apr_hash_t *details[SZ_FIELD_COUNT]; /* of known_detail, by its text */
+    known_detail *new_detail;            /* while one is being read */
+    apr_pool_t *tool_pool;               /* cleared for each tool */
     apr_array_header_t *tallies; /* a term's slot is its place here, from 1 */
     float lengths[SZ_FIELD_COUNT];
     sz_phrase label;
@@ -36,6 +45,10 @@ sz_profiler *sz_profiler_make(sz_terms *terms, apr_pool_t *pool)
     sz_profiler *profiler = apr_pcalloc(pool, sizeof(*profiler));
 
     profiler->terms = terms;
+    profiler->pool = pool;
+    for (int field = 0; field < SZ_FIELD_COUNT; field++) {
+        profiler->details[field] = apr_hash_make(pool);
+    }
     apr_pool_create(&profiler->tool_pool, pool);
     profiler->tallies = apr_array_make(pool, 256, sizeof(tally));
     return profiler;
@@ -50,6 +63,9 @@ static tally *count_term(sz_profiler *profiler, sz_term *term, sz_field field)
     }
     tally *found = &APR_ARRAY_IDX(profiler->tallies, term->slot - 1, tally);
 
+    if (profiler->new_detail) {
+        APR_ARRAY_PUSH(profiler->new_detail->terms, sz_term *) = term;
+    }
     found->counts[field]++;
     return found;
 }
@@ -125,10 +141,37 @@ static void read_names(sz_profiler *profiler, sz_field field, sz_names names)
     }
 }
 
+static void read_new_detail(sz_profiler *profiler, sz_field field, sz_str text)
+{
+    apr_pool_t *pool = profiler->pool;
+    known_detail *detail = apr_palloc(pool, sizeof(*detail));
+    float length_before = profiler->lengths[field];
+
+    detail->terms = apr_array_make(pool, 4, sizeof(sz_term *));
+    profiler->new_detail = detail;
+    read_text(profiler, field,
+              field == SZ_FIELD_ARGUMENT_TEXT ? plain(profiler, text) : text);
+    profiler->new_detail = NULL;
+    detail->length = profiler->lengths[field] - length_before;
+    apr_hash_set(profiler->details[field], sz_str_dup(pool, text),
+                 (apr_ssize_t)text.len, detail);
+}
+
+/* Tools share their schemas, so most details have been read before. */
 static void read_detail(void *baton, sz_field field, sz_str text)
 {
-    read_text(baton, field,
-              field == SZ_FIELD_ARGUMENT_TEXT ? plain(baton, text) : text);
+    sz_profiler *profiler = baton;
+    const known_detail *detail =
+        apr_hash_get(profiler->details[field], text.ptr, (apr_ssize_t)text.len);
+
+    if (!detail) {
+        read_new_detail(profiler, field, text);
+        return;
+    }
+    for (int i = 0; i < detail->terms->nelts; i++) {
+        count_term(profiler, APR_ARRAY_IDX(detail->terms, i, sz_term *), field);
+    }
+    profiler->lengths[field] += detail->length;
 }
 
 static void count_api_word(sz_profiler *profiler, const sz_word *word)
@@ -299,7 +342,7 @@ static reading read_label(sz_profiler *profiler, sz_label which, sz_str text)
     if (lead && lead->is_verb && lead + 2 < label->tokens + label->count
         && sz_token_is(lead + 1, "or") && lead[2].action) {
         found.second_action = lead[2].action;
-        label->tokens[lead + 2 - label->tokens].is_verb = 1;
+        label->tokens[lead + 2 - label->tokens].is_verb = true;
     }
     for (apr_size_t i = 0; i < label->count; i++) {
         profiler->shares[i] = share_of(&label->tokens[i]);
@@ -361,7 +404,7 @@ static route_shape read_route(sz_profiler *profiler, const char *encoded)
         path += len ? len : 1;
     }
     if (head) {
-        head->is_head = 1;
+        head->is_head = true;
         shape.is_plural = head->is_plural;
     }
     count_label(profiler, SZ_LABEL_ROUTE);
