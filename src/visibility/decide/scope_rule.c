@@ -3,15 +3,42 @@
 #include "apr_lib.h"
 #include "httpd.h"
 
+#include "base/ascii.h"
 #include "base/buf.h"
 
-/* They quote, escape or expand in a Require line. */
+/* They quote, escape or expand in any Require line. */
 #define UNSAFE "\"'\\%$^"
+#define UNSAFE_IN_NAME ",+=<>;#" /* a distinguished name of LDAP */
+#define UNSAFE_IN_PATTERN UNSAFE_IN_NAME "*?|&!()[]{} "
 
-static bool is_plain(const char *scope)
+/* These take the rest of their line as it stands, with any quotes. */
+static bool takes_rest_of_line(const char *provider)
+{
+    return strcmp(provider, "ldap-group") == 0
+           || strcmp(provider, "ldap-dn") == 0;
+}
+
+/* What else has a meaning in the arguments of this provider. */
+static const char *syntax_of(const char *provider, const char *args)
+{
+    static const char *const with_patterns[] = {"expr", "claims_expr",
+                                                "ldap-filter", "ldap-search"};
+
+    if (strchr(args, '~')
+        || SZ_ASCII_IS_AMONG(sz_str_of(provider), with_patterns)) {
+        /* Slashes may be what encloses the pattern. */
+        return strchr(args, '/') ? UNSAFE_IN_PATTERN "/" : UNSAFE_IN_PATTERN;
+    }
+    /* A scope that is all of the line is itself the whole name. */
+    return takes_rest_of_line(provider) && strcmp(args, "%s") != 0
+               ? UNSAFE_IN_NAME
+               : "";
+}
+
+static bool is_plain(const char *scope, const char *syntax)
 {
     for (const char *at = scope; *at; at++) {
-        if (apr_iscntrl(*at) || strchr(UNSAFE, *at)) {
+        if (apr_iscntrl(*at) || strchr(UNSAFE, *at) || strchr(syntax, *at)) {
             return false;
         }
     }
@@ -62,19 +89,29 @@ const char *sz_scope_rule(const char *rule, const char *scope, apr_pool_t *pool)
     if (!strstr(rule, "%s")) {
         return rule;
     }
-    if (!is_plain(scope)) {
+
+    const char *list_claim = sz_scope_rule_list_claim(rule, "claim");
+    const char *provider = ap_getword_white(pool, &rule);
+
+    if (!is_plain(scope, syntax_of(provider, rule))) {
         return NULL;
     }
 
     sz_buf *out = sz_buf_make(pool, 128);
-    const char *list_claim = sz_scope_rule_list_claim(rule, "claim");
-    const char *provider = ap_getword_white(pool, &rule);
-    bool adds_quotes = strchr(scope, ' ') && !strpbrk(rule, "\"'");
+    bool needs_quotes = strchr(scope, ' ') && !takes_rest_of_line(provider);
 
     sz_buf_puts(out, provider);
     while (*rule) {
-        const char *word = ap_getword_white(pool, &rule);
-        const char *quote = adds_quotes && strstr(word, "%s") ? "\"" : "";
+        const char *start = rule;
+
+        /* A word as the provider will find it, with its quotes. */
+        ap_getword_conf(pool, &rule);
+
+        const char *word = sz_str_dup(
+            pool, sz_str_trim((sz_str){start, (apr_size_t)(rule - start)}));
+        bool is_quoted = *word == '"' || *word == '\'';
+        const char *quote =
+            needs_quotes && !is_quoted && strstr(word, "%s") ? "\"" : "";
 
         sz_buf_putc(out, ' ');
         sz_buf_puts(out, quote);
