@@ -79,6 +79,15 @@ subtest 'many sections that cover only some values' => sub {
     $httpd = Sezzlee::Httpd->start(config => routes(2, sub ($n) {"Require ip 127.0.0.$n"}, 'Require all granted')
         . join '', map {"<LocationMatch /secret$_\$>\nRequire all denied\n</LocationMatch>\n"} 1 .. 300);
     is_deeply $httpd->client->visible, { t1 => 'unknown' }, 'any number that say the same';
+
+    $httpd = Sezzlee::Httpd->start(modules => ['access_compat'],
+        config => routes(2, sub ($n) {"Require ip 127.0.0.$n 127.0.0.77"}, 'Require all granted')
+            . join '', map {"<LocationMatch /secret$_\$>\nDeny from 127.0.0.$_\n</LocationMatch>\n"} 2 .. 120);
+    is_deeply $httpd->client->visible, { t1 => 'allow' }, 'a caller whom no Deny line names';
+    is_deeply $httpd->client(from => '127.0.0.77')->visible, { t1 => 'unknown', t2 => 'unknown' },
+        'one whom one of them names';
+    $httpd->configure($httpd->{config} . "<LocationMatch /open\$>\nSatisfy Any\n</LocationMatch>\n")->graceful;
+    is_deeply $httpd->client->visible, { t1 => 'allow', t2 => 'unknown' }, 'beside one with Satisfy Any';
 };
 
 done_testing;

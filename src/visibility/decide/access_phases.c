@@ -522,6 +522,31 @@ static const sz_passage *pass_shared_case(const sz_hop *hop,
     return viewer->passages[given->index];
 }
 
+/* What Order, Allow, Deny and Satisfy make of the caller, as one of four bits.
+ * 0 for a case in which that depends on more than the caller. */
+static unsigned char compat_effect_of(const sz_hop *hop, const sz_case *given)
+{
+    sz_viewer *viewer = hop->viewer;
+
+    if (given->compat_index < 0) {
+        return 0;
+    }
+    if (!viewer->compat_effects) {
+        viewer->compat_effects = apr_pcalloc(
+            viewer->pool, (apr_size_t)viewer->premerged->compat_count);
+    }
+
+    unsigned char *effect = &viewer->compat_effects[given->compat_index];
+
+    if (!*effect) {
+        trip at = {hop, viewer, &given->config, NULL};
+        bool refuses = check_compat(&at).answers == SZ_DENIED;
+
+        *effect = (unsigned char)(1 << (refuses + 2 * satisfies_any(&at)));
+    }
+    return *effect;
+}
+
 sz_passage sz_access_phases_run(const sz_hop *hop)
 {
     sz_viewer *viewer = hop->viewer;
@@ -529,13 +554,20 @@ sz_passage sz_access_phases_run(const sz_hop *hop)
     sz_authn *earlier = earlier_login(hop);
     sz_passage passage = {.has_kept_request =
                               hop->earlier && hop->earlier->has_kept_request};
+    /* Of alike cases, one stands for all whose `compat` has the same effect. */
+    unsigned char passed_effects[SZ_MAX_MERGED_CONFIGS] = {0};
 
     if (!cases->count) {
         give_up(hop, &passage);
     }
     for (int i = 0; i < cases->count; i++) {
         const sz_case *given = cases->items[i];
+        unsigned char effect = compat_effect_of(hop, given);
 
+        if (passed_effects[cases->first_alike[i]] & effect) {
+            continue;
+        }
+        passed_effects[cases->first_alike[i]] |= effect;
         if (given->index >= 0 && !hop->earlier) {
             add_passage(viewer, &passage, pass_shared_case(hop, given));
         }

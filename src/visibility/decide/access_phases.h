@@ -7,21 +7,17 @@
 
 /* What holds for every request that a check admits. */
 #define SZ_MET_A_RULE 1U
-#define SZ_WAS_VOUCHED_FOR                                                     \
-    2U                    /* authenticated, or left to a declared handler      \
-                           */
-#define SZ_MET_A_GUARD 4U /* a SezzleeHandlerGuard */
+#define SZ_WAS_VOUCHED_FOR 2U /* by a login, or a declared handler */
+#define SZ_MET_A_GUARD 4U     /* a SezzleeHandlerGuard */
 
-/* What becomes of the requests that come to one access check. Starts all zero.
- */
+/* What becomes of the requests that come to one check. Starts all zero. */
 typedef struct sz_passage {
     /* Never SZ_MAY_BE_ADMITTED: that is settled at the end of the branch. */
     sz_decision decision;
     bool has_kept_request; /* see SZ_PROVIDER_KEEPS_REQUEST */
 
     /* Of those that it admits. */
-    const sz_merged_config
-        *admitter; /* one of theirs; NULL if there are none */
+    const sz_merged_config *admitter; /* one of theirs, or NULL */
     bool settings_differ;
     bool ifs_differ;
     unsigned certain;

@@ -201,10 +201,11 @@ bool sz_section_replaces(const sz_section *later, const sz_section *earlier)
 {
     const sz_access *new = &later->access;
     const sz_access *old = &earlier->access;
+    bool keeps_rules = (old->flags & SZ_ACCESS_HAS_AUTHZ)
+                       && (!new->rules || joins(new->merging));
 
-    if (!new->rules || joins(new->merging) || earlier->ifs
-        || old->handler_guards || old->tls_user || old->doubt
-        || (old->flags & ~new->flags & ~SZ_ACCESS_NEEDS)) {
+    if (keeps_rules || earlier->ifs || old->handler_guards || old->tls_user
+        || old->doubt || (old->flags & ~new->flags & ~SZ_ACCESS_NEEDS)) {
         return false;
     }
     for (sz_setting setting = 0; setting < SZ_SETTING_COUNT; setting++) {

@@ -7,7 +7,8 @@
 #include "document/text.h"
 #include "visibility/routes/gate.h"
 
-/* The most configurations that one access check is followed through. */
+/* The most configurations that one access check is followed through. A byte
+ * must be able to number them. */
 #define SZ_MAX_MERGED_CONFIGS 256
 
 /* A list of sections, the last first. */

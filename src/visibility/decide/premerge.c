@@ -9,7 +9,8 @@ typedef struct {
     sz_premerged *premerged;
     apr_pool_t *pool;
     apr_pool_t *scratch_pool;
-    apr_hash_t *known_cases; /* by a digest */
+    apr_hash_t *known_cases;    /* by a digest */
+    apr_hash_t *compat_indexes; /* likewise */
 
     /* Of the access check in hand. */
     variant *variants;
@@ -133,15 +134,53 @@ static apr_uint64_t digest_context(const sz_access_check *check)
     return digest;
 }
 
+static int index_compat(merging *in, const sz_section *compat, int method)
+{
+    if (!compat || (compat->access.flags & SZ_ACCESS_COMPAT_READS_ENV)) {
+        return -1;
+    }
+
+    apr_uint64_t key = sz_mix_address(sz_mix(0, (unsigned)method), compat);
+    int *index = apr_hash_get(in->compat_indexes, &key, sizeof(key));
+
+    if (!index) {
+        index = apr_palloc(in->scratch_pool, sizeof(*index));
+        *index = in->premerged->compat_count++;
+        apr_hash_set(in->compat_indexes,
+                     apr_pmemdup(in->scratch_pool, &key, sizeof(key)),
+                     sizeof(key), index);
+    }
+    return *index;
+}
+
+static const unsigned char *find_first_alike(const merging *in)
+{
+    unsigned char *first = apr_palloc(in->pool, (apr_size_t)in->count);
+    apr_uint64_t digests[SZ_MAX_MERGED_CONFIGS];
+
+    for (int i = 0; i < in->count; i++) {
+        sz_merged_config rest = in->variants[i].config;
+
+        rest.compat = NULL;
+        digests[i] = sz_merged_config_digest(&rest);
+        first[i] = 0;
+        while (digests[first[i]] != digests[i]) {
+            first[i]++;
+        }
+    }
+    return first;
+}
+
 static const sz_case *case_of(merging *in, const variant *found,
-                              apr_uint64_t context)
+                              apr_uint64_t context, int method)
 {
     apr_uint64_t key = sz_mix(context, found->digest);
     sz_case *known = apr_hash_get(in->known_cases, &key, sizeof(key));
 
     if (!known) {
         known = apr_palloc(in->pool, sizeof(*known));
-        *known = (sz_case){found->config, -1};
+        *known = (sz_case){found->config, -1,
+                           index_compat(in, found->config.compat, method)};
         apr_hash_set(in->known_cases,
                      apr_pmemdup(in->scratch_pool, &key, sizeof(key)),
                      sizeof(key), known);
@@ -173,9 +212,11 @@ static void merge_check(merging *in, const sz_access_check *const *check)
     apr_uint64_t context = digest_context(*check);
 
     for (int i = 0; i < in->count; i++) {
-        items[i] = case_of(in, &in->variants[i], context);
+        items[i] =
+            case_of(in, &in->variants[i], context, (*check)->method_number);
     }
     cases->items = items;
+    cases->first_alike = find_first_alike(in);
     cases->count = in->count;
     if (in->count == 1) {
         cases->partial = NULL;
@@ -198,9 +239,11 @@ const sz_premerged *sz_premerge(const sz_gates *gates, apr_pool_t *pool)
     merging in = {.premerged = apr_palloc(pool, sizeof(sz_premerged)),
                   .pool = pool};
 
-    *in.premerged = (sz_premerged){gates, 0, apr_hash_make(pool)};
+    *in.premerged =
+        (sz_premerged){.gates = gates, .cases = apr_hash_make(pool)};
     apr_pool_create(&in.scratch_pool, pool);
     in.known_cases = apr_hash_make(in.scratch_pool);
+    in.compat_indexes = apr_hash_make(in.scratch_pool);
     in.variants =
         apr_palloc(in.scratch_pool, SZ_MAX_MERGED_CONFIGS * sizeof(variant));
     merge_check(&in, &gates->own_check);

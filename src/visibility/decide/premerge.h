@@ -11,10 +11,15 @@
 typedef struct {
     sz_merged_config config;
     int index; /* among those that several checks have; else -1 */
+    /* Of its Order, Allow and Deny lines with its method, if they read nothing
+     * more of the check; else -1. */
+    int compat_index;
 } sz_case;
 
 typedef struct {
     const sz_case *const *items;
+    /* For each, the first that differs from it only by its `compat`. */
+    const unsigned char *first_alike;
     int count;                 /* 0 when there would be too many */
     const sz_section *partial; /* one that applies in only some; or NULL */
 } sz_cases;
@@ -22,6 +27,7 @@ typedef struct {
 typedef struct {
     const sz_gates *gates;
     int shared_count;
+    int compat_count;
     apr_hash_t *cases; /* private */
 } sz_premerged;
 

@@ -38,8 +38,7 @@ typedef struct {
     /* NULL for the best caller, who meets every rule that can be read. */
     request_rec *r;
     const sz_persona *persona; /* when `r` is only made up for one */
-    request_rec
-        *lender; /* the real request that shares its mod_dbd connection */
+    request_rec *lender; /* the real one, which shares its mod_dbd connection */
     const apr_table_t *headers; /* that a call would carry */
     const sz_endpoint *endpoint;
     const sz_gates *gates;
@@ -61,6 +60,7 @@ typedef struct {
     conn_rec *connection;
     apr_hash_t *memo;
     const struct sz_passage **passages; /* by the index of a shared case */
+    unsigned char *compat_effects;      /* by a case's compat_index */
 } sz_viewer;
 
 sz_viewer *sz_viewer_make(request_rec *r, const sz_endpoint *endpoint,
