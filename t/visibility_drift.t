@@ -53,7 +53,7 @@ $alice->invoke($_) for qw(strict strict twin lenient);
 is_deeply mismatches(), { httpd => 0, backend => 4 }, "the backend's surprises are counted";
 is_deeply logged(), ['strict was listed as certain, but the backend refused a call',
     'lenient was hidden, but the backend admitted a call'], 'and logged once for each gate';
-like $httpd->error_log, qr{"SezzleeHandlerGuard undeclared" in <Location /api/strict>}, 'with the line that mends it';
+like $httpd->error_log, qr{give <Location /api/strict> a Require line}, 'with the line that mends it';
 
 $httpd->put(groups => "joining: alice\n");
 is $alice->invoke('leaving')->{error}, 'forbidden', 'a listed tool is refused';

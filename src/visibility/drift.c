@@ -18,8 +18,7 @@ typedef enum {
 /* One tool's, in shared memory. */
 typedef struct {
     apr_uint32_t counts[KIND_COUNT];
-    apr_uint32_t
-        is_logged[KIND_COUNT]; /* for the gate whose first tool it is */
+    apr_uint32_t is_logged[KIND_COUNT]; /* kept by a gate's first tool */
 } tally;
 
 static tally **tallies; /* by endpoint id, then by tool id */
@@ -59,14 +58,13 @@ static const char *fix_for(mismatch_kind kind, const sz_tool *tool,
     case REFUSED_BY_BACKEND:
         return apr_psprintf(
             pool,
-            "declare the backend's check with SezzleeSecurity, or "
-            "put \"SezzleeHandlerGuard undeclared\" in %s",
+            "give %s a Require line for those whom the backend admits, or "
+            "declare its check with SezzleeSecurity or SezzleeHandlerGuard",
             section);
     case ADMITTED_BY_HTTPD:
         return "unless a rule has just changed, listing misreads the route; "
                "compare it with \"httpd -t -D DUMP_SEZZLEE\", and put its "
-               "Require "
-               "lines in a <Location>";
+               "Require lines in a <Location>";
     default:
         return "its SezzleeHandlerGuard or SezzleeSecurity line asks for more "
                "than the backend does; loosen that line";
