@@ -8,8 +8,13 @@
  *
  * `GuardsShutOut NAME` refuses whoever sends that X-Team, in an access check.
  *
+ * `GuardsOwnerOf PROVIDER` fails with the file of the module that answers it.
+ *
  * With the environment variable GUARDS_ANSWER, every request that reaches the
  * handlers gets a 200. With GUARDS_LOG, each use is appended to that file. */
+#include <dlfcn.h>
+
+#include "ap_provider.h"
 #include "apr_env.h"
 #include "apr_strings.h"
 #include "httpd.h"
@@ -108,6 +113,19 @@ static const char *shut_out(cmd_parms *cmd, void *config, const char *team)
     return NULL;
 }
 
+static const char *owner_of(cmd_parms *cmd, void *config, const char *name)
+{
+    const authz_provider *provider =
+        ap_lookup_provider(AUTHZ_PROVIDER_GROUP, name, AUTHZ_PROVIDER_VERSION);
+    Dl_info found;
+
+    (void)cmd;
+    (void)config;
+    return dladdr(*(void *const *)&provider->check_authorization, &found)
+               ? found.dli_fname
+               : "nobody";
+}
+
 static int check_access(request_rec *r)
 {
     const char *team = apr_table_get(r->headers_in, "X-Team");
@@ -157,6 +175,7 @@ static void register_hooks(apr_pool_t *pool)
 
 static const command_rec directives[] = {
     AP_INIT_TAKE1("GuardsShutOut", shut_out, NULL, RSRC_CONF, "A team"),
+    AP_INIT_TAKE1("GuardsOwnerOf", owner_of, NULL, RSRC_CONF, "A provider"),
     {.name = NULL},
 };
 
