@@ -16,11 +16,9 @@
 #define NAMES_SIZE 500
 
 typedef struct {
-    _Atomic apr_uint64_t
-        secret;             /* 0 unless `names` are those of a running call */
-    _Atomic pid_t holder;   /* 0 when the slot is free */
-    char names[NAMES_SIZE]; /* the tool's, then its former ones, each on a line
-                             */
+    _Atomic apr_uint64_t secret; /* 0 unless the call is running */
+    _Atomic pid_t holder;        /* 0 when the slot is free */
+    char names[NAMES_SIZE];      /* the tool's, then former ones, as lines */
 } slot;
 
 static slot *slots;

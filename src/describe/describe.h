@@ -5,8 +5,8 @@
 
 #include "describe/card.h"
 
-/* name, description, inputSchema, returns?, annotations, version, deprecated?
- */
+/* name, description, inputSchema, returns?, annotations, version,
+ * deprecated? */
 void sz_put_definition(sz_buf *out, const sz_tool *tool, apr_size_t budget,
                        apr_pool_t *scratch_pool);
 

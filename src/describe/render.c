@@ -16,8 +16,7 @@
 /* Past this, a schema that is used again and again is better said once. */
 #define LARGEST_INLINED 65536
 
-/* Some documents set such a limit on every string, which a call seldom nears.
- */
+/* Some documents set such a limit on every string. A call seldom nears it. */
 #define REMOTE_MAX_LENGTH 4096
 
 typedef enum {

@@ -32,11 +32,10 @@ typedef struct {
     /* No reference leads outside these two. The second may be NULL. */
     const char *directory;
     const char *wider_directory;
-    apr_hash_t *trees; /* real path -> sz_tree */
-    apr_array_header_t
-        *files;      /* real paths, overlays too; kept in the catalog */
-    apr_size_t size; /* of those */
-    sz_buf *staging; /* for whoever writes a value out to keep it */
+    apr_hash_t *trees;         /* real path -> sz_tree */
+    apr_array_header_t *files; /* real paths, with overlays; in the catalog */
+    apr_size_t size;           /* of those */
+    sz_buf *staging;           /* for whoever writes a value out to keep it */
     struct sz_converter *converter; /* of its schemas; made on demand */
     apr_uint64_t steps;
     apr_uint64_t most_steps;
@@ -45,8 +44,7 @@ typedef struct {
 /* Equal for sources that give the same document. */
 const char *sz_document_key(const sz_document_source *source, apr_pool_t *pool);
 
-/* A loader reads each only once. Returns NULL when it has stopped the loader.
- */
+/* A loader reads each only once. NULL when it has stopped the loader. */
 sz_document *sz_document_open(sz_loader *loader,
                               const sz_document_source *source);
 

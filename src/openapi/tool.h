@@ -72,15 +72,15 @@ typedef struct {
     sz_arguments arguments; /* in declaration order */
     sz_body_kind body_kind;
     const char *body_media_type; /* never a wildcard */
-    unsigned body_required : 1;
+    bool body_required : 1;
     /* The body's fields are arguments and its schema invites others, so an
      * unknown argument is one more field. */
-    unsigned body_open : 1;
-    unsigned deprecated : 1;
-    unsigned read_only : 1;
-    unsigned destructive : 1;
-    unsigned idempotent : 1;
-    unsigned is_graphql : 1; /* it sends a GraphQL request */
+    bool body_open : 1;
+    bool deprecated : 1;
+    bool read_only : 1;
+    bool destructive : 1;
+    bool idempotent : 1;
+    bool is_graphql : 1; /* it sends a GraphQL request */
 
     const char *accept;        /* the Accept header's value */
     sz_names response_headers; /* those that the document declares */

@@ -142,8 +142,8 @@ static sz_str spell(const writer *to, sz_node *value, apr_pool_t *pool)
     return (sz_str){sz_str_dup(pool, spelling), spelling.len};
 }
 
-/* The spellings of those `values` that are `among` others, unless it is NULL.
- */
+/* The spellings of the `values` that are `among` others, unless that is
+ * NULL. */
 static apr_hash_t *spell_all(const writer *to, sz_nodes values,
                              apr_hash_t *among, apr_pool_t *pool)
 {
@@ -228,8 +228,7 @@ sz_node *sz_constraints_enum_of_items(const sz_schema *schema,
 {
     sz_node *list = sz_parts_first(parts, SZ_KEY_ENUM, SZ_JSON_ARRAY);
 
-    /* One that allOf brings in from a schema of another type is not meant so.
-     */
+    /* One that allOf brings from a schema of another type is not meant so. */
     if (!list || (schema->stated_types & ~SZ_JSON_NULL) != SZ_JSON_ARRAY
         || !(sz_node_get(list->parent, "items")
              || is_text(sz_node_get(list->parent, "type"), "array"))) {

@@ -10,9 +10,8 @@
 typedef struct {
     sz_str name;
     apr_array_header_t *children; /* of sz_node *: those that extend it */
-    apr_array_header_t
-        *entries;              /* of sz_node *: in mappings, that lead to it */
-    const sz_lineage *lineage; /* once it has been a base */
+    apr_array_header_t *entries;  /* of sz_node *: mappings to it */
+    const sz_lineage *lineage;    /* once it has been a base */
     apr_uint32_t mark;
 } relative;
 
@@ -383,8 +382,7 @@ static apr_array_header_t *family_of(const reading *in, sz_node *base,
         sz_node_get(sz_node_get(base, "discriminator"), "mapping"));
 
     add_once(in, nodes, base, mark);
-    /* Generators copy the mapping into each subtype, where it names siblings.
-     */
+    /* Generators copy the mapping to each subtype, where it names siblings. */
     for (apr_size_t i = 0; i < entries.count && !is_mapped; i++) {
         add_once(in, nodes, mapped_by(in->hierarchy, &entries.items[i]), mark);
     }

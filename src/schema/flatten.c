@@ -42,8 +42,7 @@ static void add_form(addition *to, sz_edge form, sz_str tags)
     APR_ARRAY_PUSH(to->forms, sz_edge) = form;
 }
 
-/* Returns an array of addition *.
- */
+/* Returns an array of pointers to `addition`. */
 static apr_array_header_t *collect(sz_document *document, const sz_schema *base,
                                    sz_edges subtypes, apr_pool_t *pool)
 {

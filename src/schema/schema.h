@@ -27,10 +27,9 @@ struct sz_schema {
     const sz_text *constraints;
     const sz_edge *edges; /* by keyword; a document's properties by name */
     const sz_text *name;  /* what to call it in $defs */
-    const sz_text
-        *tag; /* when its anyOf has its subtypes: what tells them apart */
-    const char *fault;   /* why it, or one that it uses, is unreadable */
-    apr_uint64_t digest; /* of it and all that it uses */
+    const sz_text *tag;   /* what tells apart the subtypes in its anyOf */
+    const char *fault;    /* why it, or one that it uses, is unreadable */
+    apr_uint64_t digest;  /* of it and all that it uses */
     apr_uint32_t edge_count;
     apr_uint32_t least_len; /* its whole JSON text is no shorter */
     apr_uint32_t order;     /* for settling */
@@ -40,15 +39,15 @@ struct sz_schema {
     unsigned char stated_types; /* 0 when it has no `type` */
     unsigned char types;        /* what its keywords imply */
 
-    unsigned is_binary : 1; /* bytes, not text */
-    unsigned is_open : 1;   /* it invites properties that it does not name */
-    unsigned is_closed : 1; /* it forbids them */
-    unsigned has_open_enum : 1; /* a value outside it may be valid too */
-    unsigned is_merged : 1; /* it holds edges of a schema that it refers to */
-    unsigned is_cyclic : 1;
-    unsigned reaches_cycle : 1;
-    unsigned reaches_secret : 1;
-    unsigned is_settled : 1;
+    bool is_binary : 1;     /* bytes, not text */
+    bool is_open : 1;       /* it invites properties that it does not name */
+    bool is_closed : 1;     /* it forbids them */
+    bool has_open_enum : 1; /* a value outside it may be valid too */
+    bool is_merged : 1;     /* it holds edges of a schema that it refers to */
+    bool is_cyclic : 1;
+    bool reaches_cycle : 1;
+    bool reaches_secret : 1;
+    bool is_settled : 1;
 };
 
 typedef struct {

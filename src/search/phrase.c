@@ -8,7 +8,7 @@ bool sz_token_read(sz_token *token, sz_word_reader *reader)
         return false;
     }
     token->is_plural = sz_inflect_singular(&token->word);
-    token->is_verb = token->is_head = token->is_trailing = 0;
+    token->is_verb = token->is_head = token->is_trailing = false;
     return true;
 }
 
@@ -161,7 +161,7 @@ void sz_phrase_parse(sz_phrase *phrase, bool is_query)
 
     phrase->lead = verb ? verb : first;
     if (verb) {
-        verb->is_verb = 1;
+        verb->is_verb = true;
         phrase->action = verb->action ? verb->action : SZ_ACTION_OTHER;
     }
     else if (is_question || end_of(phrase)[-1].roles & SZ_ROLE_DETAIL) {
@@ -176,7 +176,7 @@ void sz_phrase_parse(sz_phrase *phrase, bool is_query)
 
     head = head ? head : find_head(phrase, phrase->tokens);
     if (head) {
-        head->is_head = 1;
+        head->is_head = true;
         phrase->is_plural |= head->is_plural;
     }
 }

@@ -12,19 +12,18 @@ typedef struct {
     const sz_term *term; /* NULL for a query's word that the index lacks */
     unsigned roles;
     sz_action action;
-    unsigned is_plural : 1;
-    unsigned is_verb : 1;
-    unsigned is_head : 1;
-    unsigned is_trailing : 1; /* after the first noun phrase */
+    bool is_plural : 1;
+    bool is_verb : 1;
+    bool is_head : 1;
+    bool is_trailing : 1; /* after the first noun phrase */
 } sz_token;
 
 typedef struct {
     sz_token tokens[SZ_PHRASE_MAX_WORDS];
     apr_size_t count;
-    sz_action action; /* SZ_ACTION_NONE when it has no known verb */
-    const sz_token
-        *lead;      /* the verb, else the first word that counts, or NULL */
-    bool is_plural; /* it speaks of several things */
+    sz_action action;     /* SZ_ACTION_NONE when it has no known verb */
+    const sz_token *lead; /* the verb, else the first telling word; or NULL */
+    bool is_plural;       /* it speaks of several things */
 } sz_phrase;
 
 static inline bool sz_token_is(const sz_token *token, const char *text)

@@ -5,7 +5,7 @@
 #include "search/terms.h"
 
 typedef void sz_spelling_visitor(void *baton, const sz_term *term,
-                                 int is_plural);
+                                 bool is_plural);
 
 /* Visit each word that `typed` becomes, in the singular or the plural, when one
  * character is added, dropped, changed, or swapped with the next. A word may be

@@ -80,8 +80,7 @@ typedef struct {
     float kinship[SZ_QUERY_STYLE_COUNT];
     float per_segment; /* of the route; added to a divisor of 1 */
 
-    /* By the query's action, then the tool's, each in the order of sz_action.
-     */
+    /* By the query's sz_action, then the tool's. */
     float fit[SZ_ACTION_COUNT][SZ_ACTION_COUNT];
     float plural_fit[SZ_ACTION_COUNT]; /* for a plural with no verb */
     float change_fit[SZ_ACTION_COUNT]; /* for a verb with no tool of its own */

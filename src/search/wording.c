@@ -50,11 +50,11 @@ typedef struct {
     const sz_view *view;
     const sz_term *term;
     apr_uint32_t use;
-    int is_plural;
+    bool is_plural;
 } correction;
 
 /* The word in most use wins. */
-static void consider(void *baton, const sz_term *term, int is_plural)
+static void consider(void *baton, const sz_term *term, bool is_plural)
 {
     correction *best = baton;
     sz_usage usage = sz_usage_of(best->view, term);

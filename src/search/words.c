@@ -234,7 +234,7 @@ static void read_word(sz_word_reader *reader, sz_word *word)
     character c = peek(reader->at, reader->end);
 
     while (c.len && (c.kind == SEPARATOR || c.kind == MARK)) {
-        word->is_glued = 0;
+        word->is_glued = false;
         word->starts_clause |= ends_clause(c, reader);
         reader->at += c.len;
         c = peek(reader->at, reader->end);
@@ -257,8 +257,8 @@ static void read_word(sz_word_reader *reader, sz_word *word)
 bool sz_words_next(sz_word_reader *reader, sz_word *word)
 {
     word->len = 0;
-    word->is_glued = 1;
-    word->starts_clause = 0;
+    word->is_glued = true;
+    word->starts_clause = false;
     /* A few letters, such as the Hangul filler, fold to nothing. */
     while (!word->len && reader->at != reader->end) {
         read_word(reader, word);

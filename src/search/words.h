@@ -11,11 +11,11 @@
 typedef struct {
     char text[SZ_WORD_MAX];
     apr_size_t len;
-    unsigned is_capital : 1;    /* it began with an upper-case letter */
-    unsigned is_glued : 1;      /* only a change of case came before it */
-    unsigned starts_clause : 1; /* punctuation such as "," came before it */
+    bool is_capital : 1;    /* it began with an upper-case letter */
+    bool is_glued : 1;      /* only a change of case came before it */
+    bool starts_clause : 1; /* punctuation such as "," came before it */
     /* One character of a script that is written without spaces. */
-    unsigned is_syllable : 1;
+    bool is_syllable : 1;
 } sz_word;
 
 typedef struct {

@@ -142,7 +142,7 @@ sz_digest sz_view_cache_key(const sz_viewer *viewer)
     const sz_gates *gates = viewer->gates;
     const conn_rec *c = r->connection;
     sz_buf *facts = sz_buf_make(viewer->pool, 1024);
-    int is_tls = ap_ssl_conn_is_ssl(r->connection);
+    bool is_tls = ap_ssl_conn_is_ssl(r->connection);
     const int flags[] = {is_tls, c->local_addr->port, r->args != NULL,
                          viewer->may_reuse_login,
                          (gates->has_handler_guard || viewer->scopes)

@@ -38,8 +38,7 @@ sz_decisions *sz_view_cache_make_view(sz_view_cache *cache,
                                       apr_interval_time_t ttl,
                                       sz_view_maker *make, sz_viewer *viewer);
 
-/* A flag for each gate: it was hidden from somebody since it was last cleared.
- */
+/* For each gate: it was hidden from somebody since this was last cleared. */
 void sz_view_cache_set_hidden(sz_view_cache *cache, apr_size_t gate,
                               bool is_hidden);
 bool sz_view_cache_was_hidden(const sz_view_cache *cache, apr_size_t gate);

@@ -306,8 +306,7 @@ static authz_status ask_once(const sz_require_eval *eval,
     return (authz_status)memo->answer;
 }
 
-/* With the settings of the line's <AuthzProviderAlias>, which go in `aliased`.
- */
+/* With the settings of the line's <AuthzProviderAlias>, in `aliased`. */
 static const sz_merged_config *config_of(const sz_require_eval *eval,
                                          const sz_require_line *leaf,
                                          sz_merged_config *aliased)

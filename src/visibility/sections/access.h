@@ -1,5 +1,4 @@
-/* What one section says about who gets in. Immutable once its section is read.
- */
+/* What one section says about who gets in. Immutable once it is read. */
 #ifndef SZ_ACCESS_H
 #define SZ_ACCESS_H
 

@@ -67,8 +67,7 @@ typedef struct {
     const sz_section *scope; /* its policy or <AuthzProviderAlias> */
     const sz_guard *guard;
     const sz_scope_source *source;
-    /* A claim that may also have the scope among others, with spaces between.
-     */
+    /* A claim that may also be a list of scopes, with spaces between. */
     const char *list_claim;
 } sz_require_line;
 
