@@ -146,7 +146,7 @@ sub _rewrite_rule ($self, $root, $base) {
 }
 
 sub _tangled ($self, $name) {
-    $self->{area}{impure} = 1;
+    $self->{area}{impure} = $self->{area}{redirects} = 1;
     my @lines = $self->_static($name);
     $self->{files}{"htdocs/$name/item/index.html"} = 'x';
     for my $directory (grep { chance(0.6) } $name, "$name/item") {

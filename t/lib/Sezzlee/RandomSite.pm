@@ -48,7 +48,7 @@ my %PROVIDERS = (
 );
 
 # A parameter, the values that listing takes for usual ones, and other values.
-my @TEXTS = qw(7 77 alice x.php other .git .htaccess .known);
+my @TEXTS = qw(7 77 alice notes x.php other .git .htaccess .known);
 my @TEXT_PARAMETERS = (
     ([{ schema => { type => 'string' } }, [qw(sample 42)], @TEXTS]) x 3,
     [{ schema => { type => 'string', enum => [qw(alice other 7)] } }, [qw(alice other 7)]],
@@ -354,6 +354,8 @@ sub _area ($self, $name) {
     # The type of a certificate's user, or of a kept one, differs between versions and modules.
     $area->{impure} ||= $area->{reads}{AUTH_TYPE} && ($area->{login} eq 'tls'
         || $area->{redirects} && $area->{login} =~ /oauth|partner/);
+    # After an internal redirect, mod_oauth2 may refuse with a server error.
+    $area->{refusals}{500} = 1 if $area->{redirects} && $area->{login} =~ /oauth2\z|partner/;
     my @methods = shuffle @METHODS;
     push @{ $self->{tools} }, $self->_tool($methods[@{ $self->{tools} } % 3], @{$_})
         for [pick('list', 'item/'), undef, ['']],
