@@ -145,6 +145,9 @@ site_answers('the options of ProxyPass', <<~'CONF', {
     'GET /servlet/cars;red' => 'unknown 403', 'GET /plain/a?raw=1' => 'deny 403',
     'GET /two/slashes/a' => 'allow 200', 'GET /by/named/a' => 'unknown 200' }, expect => [qr/AH00111/]);
 
+site_answers('a host name in a <Proxy>', "$PROXY<Proxy *>\nDeny from localhost\n</Proxy>", { 'GET /api/a' => 'deny 403' },
+    modules => ['access_compat'], expect => [qr/AH01797/]);
+
 site_answers('RewriteOptions UnsafePrefixStat', $DEBIAN . $ON . <<~'CONF',
     RewriteOptions UnsafePrefixStat
     RewriteRule ^/file(/.*) $1 [L]

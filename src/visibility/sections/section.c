@@ -96,13 +96,28 @@ static apr_hash_t *sections_in(apr_pool_t *pool)
     return sections;
 }
 
+/* Listing runs checks on a section's own configuration, and some read the
+ * core's part of it, as `Allow from` a host name does. A <Proxy> or a .htaccess
+ * file may have none. It is added to a copy, which no real request meets. */
+static ap_conf_vector_t *with_core(const cmd_parms *cmd,
+                                   ap_conf_vector_t *vector)
+{
+    if (!ap_get_core_module_config(vector)) {
+        vector = ap_merge_per_dir_configs(
+            cmd->pool, ap_create_per_dir_config(cmd->pool), vector);
+        ap_set_config_vectors(cmd->server, vector, cmd->path, &core_module,
+                              cmd->pool);
+    }
+    return vector;
+}
+
 static sz_section *make_section(const cmd_parms *cmd, ap_conf_vector_t *vector,
                                 const ap_directive_t *body)
 {
     sz_section *section = apr_pcalloc(cmd->pool, sizeof(*section));
 
     section->body = body;
-    section->vector = vector;
+    section->vector = with_core(cmd, vector);
     section->cmd = *cmd;
     section->cmd.context = vector;
     section->in_htaccess = cmd->pool == cmd->temp_pool;
@@ -236,9 +251,6 @@ sz_section *sz_section_of_htaccess(sz_reader *reader, cmd_parms *cmd)
         return NULL;
     }
     mark_all(tree, pool);
-    /* Listing runs checks on a section's own configuration, and some read the
-     * core's part of it, as `Allow from` a host name does. */
-    ap_set_config_vectors(cmd->server, vector, cmd->path, &core_module, pool);
     return ap_walk_config(tree, cmd, vector) ? NULL
                                              : make_section(cmd, vector, tree);
 }
