@@ -3,6 +3,7 @@
 #include "util_filter.h"
 
 #include "dispatch/transfer.h"
+#include "httpd/hook.h"
 
 static const module *dbd;
 
@@ -65,18 +66,22 @@ static int lend_turn(request_rec *r)
     return DECLINED;
 }
 
-/* Every module has been loaded by now, and hooks are sorted after this. */
-static int find_modules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
+static void register_qos_hook(void)
 {
     static const char *const after[] = {"mod_setenvif.c", "mod_setenvifplus.c",
                                         NULL};
 
-    (void)pconf;
+    ap_hook_header_parser(lend_turn, after, NULL, APR_HOOK_MIDDLE - 1);
+}
+
+/* Every module has been loaded by now. */
+static int find_modules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
+{
     (void)plog;
     (void)ptemp;
     dbd = ap_find_linked_module("mod_dbd.c");
     if (ap_find_linked_module("mod_qos.c")) {
-        ap_hook_header_parser(lend_turn, after, NULL, APR_HOOK_MIDDLE - 1);
+        sz_hooks_add(register_qos_hook, pconf);
     }
     return OK;
 }

@@ -8,6 +8,7 @@
 #include "httpd/log.h"
 #include "endpoint/origin.h"
 #include "httpd/setting.h"
+#include "httpd/hook.h"
 
 /* RFC 6749's NQCHAR, which can stand in a quoted string as it is. */
 static bool is_quotable(const char *text)
@@ -205,6 +206,10 @@ static int handle(request_rec *r, int is_lookup)
 void sz_oauth_register_hooks(void)
 {
     ap_hook_check_config(check_endpoints, NULL, NULL, APR_HOOK_MIDDLE);
+}
+
+static void register_request_hooks(void)
+{
     ap_hook_quick_handler(handle, NULL, NULL, APR_HOOK_REALLY_FIRST);
     sz_audience_register_hooks();
 }
@@ -212,6 +217,7 @@ void sz_oauth_register_hooks(void)
 static const char *set_resource(sz_endpoint *endpoint, cmd_parms *cmd,
                                 char *const words[])
 {
+    sz_hooks_add(register_request_hooks, cmd->pool);
     endpoint->resource = words[0];
     apr_array_clear(endpoint->issuers);
     endpoint->audiences = NULL;

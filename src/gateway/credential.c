@@ -370,6 +370,10 @@ void sz_credential_register_hooks(void)
 {
     ap_hook_pre_config(forget_exchanges, NULL, NULL, APR_HOOK_MIDDLE);
     ap_hook_post_config(start_cache, NULL, NULL, APR_HOOK_MIDDLE);
+}
+
+static void register_request_hooks(void)
+{
     ap_hook_handler(before_handler, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_post_read_request(after_handler, NULL, NULL,
                               APR_HOOK_REALLY_FIRST - 1);
@@ -398,6 +402,7 @@ static const char *add_rule(sz_endpoint *endpoint, const cmd_parms *cmd,
                                 MOST_HEADERS);
         }
     }
+    sz_hooks_add(register_request_hooks, cmd->pool);
     rule.origin = sz_setting_origin(cmd);
     sz_list_add(&gateway->credentials,
                 apr_pmemdup(cmd->pool, &rule, sizeof(rule)), cmd->pool);

@@ -2,6 +2,7 @@
 
 #include "http_log.h"
 #include "http_request.h"
+#include "httpd/config.h"
 
 /* The links of all hooks that take a request have one layout. */
 static const ap_LINK_access_checker_t *link_of(const apr_array_header_t *hooks,
@@ -56,4 +57,23 @@ const struct ap_logconf *sz_silent_log(void)
     static const struct ap_logconf silent = {NULL, APLOG_EMERG};
 
     return &silent;
+}
+
+void sz_hooks_add(void (*register_hooks)(void), apr_pool_t *pconf)
+{
+    const char *key =
+        apr_psprintf(pconf, "sezzlee-hooks-%pp", (void *)register_hooks);
+    const char *previous = apr_hook_debug_current;
+    void *is_done;
+
+    apr_pool_userdata_get(&is_done, key, pconf);
+    if (is_done) {
+        return;
+    }
+    apr_pool_userdata_setn(key, key, NULL, pconf);
+
+    /* Hooks are ordered, and found, by the name of their module. */
+    apr_hook_debug_current = sezzlee_module.name;
+    register_hooks();
+    apr_hook_debug_current = previous;
 }

@@ -25,4 +25,9 @@ void sz_avoid_login_cache(request_rec *r);
 /* Log levels under which only an emergency is written. */
 const struct ap_logconf *sz_silent_log(void);
 
+/* Each hook costs every request of the site, so a feature registers its own
+ * only once it is known to be used: in pre_config, or from its directive. httpd
+ * sorts the hooks after that. Runs `register_hooks` once for each `pconf`. */
+void sz_hooks_add(void (*register_hooks)(void), apr_pool_t *pconf);
+
 #endif

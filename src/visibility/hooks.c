@@ -89,7 +89,6 @@ void sz_visibility_register_hooks(apr_pool_t *pool)
     ap_hook_child_init(start_child, NULL, NULL, APR_HOOK_MIDDLE);
     sz_policy_register(pool);
     sz_agent_register_hooks(pool);
-    sz_probe_register_hooks();
     sz_oauth2_cache_register_hooks();
     sz_stand_in_register_filters();
     sz_persona_register_hooks();

@@ -2,6 +2,8 @@
 
 #include "visibility/sections/persona.h"
 #include "visibility/decide/scope_checks.h"
+#include "httpd/hook.h"
+#include "visibility/probe.h"
 
 #define MOST_PROBES 1000
 
@@ -15,6 +17,7 @@ static const char *set_on_unknown(sz_endpoint *endpoint, cmd_parms *cmd,
 static const char *set_visibility_tier(sz_endpoint *endpoint, cmd_parms *cmd,
                                        char *const words[])
 {
+    sz_hooks_add(sz_probe_register_hooks, cmd->pool);
     return sz_setting_choice(&endpoint->probes, cmd, words[0], "declared",
                              "probe");
 }
