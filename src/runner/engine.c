@@ -172,8 +172,7 @@ void sz_engine_start(void)
     unsigned long long random;
 
     for (size_t i = 0; i < sizeof(options) / sizeof(options[0]); i++) {
-        /* NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet
-         */
+        /* NOLINTNEXTLINE(concurrency-mt-unsafe): one thread so far */
         setenv(options[i][0], options[i][1], 1);
     }
     if (getrandom(&random, sizeof(random), 0) != sizeof(random)) {

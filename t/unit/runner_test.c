@@ -86,8 +86,8 @@ TEST(the_sandbox_gives_memory_up_to_its_limit)
 static void start_runner_without_seccomp(int socket)
 {
     /* NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread */
-    const char *runner =
-        apr_pstrcat(pool, getenv("SEZZLEE_OUT"), "/sezzlee-script", NULL);
+    const char *out = getenv("SEZZLEE_OUT");
+    const char *runner = apr_pstrcat(pool, out, "/sezzlee-script", NULL);
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 
     seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(seccomp), 0);
