@@ -2,13 +2,13 @@
 use v5.36;
 
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd tls_host);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd key_pair tls_host);
 use Sezzlee::Httpd ();
 use Sezzlee::Services qw(slapd);
 use Sezzlee::Util qw(run source_dir);
 use Test::More;
 
-my $KEY = 'a-key-of-thirty-two-bytes-or-more';
+my $KEY = key_pair();
 my $backend = Sezzlee::Backend->start;
 my $BASIC = "AuthType Basic\nAuthName x\nAuthUserFile users\nAuthGroupFile groups";
 
@@ -67,7 +67,7 @@ subtest 'a persona with a password' => sub {
         either     => "$BASIC\nRequire valid-user\nOrder allow,deny\nAllow from 127.0.0.1\nSatisfy Any",
         encrypted  => 'Require ssl',
     );
-    my $httpd = site("SezzleeGuard ldap-group caller\nOIDCOAuthVerifySharedKeys plain##$KEY\nOIDCCryptoPassphrase x\n"
+    my $httpd = site("SezzleeGuard ldap-group caller\nOIDCOAuthVerifyCertFiles $KEY->{cert}\nOIDCCryptoPassphrase x\n"
         . config(\%routes, 'SezzleePersona alice user=alice ip=127.0.0.1',
             'SezzleePersona bob user=bob ip=127.0.0.2', 'SezzleePersona nobody ip=127.0.0.1'),
         modules => [qw(access_compat ldap authnz_ldap auth_openidc ssl)]);
@@ -94,8 +94,8 @@ subtest 'a persona with a token' => sub {
     my %word_of = (read => 'scope:read', write => 'scope:none scope:write', tier => 'org.tier:2',
         paid => 'org.paid:true', listed => 'scope.write', mail => 'mail~@a[.]example$', absent => 'role:x');
     my %module = (
-        auth_openidc => ['claim', "OIDCOAuthVerifySharedKeys plain##$KEY\nOIDCCryptoPassphrase x", 'AuthType oauth20'],
-        oauth2 => ['oauth2_claim', '', "AuthType oauth2\nOAuth2TokenVerify plain $KEY"],
+        auth_openidc => ['claim', "OIDCOAuthVerifyCertFiles $KEY->{cert}\nOIDCCryptoPassphrase x", 'AuthType oauth20'],
+        oauth2 => ['oauth2_claim', '', "AuthType oauth2\nOAuth2TokenVerify jwk $KEY->{jwk}"],
     );
     for my $name (sort keys %module) {
         my ($provider, $server, $login) = @{ $module{$name} };

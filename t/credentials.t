@@ -4,13 +4,13 @@ use v5.36;
 use MIME::Base64 qw(decode_base64url);
 use POSIX ();
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth bearer endpoint htpasswd jwt openapi);
+use Sezzlee::Fixtures qw(basic_auth bearer endpoint htpasswd jwt key_pair openapi);
 use Sezzlee::Httpd ();
 use Sezzlee::Util qw(to_json);
 use Test::More;
 use Time::HiRes qw(sleep time);
 
-my $KEY = 'k' x 32;
+my $KEY = key_pair();
 my $SECRET = 's3cr3t/of+alice';
 my $backend = Sezzlee::Backend->start(
     '/denied' => [401, {}, {}],
@@ -35,7 +35,7 @@ sub start ($config, %options) {
         files => { 'api.json' => $DOCUMENT, 'keys/alice' => "$SECRET\n", %{ $options{files} // {} } },
         expect => [qr/auth_openidc:|AH0163[01]/, @{ $options{expect} // [] }],
         config => <<~"CONF" . $config);
-        OIDCOAuthVerifySharedKeys plain##$KEY
+        OIDCOAuthVerifyCertFiles $KEY->{cert}
         OIDCOAuthRemoteUserClaim sub
         ProxyPass /a/ @{[ $backend->url('/') ]}
         ProxyPass /b/ @{[ $backend->url('/') ]}

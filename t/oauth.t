@@ -2,11 +2,11 @@
 use v5.36;
 
 use Sezzlee::Backend;
-use Sezzlee::Fixtures qw(bearer endpoint htpasswd);
+use Sezzlee::Fixtures qw(bearer endpoint htpasswd key_pair);
 use Sezzlee::Httpd;
 use Test::More;
 
-my $KEY = 'k' x 32;
+my $KEY = key_pair();
 my $KNOWN = '/.well-known/oauth-protected-resource';
 my $APP = 'https://app.example';
 my $POINTER = qq{resource_metadata="https://h.example$KNOWN/mcp", scope="read orders:write"};
@@ -83,9 +83,9 @@ subtest 'paths and methods' => sub {
 };
 
 my %verifiers = (
-    auth_openidc => ["OIDCOAuthVerifySharedKeys plain##$KEY\nOIDCOAuthRemoteUserClaim sub",
+    auth_openidc => ["OIDCOAuthVerifyCertFiles $KEY->{cert}\nOIDCOAuthRemoteUserClaim sub",
         "AuthType oauth20\nRequire claim scope:read"],
-    oauth2 => ['', "AuthType oauth2\nOAuth2TokenVerify plain $KEY\nRequire oauth2_claim scope:read"],
+    oauth2 => ['', "AuthType oauth2\nOAuth2TokenVerify jwk $KEY->{jwk}\nRequire oauth2_claim scope:read"],
 );
 my $INVALID = qr/\A401 Bearer (?!.*Bearer |.*insufficient)(?=.*error="invalid_token").*\Q$POINTER\E\z/;
 my $TOO_LITTLE = qr/\A403 Bearer (?=.*error="insufficient_scope").*\Q$POINTER\E\z/;
@@ -101,7 +101,7 @@ for my $module (sort keys %verifiers) {
         my $httpd = site("$global\n" . protected("$rules\nAuthzSendForbiddenOnFailure $setting"), $module);
         like challenge($httpd), qr/\A401 Bearer (?:realm="[^"]*", )?\Q$POINTER\E\z/,
             "$module, AuthzSendForbiddenOnFailure $setting: no token, no error";
-        like challenge($httpd, bearer('x' x 32, sub => 'alice')), $INVALID, 'a bad token';
+        like challenge($httpd, bearer(key_pair('forger'), sub => 'alice')), $INVALID, 'a bad token';
         like challenge($httpd, token(scope => 'other')), $TOO_LITTLE, 'too little scope';
         like challenge($httpd, token(aud => 'https://h.example/mcp2')), $INVALID,
             'another audience, though no rule asks';

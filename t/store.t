@@ -3,7 +3,7 @@ use v5.36;
 
 use List::Util qw(max sum);
 use Sezzlee::Daemon qw(free_port);
-use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd openapi test_module tls_host tool_call);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate endpoint htpasswd key_pair openapi test_module tls_host tool_call);
 use Sezzlee::Httpd;
 use Sezzlee::Load qw(in_parallel outcome tally);
 use Sezzlee::Services qw(redis);
@@ -11,7 +11,7 @@ use Sezzlee::Util qw(read_file run_or_die wait_until);
 use Test::More;
 
 my $MIB = 1 << 20;
-my $KEY = 'k' x 32;
+my $KEY = key_pair();
 my $TOOL = 'SezzleeTool get_file GET /files/{name} "Fetch a file"';
 my $MCP = endpoint('/mcp', $TOOL);
 # A handle, and the key that version 0.1.0 made of it for alice.
@@ -223,7 +223,7 @@ subtest 'a handle is its caller\'s' => sub {
         config => endpoint('/mcp', $TOOL, 'SezzleeOpenAPI api.json') . endpoint('/other', $TOOL) . endpoint('/basic', $TOOL, $basic)
             . endpoint('/token', $TOOL, 'AuthType oauth20', 'Require valid-user')
             . tls_host('SSLVerifyClient optional') . <<~"CONF");
-        OIDCOAuthVerifySharedKeys plain##$KEY
+        OIDCOAuthVerifyCertFiles $KEY->{cert}
         OIDCOAuthRemoteUserClaim sub
         <VirtualHost *:\${PORT}>\nServerName one.example\n</VirtualHost>
         <VirtualHost *:\${PORT}>\nServerName two.example\n</VirtualHost>

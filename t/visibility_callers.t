@@ -1,11 +1,11 @@
 # Callers who differ in one fact, each listed and then really called.
 use v5.36;
 
-use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd jwt test_module tls_host);
+use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd jwt key_pair test_module tls_host verified_client);
 use Sezzlee::Httpd ();
 use Test::More;
 
-my $KEY = 'k' x 32;
+my $KEY = key_pair();
 my $BASIC = "AuthType Basic\nAuthName test\nAuthUserFile \${ROOT}/users\n";
 
 # Each route is `name => rules`, and gives the tool GET /name, or POST /post_name and the like.
@@ -50,7 +50,7 @@ subtest 'client certificates' => sub {
         replaced => "$fake${named}SSLOptions StdEnvVars\nRequire user bob",
         user => "${named}Require user alice",
         user_or_password => "$BASIC${named}Require valid-user",
-        verified => 'Require ssl-verify-client',
+        verified => 'Require ' . verified_client(),
         subject => q{Require expr "%{SSL_CLIENT_S_DN_CN} == 'bob'"},
         branch => qq{Require all denied\n<If "%{SSL:SSL_CLIENT_S_DN_CN} == 'alice'">\nRequire ssl\n</If>},
     );
@@ -148,7 +148,7 @@ subtest 'a login that lets anonymous callers pass' => sub {
     my %routes = (options_plain => $preflight, options_secured => $preflight,
         options_named => "${preflight}SezzleeHandlerGuard anonymous=no",
         secured => "AuthType openid-connect\nOIDCUnAuthAction pass\nRequire valid-user");
-    my $config = "OIDCOAuthVerifySharedKeys plain##$KEY\nOIDCOAuthRemoteUserClaim sub\n" . <<~'CONF';
+    my $config = "OIDCOAuthVerifyCertFiles $KEY->{cert}\nOIDCOAuthRemoteUserClaim sub\n" . <<~'CONF';
         OIDCCryptoPassphrase secret
         OIDCRedirectURI /secured/back
         OIDCProviderIssuer https://127.0.0.1:${PORT}
@@ -178,9 +178,9 @@ subtest 'providers of users, and tokens' => sub {
         crumb => q{Require expr "%{HTTP_COOKIE} =~ /beta/"},
         cookie => "AuthType oauth20\nOIDCOAuthAcceptTokenAs cookie:t\nRequire claim scope:read",
         bearer => "AuthType oauth20\nRequire claim scope:read",
-        token => "AuthType oauth2\nOAuth2TokenVerify plain $KEY\nRequire oauth2_claim scope:read",
+        token => "AuthType oauth2\nOAuth2TokenVerify jwk $KEY->{jwk}\nRequire oauth2_claim scope:read",
     );
-    my $config = "OIDCOAuthVerifySharedKeys plain##$KEY\nOIDCOAuthRemoteUserClaim sub\n" . <<~'CONF';
+    my $config = "OIDCOAuthVerifyCertFiles $KEY->{cert}\nOIDCOAuthRemoteUserClaim sub\n" . <<~'CONF';
         <AuthnProviderAlias file partners>
             AuthUserFile ${ROOT}/partners
         </AuthnProviderAlias>
@@ -217,7 +217,7 @@ subtest 'a form login holds for its realm' => sub {
 subtest 'a token in a variable' => sub {
     my %names = (access_token => '', named => 'OAuth2AcceptTokenIn environment name=named');
     for my $name (sort keys %names) {
-        my %routes = (token => "AuthType oauth2\nOAuth2TokenVerify plain $KEY\n$names{$name}\nRequire valid-user");
+        my %routes = (token => "AuthType oauth2\nOAuth2TokenVerify jwk $KEY->{jwk}\n$names{$name}\nRequire valid-user");
         my $httpd = site("SetEnvIf X-Token (.+) $name=\$1", \%routes, modules => [qw(oauth2 setenvif)]);
         my $client = $httpd->client(headers => { 'X-Token' => jwt($KEY, sub => 'a') });
         is $client->invoke('token')->{status}, 200, "$name admits a call";

@@ -1,13 +1,13 @@
 # Who the caller is taken to be, and that finding out changes nothing.
 use v5.36;
 
-use Sezzlee::Fixtures qw(basic_auth bearer htpasswd test_module);
+use Sezzlee::Fixtures qw(basic_auth bearer htpasswd key_pair test_module);
 use Sezzlee::Httpd ();
 use Sezzlee::Services qw(slapd);
 use Sezzlee::Util qw(run_or_die);
 use Test::More;
 
-my ($KEY, $OTHER_KEY) = ('k' x 32, 'o' x 32);
+my ($KEY, $OTHER_KEY) = (key_pair(), key_pair('other'));
 
 sub make_site ($config, $endpoint, @modules) {
     my @tools = $config =~ m{<Location /(\w+)>}g;
@@ -138,14 +138,14 @@ subtest 'SQL groups and dbd-login' => sub {
 };
 
 subtest 'claims' => sub {
-    my $routes = "OIDCOAuthVerifySharedKeys plain##$KEY\nOIDCOAuthRemoteUserClaim sub\n"
+    my $routes = "OIDCOAuthVerifyCertFiles $KEY->{cert}\nOIDCOAuthRemoteUserClaim sub\n"
         . location(oidc => 'AuthType oauth20', 'Require claim scope:read')
         . location(mixed => 'AuthType auth-openidc', 'OIDCUnAutzAction 403 "page"',
             'Require claim scope:read')
-        . location(token => 'AuthType oauth2', "OAuth2TokenVerify plain $KEY",
+        . location(token => 'AuthType oauth2', "OAuth2TokenVerify jwk $KEY->{jwk}",
             'Require oauth2_claim scope:read');
     for my $endpoint ('', "AuthType oauth20\nRequire valid-user",
-        "AuthType oauth2\nOAuth2TokenVerify plain $KEY\nRequire valid-user") {
+        "AuthType oauth2\nOAuth2TokenVerify jwk $KEY->{jwk}\nRequire valid-user") {
         my $httpd = site($routes, $endpoint, qw(auth_openidc oauth2))->expect(qr/is deprecated/);
         my ($label) = $endpoint =~ /AuthType (\w+)/ ? $1 : 'nothing';
         is allowed($httpd, bearer($KEY, sub => 'a', scope => 'read')), 'mixed? oidc token',
@@ -164,8 +164,8 @@ subtest 'claims' => sub {
 subtest "mod_oauth2's token cache" => sub {
     my $routes = sub ($caches, $first, $second) {
         return $caches
-            . location(one => 'AuthType oauth2', "OAuth2TokenVerify plain $KEY $first", 'Require valid-user')
-            . location(two => 'AuthType oauth2', "OAuth2TokenVerify plain $OTHER_KEY $second", 'Require valid-user');
+            . location(one => 'AuthType oauth2', "OAuth2TokenVerify jwk $KEY->{jwk} $first", 'Require valid-user')
+            . location(two => 'AuthType oauth2', "OAuth2TokenVerify jwk $OTHER_KEY->{jwk} $second", 'Require valid-user');
     };
     my $two = "OAuth2Cache shm name=a\nOAuth2Cache shm name=b\n";
     my %shared = (

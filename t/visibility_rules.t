@@ -2,7 +2,7 @@
 use v5.36;
 
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth certificate htpasswd test_module);
+use Sezzlee::Fixtures qw(basic_auth certificate htpasswd test_module verified_client);
 use Sezzlee::Httpd ();
 use Sezzlee::Util qw(wait_until);
 use Test::More;
@@ -369,7 +369,7 @@ subtest 'virtual hosts and TLS' => sub {
             SSLRequireSSL
         </Location>
         <Location /verified>
-            Require ssl-verify-client
+            Require @{[ verified_client() ]}
         </Location>
         <Location /named>
             Require expr %{SSL_CLIENT_S_DN_CN} == 'alice'

@@ -2,11 +2,11 @@
 use v5.36;
 
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(basic_auth bearer endpoint htpasswd openapi);
+use Sezzlee::Fixtures qw(basic_auth bearer endpoint htpasswd key_pair openapi);
 use Sezzlee::Httpd ();
 use Test::More;
 
-my $KEY = 'a-key-of-thirty-two-bytes-or-more';
+my $KEY = key_pair();
 my %ANSWER_TO = (
     alice   => [200, {}, { me => { 'a/b' => [qw(read write)] } }],
     bob     => [200, {}, { me => { 'a/b' => 'read audit' } }],
@@ -38,7 +38,7 @@ sub site (%with) {
         modules => [qw(proxy proxy_http auth_basic authn_file authz_groupfile), $with{module} // 'auth_openidc'],
         files => { 'api.json' => $with{document} // $DOCUMENT, users => htpasswd(qw(alice bob)),
             groups => $with{groups} // "read: alice bob\nwrite: alice\naudit: bob\n" },
-        config => join "\n", $with{module} ? () : ("OIDCOAuthVerifySharedKeys plain##$KEY", 'OIDCCryptoPassphrase x'),
+        config => join "\n", $with{module} ? () : ("OIDCOAuthVerifyCertFiles $KEY->{cert}", 'OIDCCryptoPassphrase x'),
         'ProxyPass /api/ ' . $backend->url('/'), "<Location /api>\n$with{route}\n</Location>",
         $with{config} // '', endpoint('/mcp', 'SezzleeOpenAPI api.json /api', $with{endpoint} // ''));
 }
@@ -85,7 +85,7 @@ subtest 'as a policy for each scope' => sub {
 };
 
 subtest 'with mod_oauth2' => sub {
-    my $login = "AuthType oauth2\nOAuth2TokenVerify plain $KEY\nRequire valid-user";
+    my $login = "AuthType oauth2\nOAuth2TokenVerify jwk $KEY->{jwk}\nRequire valid-user";
     for my $own ('', $login) {
         my $httpd = site(module => 'oauth2', route => $login,
             endpoint => "$own\nSezzleeSecurity oauth oauth2_claim scope:%s")->start;

@@ -9,10 +9,11 @@ use MIME::Base64 qw(encode_base64 encode_base64url);
 use Sezzlee::Util qw(
     apxs read_file run_or_die scratch_dir source_dir to_json write_file
 );
+use version ();
 
 our @EXPORT_OK = qw(
-    basic_auth bearer certificate endpoint htpasswd jwt openapi shipped
-    test_module tls_host tool_call
+    basic_auth bearer certificate endpoint htpasswd jwt key_pair openapi shipped
+    test_module tls_host tool_call verified_client
 );
 
 sub _dir () { return state $dir = scratch_dir() }
@@ -28,11 +29,28 @@ sub basic_auth ($name, $password = "$name-password") {
     return Authorization => 'Basic ' . encode_base64("$name:$password", '');
 }
 
+sub key_pair ($name = 'issuer') {
+    my ($cert, $private) = map { _dir() . "/$name.rsa.$_" } qw(crt key);
+    run_or_die(qw(openssl req -x509 -nodes -days 2 -newkey rsa:2048),
+        '-subj', "/CN=$name", '-keyout', $private, '-out', $cert) if !-e $cert;
+    my ($modulus) = run_or_die(qw(openssl x509 -noout -modulus -in), $cert) =~ /^Modulus=(\w+)/m;
+    my $jwk = to_json({ kty => 'RSA', e => 'AQAB', n => encode_base64url(pack 'H*', $modulus) });
+    return { cert => $cert, jwk => "'$jwk'", private => $private };
+}
+
+sub _rsa_sha256 ($text, $key) {
+    my ($in, $out) = map { _dir() . "/$$.$_" } qw(signed signature);
+    write_file($in, $text);
+    run_or_die(qw(openssl dgst -sha256 -sign), $key->{private}, '-out', $out, $in);
+    return read_file($out);
+}
+
 sub jwt ($key, %claims) {
+    my ($algorithm, $sign) = ref $key ? (RS256 => \&_rsa_sha256) : (HS256 => \&hmac_sha256);
     my $signed = join '.', map { encode_base64url(to_json($_)) }
-        { alg => 'HS256', typ => 'JWT' },
+        { alg => $algorithm, typ => 'JWT' },
         { iat => time, exp => time + 3600, %claims };
-    return "$signed." . encode_base64url(hmac_sha256($signed, $key));
+    return "$signed." . encode_base64url($sign->($signed, $key));
 }
 
 sub bearer ($key, %claims) {
@@ -56,6 +74,11 @@ sub certificate ($name = undef, $authority = 'test-ca') {
         '-addext', 'basicConstraints=critical,CA:FALSE',
         '-addext', "subjectAltName=DNS:$name,IP:127.0.0.1");
     return { ca => "$ca.crt", cert => "$base.pem" };
+}
+
+sub verified_client () {
+    return version->parse(apxs('HTTPD_VERSION')) >= version->parse('2.4.72')
+        ? 'ssl-verify-client' : "expr %{SSL_CLIENT_VERIFY} == 'SUCCESS'";
 }
 
 sub test_module ($name) {
@@ -117,13 +140,25 @@ C<NAME-password>.
 
 =item jwt($key, %claims), bearer($key, %claims)
 
-An HS256 token that is good for an hour, and a header pair with one.
+A token that is good for an hour, and a header pair with one. C<$key> is a
+secret for HS256, or a C<key_pair> for RS256.
+
+=item key_pair($name = 'issuer')
+
+An RSA key, with C<cert> for C<OIDCOAuthVerifyCertFiles> and a quoted C<jwk> for
+C<OAuth2TokenVerify jwk>. Use it wherever mod_auth_openidc checks the token: in
+Debian 13's version, C<OIDCOAuthVerifySharedKeys> loses its keys and may crash.
 
 =item certificate($name, $authority = 'test-ca')
 
 C<{ca, cert}>: the authority's certificate file, and one file with the key and
 certificate of C<$name>, for C<SSLCertificateFile> or a client's C<tls> option.
 With no name, only C<ca>.
+
+=item verified_client()
+
+What follows C<Require> to ask for a valid client certificate. Before httpd
+2.4.72, C<ssl-verify-client> sees none on a call or over HTTP/2.
 
 =item endpoint($path, @lines), openapi(%paths), tool_call($id, $name, %arguments)
 
