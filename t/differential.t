@@ -115,7 +115,7 @@ sub judge ($label, $client, $tool, $verdict) {
     push @wrong, $case if $verdict eq 'allow' && $passing < @usual;
     push @wrong, $case if $verdict eq 'deny' && notall { $tool->{refusals}{ $_->{status} } } @unfiltered;
     return if $verdict ne 'unknown' || any { $_->{status} == 500 } @all;
-    return if any { $_->{status} == 451 } @usual;
+    return if !@usual || any { $_->{status} == 451 } @usual;
     if (!$passing && any { passes($_) } @all) {
         $count{'shown for an odd value'}++;
         return;
