@@ -135,6 +135,12 @@ subtest 'SQL groups and dbd-login' => sub {
     is $logins->(), 1, '... does';
     like make_site("SezzleeGuard dbd-login caller\n$routes", '', qw(dbd authz_dbd))->check->{output},
         qr/line 1 of .*changes the database/s, 'it cannot be declared harmless';
+
+    my $owner = sub ($tier) {
+        make_site("GuardsOwnerOf dbd-login\n$routes", $tier, qw(dbd authz_dbd), test_module('guards'))->check->{output};
+    };
+    like $owner->('SezzleeVisibilityTier probe'), qr/mod_sezzlee[.]so/, 'a probe tier wraps the provider';
+    like $owner->(''), qr/mod_authz_dbd[.]so/, '... and without one it is left alone';
 };
 
 subtest 'claims' => sub {

@@ -105,6 +105,17 @@ subtest 'a scope stays text' => sub {
     $httpd = site(document => document(dotted => [['a.b']], url => [['https://x.example/a+b']]), route => $TOKEN,
         endpoint => 'SezzleeSecurity oauth claim scope:%s')->start;
     is listed($httpd, bearer($KEY, sub => 'a', scope => 'aXb https://x.example/a+b')), 'url', 'and in a pattern';
+
+    $httpd = site(document => $document, route => $BASIC, endpoint => 'SezzleeSecurity oauth group "Root Users" %s',
+        groups => "Site Admin: alice\nread: alice\n")->start;
+    is listed($httpd, basic_auth('alice')), 'expanded? quoted? spaced', 'beside a quoted word';
+
+    $document = document(own => [['alice']], other => [['bob']], star => [['*']], logic => [['x/||1==1||1=~/']]);
+    for my $test ("-strmatch '%s'", '=~ /%s/') {
+        $httpd = site(document => $document, route => $BASIC,
+            endpoint => qq{SezzleeSecurity oauth expr "%{REMOTE_USER} $test"})->start;
+        is listed($httpd, basic_auth('alice')), 'logic? own star?', "in an expression with $test";
+    }
 };
 
 subtest 'from the backend' => sub {
