@@ -4,7 +4,7 @@
 use v5.36;
 
 use Applications qw(fastapi hub_document hub_token jupyterhub served);
-use Sezzlee::Fixtures qw(bearer endpoint);
+use Sezzlee::Fixtures qw(bearer endpoint key_pair);
 use Sezzlee::Httpd ();
 use Sezzlee::Util qw(read_file);
 use Test::More;
@@ -49,11 +49,11 @@ subtest 'JupyterHub, with one line' => sub {
 };
 
 subtest 'FastAPI' => sub {
-    my $key = 'a-key-of-thirty-two-bytes-or-more';
+    my $key = key_pair();
     my $app = fastapi(app => 'reports:app');
     my $httpd = Sezzlee::Httpd->start(modules => [qw(proxy proxy_http auth_openidc)], expect => [qr/is deprecated/],
         files => { 'api.json' => served($app, '/openapi.json') },
-        config => join "\n", "OIDCOAuthVerifySharedKeys plain##$key", 'OIDCCryptoPassphrase x',
+        config => join "\n", "OIDCOAuthVerifyCertFiles $key->{cert}", 'OIDCCryptoPassphrase x',
         'ProxyPass /api/ http://127.0.0.1:' . $app->port . '/',
         "<LocationMatch ^/(api|mcp)>\nAuthType oauth20\nRequire valid-user\n</LocationMatch>",
         endpoint('/mcp', 'SezzleeOpenAPI api.json /api', 'SezzleeSecurity oauth claim scope:%s'));
