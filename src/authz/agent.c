@@ -9,6 +9,7 @@
 #include "dispatch/dispatch.h"
 #include "httpd/directive_search.h"
 #include "httpd/fault.h"
+#include "httpd/hook.h"
 #include "httpd/log.h"
 #include "httpd/shared.h"
 
@@ -21,6 +22,8 @@ static const char placeholder[] = "Sezzlee";
 
 static apr_array_header_t *rules; /* of sz_agent_rule *, but .htaccess files' */
 static bool may_have_rules;       /* with those */
+
+static void register_request_hooks(void);
 
 static const char *parse_rule(cmd_parms *cmd, const char *line,
                               const void **parsed)
@@ -35,6 +38,12 @@ static const char *parse_rule(cmd_parms *cmd, const char *line,
     }
     if (cmd->pool != cmd->temp_pool) {
         APR_ARRAY_PUSH(rules, sz_agent_rule *) = rule;
+        sz_hooks_add(register_request_hooks, cmd->pool);
+    }
+    else if (!may_have_rules) {
+        return "Require " SZ_AGENT_PROVIDER
+               " needs an AllowOverride line in the server's own configuration "
+               "files";
     }
     *parsed = rule;
     return NULL;
@@ -139,7 +148,7 @@ static authz_status check_rule(request_rec *r, const char *line,
 static int hide_from_cache(request_rec *r, int is_lookup)
 {
     (void)is_lookup;
-    if (may_have_rules && r->method_number == M_GET
+    if (r->method_number == M_GET
         && (sz_delivery_of(r->connection) || sz_hop_has_ticket(r))
         && !apr_table_get(r->headers_in, "Authorization")) {
         apr_table_setn(r->headers_in, "Authorization", placeholder);
@@ -150,8 +159,7 @@ static int hide_from_cache(request_rec *r, int is_lookup)
 static int stop_hiding(request_rec *r, int is_lookup)
 {
     (void)is_lookup;
-    if (may_have_rules
-        && apr_table_get(r->headers_in, "Authorization") == placeholder) {
+    if (apr_table_get(r->headers_in, "Authorization") == placeholder) {
         apr_table_unset(r->headers_in, "Authorization");
     }
     return DECLINED;
@@ -159,8 +167,7 @@ static int stop_hiding(request_rec *r, int is_lookup)
 
 static int prepare_proxied_call(request_rec *r)
 {
-    const sz_delivery *call =
-        may_have_rules ? sz_delivery_of(r->connection) : NULL;
+    const sz_delivery *call = sz_delivery_of(r->connection);
 
     if (call
         && (r->proxyreq
@@ -170,12 +177,19 @@ static int prepare_proxied_call(request_rec *r)
     return DECLINED;
 }
 
-static int forget_rules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
+static void register_request_hooks(void)
 {
-    (void)plog;
-    (void)ptemp;
-    rules = apr_array_make(pconf, 2, sizeof(sz_agent_rule *));
-    return OK;
+    may_have_rules = true;
+    ap_hook_fixups(refuse_failed, NULL, NULL, APR_HOOK_REALLY_FIRST);
+    if (ap_find_linked_module("mod_cache.c")) {
+        /* Its own is at APR_HOOK_FIRST. */
+        ap_hook_quick_handler(hide_from_cache, NULL, NULL, APR_HOOK_FIRST - 1);
+        ap_hook_quick_handler(stop_hiding, NULL, NULL, APR_HOOK_FIRST + 1);
+    }
+    if (ap_find_linked_module("mod_proxy.c")) {
+        ap_hook_handler(prepare_proxied_call, NULL, NULL,
+                        APR_HOOK_REALLY_FIRST);
+    }
 }
 
 static bool lets_htaccess_require(const ap_directive_t *line, apr_pool_t *pool)
@@ -187,15 +201,23 @@ static bool lets_htaccess_require(const ap_directive_t *line, apr_pool_t *pool)
                || ap_strcasestr(line->args, "Require"));
 }
 
+static int forget_rules(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
+{
+    (void)plog;
+    rules = apr_array_make(pconf, 2, sizeof(sz_agent_rule *));
+    may_have_rules = false;
+    if (sz_directive_find(ap_conftree, lets_htaccess_require, ptemp)) {
+        sz_hooks_add(register_request_hooks, pconf);
+    }
+    return OK;
+}
+
 static int check_globs(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
                        server_rec *server)
 {
     (void)pconf;
     (void)plog;
-    may_have_rules =
-        sz_config_endpoints()->nelts
-        && (rules->nelts
-            || sz_directive_find(ap_conftree, lets_htaccess_require, ptemp));
+    (void)ptemp;
     for (int i = 0; i < rules->nelts; i++) {
         sz_agent_rule *rule = APR_ARRAY_IDX(rules, i, sz_agent_rule *);
 
@@ -227,10 +249,11 @@ static int share_tickets(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp,
     (void)plog;
     (void)ptemp;
     (void)server;
-    return !may_have_rules || sz_shared_is_rehearsal()
-                   || sz_hop_tickets_prepare()
-               ? OK
-               : !OK;
+    if (!may_have_rules || !sz_config_endpoints()->nelts
+        || sz_shared_is_rehearsal()) {
+        return OK;
+    }
+    return sz_hop_tickets_prepare() ? OK : !OK;
 }
 
 void sz_agent_register_hooks(apr_pool_t *pool)
@@ -244,9 +267,4 @@ void sz_agent_register_hooks(apr_pool_t *pool)
     /* After the catalogs are built, and before listing reads the rules. */
     ap_hook_check_config(check_globs, NULL, NULL, APR_HOOK_LAST - 1);
     ap_hook_post_config(share_tickets, NULL, NULL, APR_HOOK_MIDDLE);
-    ap_hook_fixups(refuse_failed, NULL, NULL, APR_HOOK_REALLY_FIRST);
-    /* mod_cache's is at APR_HOOK_FIRST. */
-    ap_hook_quick_handler(hide_from_cache, NULL, NULL, APR_HOOK_FIRST - 1);
-    ap_hook_quick_handler(stop_hiding, NULL, NULL, APR_HOOK_FIRST + 1);
-    ap_hook_handler(prepare_proxied_call, NULL, NULL, APR_HOOK_REALLY_FIRST);
 }

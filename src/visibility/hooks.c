@@ -9,6 +9,7 @@
 #include "visibility/drift.h"
 #include "visibility/dump.h"
 #include "authz/oauth2_cache.h"
+#include "httpd/hook.h"
 #include "httpd/log.h"
 #include "httpd/shared.h"
 
@@ -28,6 +29,12 @@ static int start_reading(apr_pool_t *pconf, apr_pool_t *plog, apr_pool_t *ptemp)
     sz_personas_reset(pconf);
     sz_sections_mark(pconf);
     sz_probe_shield_providers(pconf);
+    if (ap_find_linked_module("mod_oauth2.c")) {
+        sz_hooks_add(sz_oauth2_cache_register_hooks, pconf);
+    }
+    if (ap_find_linked_module("mod_ssl.c")) {
+        sz_hooks_add(sz_persona_register_hooks, pconf);
+    }
     return OK;
 }
 
@@ -89,7 +96,5 @@ void sz_visibility_register_hooks(apr_pool_t *pool)
     ap_hook_child_init(start_child, NULL, NULL, APR_HOOK_MIDDLE);
     sz_policy_register(pool);
     sz_agent_register_hooks(pool);
-    sz_oauth2_cache_register_hooks();
     sz_stand_in_register_filters();
-    sz_persona_register_hooks();
 }
