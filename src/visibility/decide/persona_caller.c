@@ -199,10 +199,19 @@ sz_authn_state sz_persona_log_in(sz_viewer *viewer,
     return SZ_AUTHN_KNOWN;
 }
 
+/* How a version of a token module reads a word of a Require line. */
+typedef struct {
+    bool has_patterns;
+    /* Compares strings bytewise, knows reals and null, and takes a dot only
+     * before a member. */
+    bool is_exact;
+} claim_dialect;
+
 /* One word of a Require line, from the operator after a claim's name. */
 typedef struct {
     const char *text;
     const ap_regex_t *pattern; /* when the operator is ~ */
+    bool is_exact;
 } wanted_value;
 
 static bool is_scalar_wanted(const json_t *value, const wanted_value *wanted)
@@ -218,7 +227,16 @@ static bool is_scalar_wanted(const json_t *value, const wanted_value *wanted)
     if (json_is_boolean(value)) {
         text = json_is_true(value) ? "true" : "false";
     }
-    return text && apr_strnatcmp(text, wanted->text) == 0;
+    if (!wanted->is_exact) {
+        return text && apr_strnatcmp(text, wanted->text) == 0;
+    }
+    if (json_is_real(value)) {
+        return json_real_value(value) == strtod(wanted->text, NULL);
+    }
+    if (json_is_null(value)) {
+        text = "null";
+    }
+    return text && strcmp(text, wanted->text) == 0;
 }
 
 static bool is_wanted(const json_t *value, const wanted_value *wanted)
@@ -231,10 +249,9 @@ static bool is_wanted(const json_t *value, const wanted_value *wanted)
     return is_scalar_wanted(value, wanted);
 }
 
-/* As oidc_authz_match_claim() of mod_auth_openidc 2.4.12. That of liboauth2
- * 1.4.5 is the same, without patterns. */
+/* As oidc_authz_match_claim() and oauth2_apache_authz_match_claim(). */
 static bool has_claim(const json_t *claims, const char *word,
-                      bool allows_patterns, apr_pool_t *pool)
+                      const claim_dialect *dialect, apr_pool_t *pool)
 {
     const char *name;
     const json_t *value;
@@ -247,14 +264,16 @@ static bool has_claim(const json_t *claims, const char *word,
             continue;
         }
 
-        wanted_value wanted = {word + len + 1, NULL};
+        wanted_value wanted = {word + len + 1, NULL, dialect->is_exact};
 
         if (word[len] == '.') {
-            return json_is_object(value)
-                       ? has_claim(value, wanted.text, allows_patterns, pool)
-                       : json_is_array(value) && is_wanted(value, &wanted);
+            if (json_is_object(value)) {
+                return has_claim(value, wanted.text, dialect, pool);
+            }
+            return !dialect->is_exact && json_is_array(value)
+                   && is_wanted(value, &wanted);
         }
-        if (word[len] == '~' && allows_patterns) {
+        if (word[len] == '~' && dialect->has_patterns) {
             wanted.pattern = ap_pregcomp(pool, wanted.text, AP_REG_NO_DEFAULT);
         }
         if ((word[len] == ':' || wanted.pattern) && is_wanted(value, &wanted)) {
@@ -264,14 +283,27 @@ static bool has_claim(const json_t *claims, const char *word,
     return false;
 }
 
-bool sz_persona_has_claim(const sz_persona *persona, const char *words,
-                          bool allows_patterns, apr_pool_t *pool)
+static bool has_any_claim(const json_t *claims, const char *words,
+                          const claim_dialect *dialect, apr_pool_t *pool)
 {
     while (*words) {
-        if (has_claim(persona->claims, ap_getword_conf(pool, &words),
-                      allows_patterns, pool)) {
+        if (has_claim(claims, ap_getword_conf(pool, &words), dialect, pool)) {
             return true;
         }
     }
     return false;
+}
+
+authz_status sz_persona_has_claim(const sz_persona *persona, const char *words,
+                                  bool is_openidc, apr_pool_t *pool)
+{
+    /* mod_auth_openidc 2.4.12 and 2.4.17, or liboauth2 1.4.5 and 2.1.0. */
+    const claim_dialect older = {.has_patterns = is_openidc};
+    const claim_dialect newer = {.has_patterns = true, .is_exact = is_openidc};
+    bool holds = has_any_claim(persona->claims, words, &older, pool);
+
+    if (holds != has_any_claim(persona->claims, words, &newer, pool)) {
+        return AUTHZ_GENERAL_ERROR;
+    }
+    return holds ? AUTHZ_GRANTED : AUTHZ_DENIED;
 }

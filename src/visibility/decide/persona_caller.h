@@ -19,8 +19,9 @@ sz_authn_state sz_persona_log_in(sz_viewer *viewer,
                                  const sz_access_check *check,
                                  const sz_merged_config *merged);
 
-/* Whether one of the words of a `Require claim` line holds for it. */
-bool sz_persona_has_claim(const sz_persona *persona, const char *words,
-                          bool allows_patterns, apr_pool_t *pool);
+/* Whether one of the words of a `Require claim` line holds for it.
+ * AUTHZ_GENERAL_ERROR where versions of the token module disagree. */
+authz_status sz_persona_has_claim(const sz_persona *persona, const char *words,
+                                  bool is_openidc, apr_pool_t *pool);
 
 #endif

@@ -230,9 +230,7 @@ static authz_status ask_claims_of_persona(const sz_require_eval *eval,
         return AUTHZ_GENERAL_ERROR;
     }
     return sz_persona_has_claim(eval->viewer->persona, words, is_openidc,
-                                r->pool)
-               ? AUTHZ_GRANTED
-               : AUTHZ_DENIED;
+                                r->pool);
 }
 
 static authz_status ask(const sz_require_eval *eval,
