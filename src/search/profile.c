@@ -441,6 +441,20 @@ static sz_action action_of(const sz_tool *tool, reading summary, reading name,
                              : SZ_ACTION_OTHER;
 }
 
+/* "Search users" at GET /users is also how they are listed, but not at
+ * /search/users. */
+static sz_action second_action_of(const sz_tool *tool, sz_action first,
+                                  reading summary, route_shape route)
+{
+    if (!tool->read_only) {
+        return summary.second_action ? summary.second_action : first;
+    }
+    return first == SZ_ACTION_SEARCH && route.is_plural
+                   && route.first_noun->action != SZ_ACTION_SEARCH
+               ? SZ_ACTION_LIST
+               : first;
+}
+
 /* A POST that is to "get" something, such as a token, often makes it. */
 static sz_safety safety_of(const sz_tool *tool, const sz_traits *traits,
                            reading summary)
@@ -533,9 +547,7 @@ sz_traits sz_profile(sz_profiler *profiler, const sz_tool *tool, sz_buf *out)
     sz_traits traits = {
         .prior = (tool->deprecated ? sz_weights.deprecated : 1)
                  / (1 + sz_weights.per_segment * (float)route.segments),
-        .actions = {action, summary.second_action && !tool->read_only
-                                ? summary.second_action
-                                : action},
+        .actions = {action, second_action_of(tool, action, summary, route)},
         .owner = route.first_noun,
         .verb = summary.action || !name.action ? summary.lead : name.lead,
     };

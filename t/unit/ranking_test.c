@@ -101,6 +101,14 @@ TEST(reads_the_grammar_of_keywords)
     assert_first("ticket labels", "marks");
 }
 
+TEST(a_search_of_a_collection_also_lists_it)
+{
+    load(V3 "paths: {/users: {get: {operationId: z, summary: Search users}}, "
+            "/search/users: {get: {operationId: a, summary: Search users}}, "
+            "/admins: {get: {operationId: b, summary: List admin users}}}");
+    assert_string_equal(top(1, "list users"), "z");
+}
+
 TEST(reads_a_sentence_for_its_values)
 {
     load(desk);
@@ -162,6 +170,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_field_but_closed_arguments),
         cmocka_unit_test(reads_the_grammar_of_keywords),
+        cmocka_unit_test(a_search_of_a_collection_also_lists_it),
         cmocka_unit_test(reads_a_sentence_for_its_values),
         cmocka_unit_test(never_puts_a_write_first_for_a_reading_verb),
         cmocka_unit_test(gives_nothing_for_a_query_meant_for_another_api),
