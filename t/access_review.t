@@ -93,6 +93,8 @@ subtest 'a persona with a token' => sub {
     );
     my %word_of = (read => 'scope:read', write => 'scope:none scope:write', tier => 'org.tier:2',
         paid => 'org.paid:true', listed => 'scope.write', mail => 'mail~@a[.]example$', absent => 'role:x');
+    # Ann's token passes this rule in one version of the module, and not in another.
+    my %disputed = (auth_openidc => 'listed', oauth2 => 'mail');
     my %module = (
         auth_openidc => ['claim', "OIDCOAuthVerifyCertFiles $KEY->{cert}\nOIDCCryptoPassphrase x", 'AuthType oauth20'],
         oauth2 => ['oauth2_claim', '', "AuthType oauth2\nOAuth2TokenVerify jwk $KEY->{jwk}"],
@@ -104,8 +106,9 @@ subtest 'a persona with a token' => sub {
         my $httpd = site("$server\n" . config(\%routes, $login, 'Require valid-user',
             map {"SezzleePersona $_ claims=$_.json"} keys %claims),
             modules => [$name], files => { map { ("$_.json" => $claims{$_}) } keys %claims })->start;
-        is_deeply reviewed($httpd, $_), $httpd->client(headers => { bearer($KEY, %{ $claims{$_} }) })->visible,
-            "$name: $_" for sort keys %claims;
+        my %real = map { $_ => $httpd->client(headers => { bearer($KEY, %{ $claims{$_} }) })->visible } keys %claims;
+        $real{ann}{ $disputed{$name} } = 'unknown';
+        is_deeply reviewed($httpd, $_), $real{$_}, "$name: $_" for sort keys %claims;
         cmp_ok keys %{ reviewed($httpd, 'ann') }, '>=', 6, 'who has most tools';
     }
 };
