@@ -3,6 +3,7 @@ use v5.36;
 
 use Sezzlee::Fixtures qw(basic_auth bearer certificate htpasswd tls_host);
 use Sezzlee::Httpd ();
+use Sezzlee::Lua qw(runs_lua_blocks);
 use Sezzlee::Services qw(slapd);
 use Sezzlee::Site qw($DEBIAN $FRONT_CONTROLLER $IS_MISSING $LOGIN $PROXY answers_are site site_answers);
 use Test::More;
@@ -219,7 +220,8 @@ subtest 'scripts in the configuration' => sub {
         </LuaHookAccessChecker>
         </Location>
         CONF
-        { 'GET /api/closed' => 'unknown 403' }, modules => ['lua']);
+        { 'GET /api/closed' => runs_lua_blocks() ? 'unknown 403' : 'unknown 500' },
+        modules => ['lua'], expect => [qr/AH01482|AH01477/]);
     site_answers('a virtual host that Perl makes', $PROXY . <<~'CONF',
         <Perl>
         $VirtualHost{'*:${PORT}'} = { ServerName => 'made.test' };

@@ -8,13 +8,13 @@ use Fcntl qw(O_CREAT O_RDWR);
 use List::Util qw(shuffle);
 use SDBM_File ();
 use Sezzlee::Backend ();
-use Sezzlee::Fixtures qw(bearer certificate htpasswd test_module);
+use Sezzlee::Fixtures qw(bearer certificate htpasswd key_pair test_module verified_client);
 use Sezzlee::RandomRouting qw(chance section some);
 use Sezzlee::Services qw(slapd);
-use Sezzlee::Util qw(apxs pick read_file scratch_dir);
+use Sezzlee::Util qw(pick read_file scratch_dir);
 
 my @METHODS = qw(GET POST PUT);
-my %KEYS = (KEY => 'k' x 32, PARTNER_KEY => 'p' x 32);
+my %KEYS = (KEY => key_pair(), PARTNER_KEY => 'p' x 32);
 my $UUID = '00000000-0000-0000-0000-000000000000';
 
 my %HASHES = map { split /:/ } split /\n/, htpasswd(qw(alice bob carol));
@@ -28,15 +28,10 @@ my %LOGINS = (
     dbm => ['AuthType Basic', 'AuthBasicProvider dbm', 'AuthDBMType SDBM', 'AuthDBMUserFile ${ROOT}/dbm-users'],
     dbd => ['AuthType Basic', 'AuthBasicProvider dbd', qq{AuthDBDUserPWQuery "$PASSWORD_QUERY"}],
     oauth20 => ['AuthType oauth20'],
-    oauth2 => ['AuthType oauth2', 'OAuth2TokenVerify plain ${KEY} verify.cache=own'],
-    partner => ['AuthType oauth2', 'OAuth2TokenVerify plain ${PARTNER_KEY} verify.cache=partner'],
+    oauth2 => ['AuthType oauth2', "OAuth2TokenVerify jwk $KEYS{KEY}{jwk} verify.cache=own"],
+    partner => ['AuthType oauth2', "OAuth2TokenVerify plain $KEYS{PARTNER_KEY} verify.cache=partner"],
     tls => ['AuthType Basic', 'AuthBasicProvider file', 'SSLUserName SSL_CLIENT_S_DN_CN'],
 );
-
-# An older mod_ssl's provider sees no certificate on a secondary connection, so it
-# refuses a call, as listing says, but not the direct request that judges it.
-my $CERTIFIED = version->parse(apxs('HTTPD_VERSION')) >= version->parse('2.4.72')
-    ? 'ssl-verify-client' : "expr %{SSL_CLIENT_VERIFY} == 'SUCCESS'";
 
 # Those that need a certain login.
 my %PROVIDERS = (
@@ -44,7 +39,7 @@ my %PROVIDERS = (
         map { "ldap-group cn=$_,dc=example,dc=org" } qw(staff guests)],
     oauth20 => [map { "claim $_" } qw(scope:read scope:write sub:bob scope~^re)],
     (map { $_ => [map { "oauth2_claim $_" } qw(scope:read scope:write sub:bob)] } qw(oauth2 partner)),
-    tls => ['ssl', $CERTIFIED],
+    tls => ['ssl', verified_client()],
 );
 
 # A parameter, the values that listing takes for usual ones, and other values.
@@ -70,7 +65,8 @@ sub server_options () {
             access_compat allowmethods alias dir macro proxy proxy_http rewrite setenvif
             authn_dbd authn_dbm authz_dbd authz_dbm dbd mime negotiation
             ldap authnz_ldap auth_openidc oauth2 ssl)],
-        define => { %KEYS, BACKEND => $backend->url, LDAP => 'ldap://127.0.0.1:' . $directory->port,
+        define => { ISSUER => $KEYS{KEY}{cert},
+            BACKEND => $backend->url, LDAP => 'ldap://127.0.0.1:' . $directory->port,
             CA => certificate()->{ca}, CERT => certificate('localhost')->{cert} };
 }
 
@@ -138,7 +134,7 @@ sub new ($class, $area_count) {
 sub _preamble ($self) {
     return <<~'CONF';
         LogLevel crit
-        OIDCOAuthVerifySharedKeys plain##${KEY}
+        OIDCOAuthVerifyCertFiles ${ISSUER}
         OIDCOAuthRemoteUserClaim sub
         OAuth2Cache shm name=own&max_entries=16
         OAuth2Cache shm name=partner&max_entries=16
@@ -225,7 +221,7 @@ sub _provider ($self) {
         $self->{resolves_names} ? ('host localhost', 'host other.test', 'forward-dns localhost') : (),
         'team red', 'env RED', 'second-address', 'other-staff', 'red-alias',
         "expr %{REMOTE_USER} == 'bob'", 'user %{HTTP:X-Team} alice',
-        'ssl', $CERTIFIED, "expr -n %{REMOTE_USER} && %{AUTH_TYPE} == 'Basic'",
+        'ssl', verified_client(), "expr -n %{REMOTE_USER} && %{AUTH_TYPE} == 'Basic'",
         'expr ' . $self->_caller_test,
         $self->{policies} ? 'sezzlee-policy P' . (1 + int rand $self->{policies}) : ());
     my $text = join ' ', $provider, $provider =~ /sezzlee-policy/ ? @{ $self->{global} } : ();
