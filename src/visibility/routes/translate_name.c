@@ -92,7 +92,9 @@ static bool may_differ_early(const sz_walk *walk)
             return true;
         }
     }
-    return strpbrk(walk->encoded_path, "%;") != NULL;
+    /* The plus of a number's exponent is encoded too. */
+    return strpbrk(walk->encoded_path, "%;")
+           || sz_template_has(walk->pass.uri, SZ_HOLE_NUMBER);
 }
 
 /* proxy_trans() */
