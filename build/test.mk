@@ -1,7 +1,7 @@
 # The unit tests, the Apache::Test suite, and both under the sanitizers.
 
 # Apache::Test comes with mod_perl.
-TEST_PACKAGES = $(SERVER_PACKAGES) $(UNIT_PACKAGES) libapache2-mod-perl2 \
+TEST_PACKAGES += $(SERVER_PACKAGES) $(UNIT_PACKAGES) libapache2-mod-perl2 \
 	libwww-perl libio-socket-ssl-perl openssl curl apache2-utils \
 	libapache2-mod-auth-openidc libapache2-mod-oauth2 libapache2-mod-security2 \
 	libapache2-mod-php php-fpm redis-server memcached slapd sqlite3 \

@@ -7,6 +7,7 @@ use Sezzlee::Backend ();
 use Sezzlee::Fixtures qw(basic_auth endpoint htpasswd test_module tool_call);
 use Sezzlee::Httpd ();
 use Sezzlee::Kerberos ();
+use Sezzlee::Lua qw(runs_lua_blocks);
 use Sezzlee::Util qw(from_json run_or_die to_json);
 use Test::More;
 
@@ -163,6 +164,11 @@ subtest 'the same lines, which decide by the URL' => sub {
             config => $sites{$name} . endpoint('/mcp', tools('other')));
         my @curl = (qw(curl -u alice:secret), $name =~ /realm/ ? '--digest' : '--basic');
 
+        if ($name =~ /block/ && !runs_lua_blocks()) {
+            is $httpd->client(headers => { basic_auth('alice', 'secret') })->rpc('tools/list')->{status}, 500,
+                "$name: closes the endpoint where mod_lua cannot load it";
+            next;
+        }
         like run_or_die(@curl, qw(-s --noproxy *), $httpd->url('/other/a')), qr/401/, "$name: refuses a request";
         like call_with_curl($httpd, 'other', @curl)->{status}, qr/40[01]/, '... and a call';
     }

@@ -1,7 +1,7 @@
 # A call has the caller's TLS state and virtual host.
 use v5.36;
 
-use Sezzlee::Fixtures qw(certificate);
+use Sezzlee::Fixtures qw(certificate verified_client);
 use Sezzlee::Parity qw(compare_site each_mpm);
 use Test::More;
 
@@ -9,7 +9,7 @@ my @pages = qw(require-ssl ssl https user cn verified renegotiate host);
 my %site = (
     modules => [qw(ssl rewrite)],
     ports => [qw(tls tls12 strict)],
-    define => { CA => certificate()->{ca},
+    define => { CA => certificate()->{ca}, VERIFIED => verified_client(),
         map { uc $_ => certificate("$_.test")->{cert} } qw(first second) },
     files => { (map { ("htdocs/$_" => "this is $_") } @pages),
         'second/host' => 'the second host' },
@@ -68,7 +68,7 @@ my %site = (
         Require expr "%{SSL_CLIENT_S_DN_CN} == 'alice'"
     </Location>
     <Location /verified>
-        Require ssl-verify-client
+        Require ${VERIFIED}
     </Location>
     <Location /renegotiate>
         SSLVerifyClient require

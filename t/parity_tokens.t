@@ -1,18 +1,18 @@
 # A call's token is checked by the target's own verifier and rules.
 use v5.36;
 
-use Sezzlee::Fixtures qw(bearer);
+use Sezzlee::Fixtures qw(bearer key_pair);
 use Sezzlee::Httpd ();
 use Sezzlee::Parity qw(compare_site each_mpm mirror);
 use Test::More;
 
-my ($key, $other_key) = ('k' x 32, 'o' x 32);
+my ($key, $other_key) = (key_pair(), key_pair('other'));
 my $backend = mirror();
 
 sub site ($module, $config) {
     return {
         modules => [qw(proxy proxy_http), $module],
-        define => { BACKEND => $backend->url, KEY => $key, OTHER_KEY => $other_key },
+        define => { BACKEND => $backend->url, CERT => $key->{cert} },
         files => { 'htdocs/api.txt' => 'for the API', 'htdocs/other.txt' => 'other' },
         expect => [qr/AH01631|\[(?:auth_openidc|oauth2):/],
         config => $config . <<~'CONF',
@@ -26,7 +26,7 @@ sub site ($module, $config) {
 }
 
 my $openidc = site(auth_openidc => <<~'CONF');
-    OIDCOAuthVerifySharedKeys plain##${KEY}
+    OIDCOAuthVerifyCertFiles ${CERT}
     OIDCOAuthRemoteUserClaim sub
     <Location /mcp>
         AuthType oauth20
@@ -38,12 +38,12 @@ my $openidc = site(auth_openidc => <<~'CONF');
     </Location>
     CONF
 
-my $oauth2 = site(oauth2 => <<~'CONF');
+my $oauth2 = site(oauth2 => <<~"CONF");
     OAuth2Cache shm name=main
     OAuth2Cache shm name=other
     <LocationMatch ^/(mcp|api.txt)>
         AuthType oauth2
-        OAuth2TokenVerify plain ${KEY} verify.cache=main
+        OAuth2TokenVerify jwk $key->{jwk} verify.cache=main
     </LocationMatch>
     <Location /mcp>
         Require oauth2_claim aud:mcp
@@ -53,7 +53,7 @@ my $oauth2 = site(oauth2 => <<~'CONF');
     </Location>
     <Location /other.txt>
         AuthType oauth2
-        OAuth2TokenVerify plain ${OTHER_KEY} verify.cache=other
+        OAuth2TokenVerify jwk $other_key->{jwk} verify.cache=other
         Require valid-user
     </Location>
     CONF
@@ -79,7 +79,7 @@ each_mpm sub ($mpm) {
 };
 
 subtest 'verifiers in .htaccess files' => sub {
-    my $verify = sub ($secret, $cache) { "OAuth2TokenVerify plain $secret verify.cache=$cache" };
+    my $verify = sub ($pair, $cache) { "OAuth2TokenVerify jwk $pair->{jwk} verify.cache=$cache" };
     my %lines = (
         inherited => '',
         repeated => $verify->($key, 'main'),
