@@ -329,12 +329,14 @@ sub _tool ($self, $method, $template, $parameter, $samples, @others) {
     my $area = $self->{area};
     my $path = "/$area->{name}/$template";
     my ($usual, $other) = map { [map { $path =~ s/\{.*\}|\z/$_/r } @{$_}] } $samples, \@others;
+    # After an internal redirect, or for an index, mod_oauth2 may refuse with a server error.
+    my $may_fail = ($area->{redirects} || $template eq 'item/') && $area->{login} =~ /oauth2\z|partner/;
     return {
         name => 'tool' . @{ $self->{tools} }, method => $method, template => $path,
         parameters => [$parameter ? { name => 'id', in => 'path', %{$parameter} } : ()],
         # httpd checks a directory's index as a GET, or not at all.
         pure => !$area->{impure} && $template ne 'item/' && !($parameter // {})->{allowReserved},
-        refusals => $area->{refusals}, samples => $usual,
+        refusals => { %{ $area->{refusals} }, $may_fail ? (500 => 1) : () }, samples => $usual,
         targets => [grep { !m{/[.]} } @{$other}], odd_targets => [grep { m{/[.]} } @{$other}],
     };
 }
@@ -350,8 +352,6 @@ sub _area ($self, $name) {
     # The type of a certificate's user, or of a kept one, differs between versions and modules.
     $area->{impure} ||= $area->{reads}{AUTH_TYPE} && ($area->{login} eq 'tls'
         || $area->{redirects} && $area->{login} =~ /oauth|partner/);
-    # After an internal redirect, mod_oauth2 may refuse with a server error.
-    $area->{refusals}{500} = 1 if $area->{redirects} && $area->{login} =~ /oauth2\z|partner/;
     my @methods = shuffle @METHODS;
     push @{ $self->{tools} }, $self->_tool($methods[@{ $self->{tools} } % 3], @{$_})
         for [pick('list', 'item/'), undef, ['']],
