@@ -105,7 +105,7 @@ TEST(a_search_of_a_collection_also_lists_it)
 {
     load(V3 "paths: {/users: {get: {operationId: z, summary: Search users}}, "
             "/search/users: {get: {operationId: a, summary: Search users}}, "
-            "/admins: {get: {operationId: b, summary: List admin users}}}");
+            "/blocks: {get: {operationId: b, summary: List users}}}");
     assert_string_equal(top(1, "list users"), "z");
 }
 
