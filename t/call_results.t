@@ -63,7 +63,7 @@ my $backend = Sezzlee::Backend->start(
     '/found' => [302, { Location => '/done' }, ''],
     '/echo' => [400, {}, { message => 'No session secret-of-alice' }],
     '/unlabelled' => sub ($, $socket) {
-        print {$socket} qq{HTTP/1.1 200 OK\r\nContent-Length: 7\r\n\r\n{"a":1}};
+        print {$socket} qq{HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 7\r\n\r\n{"a":1}};
         return;
     },
     '/report' => typed('application/pdf', $PNG x 2000, 'Content-Disposition' => 'attachment; filename="q1.pdf"'),
