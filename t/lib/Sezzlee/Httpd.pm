@@ -9,7 +9,8 @@ use Scalar::Util qw(refaddr weaken);
 use Sezzlee::Client ();
 use Sezzlee::Daemon qw(free_port release_port);
 use Sezzlee::Util qw(
-    apxs out_dir read_file run scratch_dir to_json wait_until write_file
+    apxs httpd_is_at_least out_dir read_file run scratch_dir to_json wait_until
+    write_file
 );
 
 my @BASE_MODULES = qw(
@@ -210,12 +211,26 @@ sub problems ($log, @expected) {
     } split /\n/, $log;
 }
 
+sub _is_running ($pid) { return defined readlink "/proc/$pid/exe" }
+
+# Returns the error log. Before 2.4.72, stopping a threaded MPM may crash a
+# child with no other module loaded, so that is left out. An earlier crash stays.
+sub _stop_daemon ($self) {
+    my $is_racy = $self->{mpm} ne 'prefork' && !httpd_is_at_least('2.4.72')
+        && $self->{daemon}->alive;
+    my $healthy = join '|', $is_racy ? grep { _is_running($_) } $self->children : ();
+    my $before = $self->error_log;
+    delete($self->{daemon})->stop;
+    my $after = substr $self->error_log, length $before;
+    $after =~ s/^.*(?:AH03093|child pid (?:$healthy) exit signal Segmentation).*\n//mg if $is_racy;
+    return $before . $after;
+}
+
 sub stop ($self) {
     return if $self->{owner} != $$;
-    my $daemon = delete $self->{daemon} or return;
+    my $daemon = $self->{daemon} or return;
     delete $running{ refaddr $self };
-    $daemon->stop;
-    my $log = $self->error_log;
+    my $log = $self->_stop_daemon;
     my @problems = problems($log, @{ $self->{expect} });
     push @problems, 'httpd ended with wait status ' . $daemon->status
         if $daemon->status;

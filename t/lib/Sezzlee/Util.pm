@@ -12,10 +12,11 @@ use File::Spec ();
 use File::Temp ();
 use POSIX ();
 use Time::HiRes qw(sleep time);
+use version ();
 
 our @EXPORT_OK = qw(
-    apxs find_program from_json out_dir pick read_file run run_or_die
-    scratch_dir source_dir to_json wait_until write_file
+    apxs find_program from_json httpd_is_at_least out_dir pick read_file run
+    run_or_die scratch_dir source_dir to_json wait_until write_file
 );
 
 my $SOURCE_DIR = abs_path(dirname(__FILE__) . '/../../..');
@@ -95,6 +96,10 @@ sub apxs ($variable) {
         run_or_die($ENV{APXS} // 'apxs', '-q', $variable) =~ s/\s+\z//r;
 }
 
+sub httpd_is_at_least ($version) {
+    return version->parse(apxs('HTTPD_VERSION')) >= version->parse($version);
+}
+
 sub wait_until ($condition, $seconds = 60) {
     my $deadline = time + $seconds;
     my $result = $condition->();
@@ -149,6 +154,10 @@ C<run> returns the wait status and both output streams as one string.
 =item apxs($variable)
 
 What C<apxs -q> says; C<APXS> names another apxs.
+
+=item httpd_is_at_least('2.4.72')
+
+Whether the httpd under test is of that version or a later one.
 
 =item wait_until($condition, $seconds = 60)
 
