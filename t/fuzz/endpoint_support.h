@@ -86,8 +86,11 @@ static void prepare(sz_service *service)
     for (apr_size_t i = 0; i < SZ_COUNT_OF(sources); i++) {
         APR_ARRAY_PUSH(plan.tools, sz_tool_source) = sources[i];
     }
-    REQUIRE(!sz_catalog_build(&catalog, &plan, pool, pool));
-    REQUIRE(!sz_service_prepare(service, catalog, pool, pool));
+
+    apr_pool_t *scratch_pool = fuzz_pool();
+    REQUIRE(!sz_catalog_build(&catalog, &plan, pool, scratch_pool));
+    REQUIRE(!sz_service_prepare(service, catalog, pool, scratch_pool));
+    apr_pool_destroy(scratch_pool);
 }
 
 /* Returns the length of its text. */
