@@ -7,9 +7,9 @@ use Digest::SHA qw(hmac_sha256 sha1);
 use Exporter qw(import);
 use MIME::Base64 qw(encode_base64 encode_base64url);
 use Sezzlee::Util qw(
-    apxs read_file run_or_die scratch_dir source_dir to_json write_file
+    apxs httpd_is_at_least read_file run_or_die scratch_dir source_dir to_json
+    write_file
 );
-use version ();
 
 our @EXPORT_OK = qw(
     basic_auth bearer certificate endpoint htpasswd jwt key_pair openapi shipped
@@ -77,7 +77,7 @@ sub certificate ($name = undef, $authority = 'test-ca') {
 }
 
 sub verified_client () {
-    return version->parse(apxs('HTTPD_VERSION')) >= version->parse('2.4.72')
+    return httpd_is_at_least('2.4.72')
         ? 'ssl-verify-client' : "expr %{SSL_CLIENT_VERIFY} == 'SUCCESS'";
 }
 
