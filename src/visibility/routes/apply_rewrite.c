@@ -260,6 +260,7 @@ static bool apply(sz_rule_views *views, const sz_rewrite_rule *rule,
         sz_walk_end(walk, SZ_ENDS_UNKNOWN, rule->doubt);
         return true;
     }
+    walk->pass.has_forced_handler |= (rule->flags & SZ_REWRITE_HANDLER) != 0;
     if (rule->output) {
         substitute(&views->whole, rule, directory);
         sz_rule_views_start(views, walk, subject_of(walk, directory));
@@ -297,7 +298,8 @@ sz_rewrote sz_walk_rewrite(sz_walk *walk, const sz_rewrites *rewrites,
             continue;
         }
         walk->pass.may_have_handler |= (rule->flags & SZ_REWRITE_HANDLER) != 0;
-        if (!rule->output && !(rule->flags & SZ_REWRITE_FLOW)) {
+        if (!rule->output
+            && !(rule->flags & (SZ_REWRITE_FLOW | SZ_REWRITE_HANDLER))) {
             note_base_variable(&views, rule);
             continue;
         }

@@ -91,6 +91,11 @@ static const char *rewrite_path(sz_walk *walk)
         sz_walk_end(walk, SZ_ENDS_UNKNOWN, rule->doubt);
         return NULL;
     }
+    /* hook_mimetype() replaces the handler that would redirect. */
+    if (pass->has_forced_handler) {
+        sz_walk_end(walk, SZ_ENDS_SERVED, NULL);
+        return NULL;
+    }
     return uri_of_rewritten(walk, &rewrites);
 }
 

@@ -52,6 +52,7 @@ typedef struct {
     const char *unknown_file; /* why `filename` is not known */
     const sz_mapping *alias;  /* that gave `filename` */
     bool may_have_handler;    /* from that, or from a RewriteRule */
+    bool has_forced_handler;  /* by an [H=] that applied */
     allow_options_t options;
     const char *variant; /* the name that MultiViews takes for a missing file */
     bool is_variant;     /* the look-up of that name */

@@ -170,6 +170,10 @@ sub _filter ($self, $root) {
             '%{REQUEST_METHOD} ^(PUT|POST)$', '%{HTTPS} on', 'expr "-R \'127.0.0.2\'"');
     });
     $conds[0] .= ' [OR]' if @conds > 1 && chance(0.5);
+
+    # A filter that also tests the caller is unknown if the samples meet it.
+    my $of_values = grep { /QUERY_STRING|REQUEST_URI|THE_REQUEST/ } @conds;
+    $self->{area}{impure} ||= $of_values && $of_values < @conds;
     return @conds, "RewriteRule ^$root - " . $self->_flags('F');
 }
 
