@@ -49,9 +49,10 @@ site_answers('it counts when no value passes', $ON . $PROXY . <<~'CONF', {
     'GET /api/joint/{id}' => 'unknown 403' });
 
 site_answers('a forced handler replaces the internal redirect',
-    directory('a', $ON . 'RewriteRule ^forced$ /shut/x [H=nobody]', 'RewriteRule ^plain$ /shut/x')
+    directory('a', $ON . 'RewriteRule ^forced$ /shut/x [H=server-status]', 'RewriteRule ^plain$ /shut/x')
         . directory('shut', $SHUT) . directory('', 'Require all granted'),
-    { 'GET /a/forced' => 'allow 404', 'GET /a/plain' => 'deny 403' }, files(qw(a/forced a/plain shut/x)));
+    { 'GET /a/forced' => 'allow 200', 'GET /a/plain' => 'deny 403' },
+    modules => ['status'], files(qw(a/forced a/plain shut/x)));
 
 subtest 'a filter that also tests the caller' => sub {
     my $httpd = site_answers('another client', $ON . $PROXY . <<~'CONF',
