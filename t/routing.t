@@ -48,6 +48,12 @@ site_answers('it counts when no value passes', $ON . $PROXY . <<~'CONF', {
     'GET /api/moved/{id}' => 'unknown 302', 'GET /api/unseen/{id}' => 'unknown 200',
     'GET /api/joint/{id}' => 'unknown 403' });
 
+site_answers('a line that is skipped may still reset its module',
+    directory('a', $LOGIN . 'Require valid-user', 'AllowOverride FileInfo Nonfatal=Override'),
+    { 'GET /a/kept/x' => 'allow 200', 'GET /a/reset/x' => 'unknown 500' }, @AS_BOB, expect => [qr/AH02295|AH01619/],
+    files => { 'htdocs/a/kept/.htaccess' => "AuthName other\n", 'htdocs/a/reset/.htaccess' => "AuthUserFile other\n",
+        map { ("htdocs/a/$_/x" => 'x') } qw(kept reset) });
+
 site_answers('a forced handler replaces the internal redirect',
     directory('a', $ON . 'RewriteRule ^forced$ /shut/x [H=server-status]', 'RewriteRule ^plain$ /shut/x')
         . directory('shut', $SHUT) . directory('', 'Require all granted'),

@@ -69,14 +69,32 @@ static void read_inner_section(sz_reader *reader, sz_section *section,
     }
 }
 
+/* ap_walk_config_sub() gives a line's module a fresh configuration before it
+ * skips the line. With no merge function, that replaces the inherited one. */
+static void read_skipped(sz_reader *reader, sz_section *section,
+                         const ap_directive_t *line)
+{
+    module *owner = ap_top_module;
+
+    if (ap_find_command_in_modules(line->directive, &owner)
+        && owner->create_dir_config && !owner->merge_dir_config) {
+        section->access.matters = true;
+        section->access.flags |= SZ_ACCESS_OVERRULES;
+        section->access.doubt = apr_psprintf(
+            reader->pool,
+            "%s:%d: AllowOverride forbids %s, which still resets %s",
+            line->filename, line->line_num, line->directive, owner->name);
+    }
+}
+
 static void read_lines(sz_reader *reader, sz_section *section,
                        const ap_directive_t *first)
 {
     for (const ap_directive_t *at = first; at; at = at->next) {
         if (!sz_section_obeys(section, at)) {
-            continue;
+            read_skipped(reader, section, at);
         }
-        if (!at->args) { /* what mod_lua leaves of an inline hook */
+        else if (!at->args) { /* what mod_lua leaves of an inline hook */
             section->access.matters = true;
             section->access.flags |= SZ_ACCESS_OVERRULES;
             section->access.doubt = "listing cannot run an inline Lua hook";
