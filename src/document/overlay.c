@@ -17,6 +17,7 @@ typedef struct {
     apr_uint64_t added_bytes;
     sz_node *place; /* in the overlay, for messages */
     int mark;
+    bool is_singular; /* the last query could select only one value */
     apr_pool_t *pool; /* of the action in hand */
 } editor;
 
@@ -59,6 +60,7 @@ static apr_array_header_t *select_by(editor *in, const sz_node *expression)
     int kept = 0;
 
     if (query) {
+        in->is_singular = query->is_singular;
         fault = sz_jsonpath_select(query, in->root, &in->steps_left, selected);
     }
     in->mark++;
@@ -173,6 +175,33 @@ static sz_json update_of(editor *in, sz_node *action)
     return write_out(in, APR_ARRAY_IDX(sources, 0, sz_draft *));
 }
 
+/* A target such as $.paths.*.delete cannot see the operations of a path item
+ * that is a $ref, and would leave them as tools. */
+static void check_reach(editor *in, const apr_array_header_t *removed)
+{
+    sz_draft *paths = sz_draft_find(in->root, sz_str_of("paths"));
+    bool removes_operations = false;
+
+    for (int i = 0; paths && i < removed->nelts; i++) {
+        const sz_draft *item = APR_ARRAY_IDX(removed, i, sz_draft *)->parent;
+
+        removes_operations |= item && item->parent == paths;
+    }
+
+    sz_drafts items =
+        removes_operations ? sz_draft_children(paths) : (sz_drafts){0};
+    for (apr_size_t i = 0; i < items.count; i++) {
+        if (sz_draft_find(items.items[i], sz_str_of("$ref"))) {
+            stop(in, apr_psprintf(
+                         in->pool,
+                         "the target cannot see the operations of %s, which is "
+                         "a $ref; name each path, or use SezzleeExclude",
+                         sz_utf8_excerpt(in->pool, items.items[i]->key)));
+            return;
+        }
+    }
+}
+
 static void apply_action(editor *in, sz_node *action)
 {
     static const char *const known[] = {"target", "description", "update",
@@ -191,6 +220,9 @@ static void apply_action(editor *in, sz_node *action)
     sz_json update = is_removal ? (sz_json){0} : update_of(in, action);
     const apr_array_header_t *targets = select_by(in, target);
 
+    if (is_removal && !in->is_singular) {
+        check_reach(in, targets);
+    }
     for (int i = 0; i < targets->nelts && !in->loader->error; i++) {
         sz_draft *draft = APR_ARRAY_IDX(targets, i, sz_draft *);
 

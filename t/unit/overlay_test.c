@@ -195,6 +195,20 @@ TEST(an_action_that_cannot_be_applied_stops_start_up)
     assert_like(overlaid("{}", "[]"), "*needs a list of actions");
 }
 
+TEST(a_removal_does_not_pass_over_referenced_operations)
+{
+    const char *json =
+        "{\"paths\":{\"/a\":{\"delete\":{}},\"/b\":{\"$ref\":\"b.json\"}}}";
+
+    assert_non_null(strstr(
+        overlaid(json, "[{\"target\":\"$.paths.*.delete\",\"remove\":true}]"),
+        "cannot see the operations of /b"));
+    assert_string_equal(
+        overlaid(json,
+                 "[{\"target\":\"$.paths['/a'].delete\",\"remove\":true}]"),
+        "{\"paths\":{\"/a\":{},\"/b\":{\"$ref\":\"b.json\"}}}");
+}
+
 TEST(overlays_curate_a_document)
 {
     const char *overlays[] = {
@@ -226,6 +240,7 @@ int main(void)
         cmocka_unit_test(actions_merge_append_and_remove_in_order),
         cmocka_unit_test(work_is_bounded_for_the_whole_overlay),
         cmocka_unit_test(an_action_that_cannot_be_applied_stops_start_up),
+        cmocka_unit_test(a_removal_does_not_pass_over_referenced_operations),
         cmocka_unit_test(overlays_curate_a_document),
     };
 
