@@ -63,7 +63,15 @@ bool sz_allowed_spells(sz_allowed allowed, sz_json value)
             ? memmem(values.ptr, values.len, value.text.ptr, value.text.len)
             : NULL;
 
-    return found && (found == values.ptr || found[-1] == ',');
+    if (!found || found == values.ptr) {
+        return found != NULL;
+    }
+    /* The match must not start at a closing quote, nor inside a container. */
+    apr_size_t before = (apr_size_t)(found - values.ptr);
+
+    return found[-1] == ',' && found[1] != ','
+           && !memchr(values.ptr, '[', before)
+           && !memchr(values.ptr, '{', before);
 }
 
 bool sz_allowed_has(sz_allowed allowed, sz_json value, bool as_text,

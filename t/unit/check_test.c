@@ -75,6 +75,17 @@ TEST(values_are_checked_at_any_depth)
                 "'kg'}]}");
 }
 
+TEST(only_a_whole_item_of_an_enum_is_allowed)
+{
+    load(with_json("{properties: {a: {enum: ['x,', y]}, b: {enum: [[x, y], "
+                   "z]}, c: {enum: [{k: x, l: x}, ',']}}}"));
+    assert_call("t", "{'a':','}", "invalid_value");
+    assert_call("t", "{'b':'y'}", "invalid_value");
+    assert_call("t", "{'c':'l'}", "invalid_value");
+    assert_call("t", "{'a':'y','b':'z','c':','}",
+                "/t {'a':'y','b':'z','c':','}");
+}
+
 TEST(text_has_enums_and_types_too)
 {
     load(with("get", "parameters: [{name: state, in: query, schema: {type: "
@@ -285,6 +296,7 @@ int main(void)
         cmocka_unit_test(an_optional_body_needs_its_fields_once_one_is_given),
         cmocka_unit_test(a_patch_is_given_no_default),
         cmocka_unit_test(values_are_checked_at_any_depth),
+        cmocka_unit_test(only_a_whole_item_of_an_enum_is_allowed),
         cmocka_unit_test(text_has_enums_and_types_too),
         cmocka_unit_test(null_and_empty_mean_not_given_unless_they_are_valid),
         cmocka_unit_test(strings_are_turned_back_where_there_is_no_doubt),
