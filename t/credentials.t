@@ -122,6 +122,7 @@ subtest 'where the value comes from' => sub {
         CacheRoot ${ROOT}/tmp
         CacheQuickHandler Off
         <Location /a>
+            RequestHeader set Who_sub root
             RewriteEngine On
             RewriteRule ^ - [E=TOKEN:${tokens:%{REMOTE_USER}}]
         </Location>
@@ -136,7 +137,7 @@ subtest 'where the value comes from' => sub {
 
     get($alice);
     is last_headers()->{authorization}, "token $SECRET", "a variable of the route's";
-    is_deeply [grep { /who|oidc/ } keys %{ last_headers() }], [], 'claims go under any prefix';
+    is_deeply [grep { /who|oidc/ } keys %{ last_headers() }], [], 'claims go under any prefix, with - or _';
     is get($bob)->{error}, 'account_not_linked', 'a scheme with nothing after it is empty';
     is_deeply [map { get($_, 'cached', 'b')->{body}[0] } $alice, $bob], [qw(alice bob)],
         "a route with no login has the endpoint's user, and mod_cache does not share its answers";

@@ -200,3 +200,14 @@ bool sz_header_names_match(sz_str a, sz_str b)
     }
     return true;
 }
+
+bool sz_header_fits(const char *name, const char *pattern)
+{
+    sz_str text = sz_str_of(name);
+    sz_str start = {pattern, strcspn(pattern, "*")};
+
+    if (pattern[start.len] && text.len > start.len) {
+        text.len = start.len;
+    }
+    return sz_header_names_match(text, start);
+}

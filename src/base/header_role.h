@@ -38,4 +38,7 @@ bool sz_header_is_among(const char *name, const char *const *names,
 /* Whether some backend would take these for one header. */
 bool sz_header_names_match(sz_str a, sz_str b);
 
+/* The same for a `pattern` that may end in '*'. */
+bool sz_header_fits(const char *name, const char *pattern);
+
 #endif

@@ -372,23 +372,13 @@ static void check_deferred(sz_operation *operation,
     }
 }
 
-static bool is_named_by(const sz_argument *header, const char *pattern)
-{
-    sz_str name = sz_str_of(header->wire_name);
-    sz_str start = {pattern, strcspn(pattern, "*")};
-
-    if (pattern[start.len] && name.len > start.len) {
-        name.len = start.len;
-    }
-    return sz_header_names_match(name, start);
-}
-
 static void mark_identity(sz_operation *operation, const char *pattern)
 {
     for (int i = 0; i < operation->inputs->nelts; i++) {
         sz_argument *argument = &sz_input_at(operation->inputs, i)->argument;
 
-        if (argument->place == SZ_IN_HEADER && is_named_by(argument, pattern)) {
+        if (argument->place == SZ_IN_HEADER
+            && sz_header_fits(argument->wire_name, pattern)) {
             argument->says_who = true;
         }
     }

@@ -31,8 +31,7 @@ static bool is_configured_claim(const stripping *strip, const char *name)
         const sz_argument_rule *rule =
             &APR_ARRAY_IDX(strip->rules, i, sz_argument_rule);
 
-        if (!rule->tool_glob
-            && sz_ascii_is_among(sz_str_of(name), &rule->name, 1)) {
+        if (!rule->tool_glob && sz_header_fits(name, rule->name)) {
             return true;
         }
     }
