@@ -84,6 +84,22 @@ subtest 'as a policy for each scope' => sub {
     is listed($httpd->start, basic_auth('bob')), 'admin? plain read', 'one that is missing is a doubt';
 };
 
+subtest 'a rule that reads the request' => sub {
+    my $document = document(read => [['any']], write => [['any']]);
+    $document->{paths}{'/write'}{post} = delete $document->{paths}{'/write'}{get};
+    my %listed_for = (
+        'method POST'                         => 'write',
+        q{expr "%{REQUEST_METHOD} == 'GET'"}  => 'read',
+        'sezzlee-policy %s'                   => 'write',
+        'expr "%{THE_REQUEST} =~ m#/write#"'  => 'read? write?',
+    );
+    for my $rule (sort keys %listed_for) {
+        my $httpd = site(document => $document, route => $BASIC, endpoint => "SezzleeSecurity oauth $rule",
+            config => "<SezzleePolicy any>\nRequire method POST\n</SezzleePolicy>")->start;
+        is listed($httpd, basic_auth('alice')), $listed_for{$rule}, $rule;
+    }
+};
+
 subtest 'with mod_oauth2' => sub {
     my $login = "AuthType oauth2\nOAuth2TokenVerify jwk $KEY->{jwk}\nRequire valid-user";
     for my $own ('', $login) {

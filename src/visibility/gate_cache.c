@@ -4,6 +4,8 @@
 
 #include "apr_atomic.h"
 
+#include "visibility/decide/scope_checks.h"
+
 #define KEY_SIZE offsetof(sz_gate_cache, plan)
 #define CHECK_INTERVAL apr_time_from_sec(1)
 
@@ -14,6 +16,7 @@ static void add_gate_cache(const sz_location *location,
                            const server_rec *server, apr_pool_t *pool)
 {
     sz_gate_cache *gate_cache = apr_palloc(pool, sizeof(*gate_cache));
+    const sz_scope_rules *scopes = sz_scopes_rules_of(location->endpoint);
 
     *gate_cache = (sz_gate_cache){
         .endpoint = location->endpoint,
@@ -22,7 +25,8 @@ static void add_gate_cache(const sz_location *location,
                  .own_method = "POST",
                  .own_path = location->spelling,
                  .catalog = location->endpoint->service.catalog,
-                 .reads_htaccess = true},
+                 .reads_htaccess = true,
+                 .scopes_read_method = scopes && scopes->reads_method},
     };
     APR_ARRAY_PUSH(all_gate_caches, sz_gate_cache *) = gate_cache;
     apr_hash_set(gate_caches, gate_cache, KEY_SIZE, gate_cache);

@@ -251,9 +251,14 @@ static const sz_require_line *checked_scope(making *in, const sz_tool *tool,
     /* The rule belongs to no route, so no path or tool is bound to it. */
     if (test
         && (test->tool_globs
-            || (test->reads & (SZ_READS_PATH | SZ_READS_QUERY)))) {
+            || (test->reads
+                & (SZ_READS_PATH | SZ_READS_QUERY | SZ_READS_REQUEST_LINE)))) {
         leaf->kind = SZ_REQUIRE_UNDECIDED;
     }
+    unsigned flags =
+        section.access.flags | (leaf->scope ? leaf->scope->access.flags : 0);
+
+    in->rules->reads_method |= (flags & SZ_ACCESS_DEPENDS_ON_METHOD) != 0;
     in->rules->reads_whole_caller |=
         leaf->scope || leaf->guard || (section.access.flags & SZ_ACCESS_NEEDS)
         || (test && (test->headers->nelts || test->tls_variables->nelts));

@@ -21,6 +21,7 @@ typedef struct {
     /* What the rules read of a caller, beside the login. */
     bool reads_credentials;
     bool reads_whole_caller;
+    bool reads_method;
 } sz_scope_rules;
 
 /* Forget the previous configuration's lines. */

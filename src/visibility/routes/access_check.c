@@ -251,7 +251,8 @@ const sz_access_check *sz_access_check_of_pass(sz_walk *walk)
         bind_conditions(walk, section, binds);
         flags |= section->access.flags;
     }
-    if (flags & SZ_ACCESS_DEPENDS_ON_METHOD) {
+    if ((flags & SZ_ACCESS_DEPENDS_ON_METHOD)
+        || builder->plan->scopes_read_method) {
         method = walk->pass.method;
     }
 

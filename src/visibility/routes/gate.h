@@ -117,6 +117,7 @@ typedef struct {
     const char *own_path;
     const sz_catalog *catalog; /* NULL for none */
     bool reads_htaccess;
+    bool scopes_read_method; /* so no two methods may share a check */
 } sz_gate_plan;
 
 /* Reads the file system as the current user. */
