@@ -225,7 +225,7 @@ is_deeply [$stored->{first},
 is_deeply [map { $_ ? "$_" : () } @{ $redacted->invoke(get => { name => 'latin' }) }{qw(status withheld body)}],
     [200, 1], 'a body that cannot be redacted is withheld';
 
-for my $case (['other a', qr/'other' matches no tool/], ['get a[0].b', qr/no dotted path/]) {
+for my $case (['other a', qr/'other' matches no tool/], ['get a[0].b', qr/^SezzleeRedact: 'a\[0\]\.b' is no dotted path/m]) {
     my ($words, $cause) = @{$case};
     like Sezzlee::Httpd->new(config => endpoint('/mcp', 'SezzleeTool get GET /a "Get"', "SezzleeRedact $words"))
         ->check->{output}, $cause, "SezzleeRedact $words";

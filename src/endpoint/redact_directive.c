@@ -20,7 +20,7 @@ static const char *add_redaction(sz_endpoint *endpoint, cmd_parms *cmd,
     for (char *const *path = words + 1; *path; path++) {
         if (!is_dotted_path(*path)) {
             return apr_psprintf(cmd->pool,
-                                "SezzleeRedact: '%s' is no dotted path. Write "
+                                "'%s' is no dotted path. Write "
                                 "owner.email; arrays need no mention",
                                 *path);
         }
