@@ -7,6 +7,7 @@
 #include "authz/hop_ticket.h"
 #include "curation/selection.h"
 #include "dispatch/dispatch.h"
+#include "httpd/arrival.h"
 #include "httpd/directive_search.h"
 #include "httpd/fault.h"
 #include "httpd/hook.h"
@@ -169,9 +170,7 @@ static int prepare_proxied_call(request_rec *r)
 {
     const sz_delivery *call = sz_delivery_of(r->connection);
 
-    if (call
-        && (r->proxyreq
-            || (r->handler && sz_starts_with(r->handler, "proxy:")))) {
+    if (call && sz_is_proxied(r)) {
         sz_hop_ticket_issue(r, call->request->tool);
     }
     return DECLINED;

@@ -28,7 +28,7 @@ static const char *check_body(cmd_parms *cmd, const ap_directive_t *first,
                               int *rules)
 {
     for (const ap_directive_t *at = first; at; at = at->next) {
-        if (ap_cstr_casecmpn(at->directive, "<Require", 8) == 0) {
+        if (sz_directive_starts(at, "<Require")) {
             const char *error = check_body(cmd, at->first_child, rules);
 
             if (error) {
@@ -42,7 +42,7 @@ static const char *check_body(cmd_parms *cmd, const ap_directive_t *first,
                                "the route, around Require " SZ_POLICY_PROVIDER,
                                NULL);
         }
-        else if (ap_cstr_casecmp(at->directive, "Require") == 0) {
+        else if (sz_directive_is(at, "Require")) {
             ++*rules;
         }
     }

@@ -466,6 +466,12 @@ sz_str sz_json_string(apr_pool_t *pool, sz_json string)
     return (sz_str){decoded, len};
 }
 
+sz_str sz_json_text(apr_pool_t *pool, sz_json value)
+{
+    return value.type == SZ_JSON_STRING ? sz_json_string(pool, value)
+                                        : value.text;
+}
+
 bool sz_json_string_is(sz_json value, const char *text)
 {
     sz_str raw = between_quotes(value);

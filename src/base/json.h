@@ -19,6 +19,7 @@ typedef enum {
     SZ_JSON_STRING = 1 << 4,
     SZ_JSON_ARRAY = 1 << 5,
     SZ_JSON_OBJECT = 1 << 6,
+    SZ_JSON_NUMERIC = SZ_JSON_INTEGER | SZ_JSON_NUMBER,
     SZ_JSON_CONTAINER = SZ_JSON_ARRAY | SZ_JSON_OBJECT,
     SZ_JSON_ANY = (1 << 7) - 1
 } sz_json_type;
@@ -77,8 +78,11 @@ bool sz_json_next(sz_json_iter *iter, sz_json *key, sz_json *value);
 sz_json sz_json_member(sz_json object, const char *name);
 
 /* The decoded bytes of a string, borrowed when it has no escapes. A lone
- * surrogate becomes U+FFFD. */
+ * surrogate becomes U+FFFD. Empty for any other value. */
 sz_str sz_json_string(apr_pool_t *pool, sz_json string);
+
+/* A string decoded; any other value as it is written. */
+sz_str sz_json_text(apr_pool_t *pool, sz_json value);
 
 /* Whether `value` is a string that decodes to `text`. */
 bool sz_json_string_is(sz_json value, const char *text);

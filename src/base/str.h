@@ -42,4 +42,10 @@ static inline char *sz_str_dup(apr_pool_t *pool, sz_str str)
     return apr_pstrmemdup(pool, str.len ? str.ptr : "", str.len);
 }
 
+/* For qsort(), on an array of C strings. */
+static inline int sz_compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 #endif

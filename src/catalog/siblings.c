@@ -148,18 +148,13 @@ static const char *keep_route(sz_operation *operation)
         ->bytes;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static sz_names sorted_set(const char *const *routes, apr_size_t count,
                            apr_pool_t *pool)
 {
     const char **set = apr_pmemdup(pool, routes, count * sizeof(*set));
     apr_size_t distinct = 0;
 
-    qsort(set, count, sizeof(*set), by_text);
+    qsort(set, count, sizeof(*set), sz_compare_texts);
     for (apr_size_t i = 0; i < count; i++) {
         if (!distinct || set[i] != set[distinct - 1]) {
             set[distinct++] = set[i];

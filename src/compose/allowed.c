@@ -6,7 +6,6 @@
 #include "base/json_write.h"
 #include "base/utf8.h"
 
-#define NUMBERS (SZ_JSON_INTEGER | SZ_JSON_NUMBER)
 #define DESCRIBED_BYTES 600
 
 /* Of alternatives within alternatives, which may form a cycle. */
@@ -32,12 +31,6 @@ static sz_allowed listed_by(const sz_schema *schema)
 sz_allowed sz_allowed_of(const sz_schema *schema)
 {
     return schema->has_open_enum ? (sz_allowed){0} : listed_by(schema);
-}
-
-static sz_str text_of(sz_json value, apr_pool_t *pool)
-{
-    return value.type == SZ_JSON_STRING ? sz_json_string(pool, value)
-                                        : value.text;
 }
 
 static double number_of(sz_json number)
@@ -78,7 +71,7 @@ bool sz_allowed_has(sz_allowed allowed, sz_json value, bool as_text,
                     apr_pool_t *pool)
 {
     sz_json_iter values = values_of(allowed);
-    sz_str text = text_of(value, pool);
+    sz_str text = sz_json_text(pool, value);
     sz_json other;
 
     while (sz_json_next(&values, NULL, &other)) {
@@ -87,12 +80,13 @@ bool sz_allowed_has(sz_allowed allowed, sz_json value, bool as_text,
         if ((value.type | other.type) & SZ_JSON_CONTAINER) {
             is_same = value.type == other.type;
         }
-        else if ((value.type & NUMBERS) && (other.type & NUMBERS)) {
+        else if ((value.type & SZ_JSON_NUMERIC)
+                 && (other.type & SZ_JSON_NUMERIC)) {
             is_same = is_same_number(value, other);
         }
         else {
             is_same = (as_text || value.type == other.type)
-                      && sz_str_equals(text, text_of(other, pool));
+                      && sz_str_equals(text, sz_json_text(pool, other));
         }
         if (is_same) {
             return true;

@@ -5,6 +5,7 @@
 #include "base/ascii.h"
 #include "compose/check.h"
 #include "compose/members.h"
+#include "compose/revision.h"
 #include "compose/supply.h"
 #include "compose/unknown.h"
 #include "schema/schema.h"
@@ -139,8 +140,7 @@ static void replace_value(sz_binding *binding, apr_size_t index, sz_json value)
     sz_json *slot = &binding->values[index];
 
     if (binding->arguments.items[index].place == SZ_IN_BODY_FIELD
-        && (value.text.ptr != slot->text.ptr
-            || value.text.len != slot->text.len)) {
+        && !sz_is_same_span(value, *slot)) {
         binding->is_verbatim = false;
     }
     *slot = value;

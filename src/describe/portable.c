@@ -3,8 +3,6 @@
 #include "base/json_put.h"
 #include "schema/example.h"
 
-#define NUMBERS (SZ_JSON_INTEGER | SZ_JSON_NUMBER)
-
 /* The types beside which each keyword is taken. Gemini takes the fewest. */
 static const struct {
     const char *keyword;
@@ -13,8 +11,8 @@ static const struct {
     {"minLength", SZ_JSON_STRING},
     {"maxLength", SZ_JSON_STRING},
     {"pattern", SZ_JSON_STRING},
-    {"minimum", NUMBERS},
-    {"maximum", NUMBERS},
+    {"minimum", SZ_JSON_NUMERIC},
+    {"maximum", SZ_JSON_NUMERIC},
     {"minItems", SZ_JSON_ARRAY},
     {"maxItems", SZ_JSON_ARRAY},
     {"minProperties", SZ_JSON_OBJECT},
@@ -63,7 +61,7 @@ static unsigned types_that_take(sz_json key, sz_json value)
         return is_word(value) ? SZ_JSON_STRING : 0;
     }
     if (sz_json_string_is(key, "default")) {
-        return value.type == SZ_JSON_INTEGER ? NUMBERS
+        return value.type == SZ_JSON_INTEGER ? SZ_JSON_NUMERIC
                                              : value.type & ~SZ_JSON_NULL;
     }
     for (apr_size_t i = 0; i < SZ_COUNT_OF(formats); i++) {

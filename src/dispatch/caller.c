@@ -49,11 +49,8 @@ static int keep_headers(request_rec *r)
 static const ap_expr_info_t *expression_of(const sz_fill *fill,
                                            const request_rec *r)
 {
-    while (r->next) {
-        r = r->next;
-    }
-
-    const sz_endpoint *endpoint = sz_arrival_of(r)->location->endpoint;
+    const sz_endpoint *endpoint =
+        sz_arrival_of(sz_final_request(r))->location->endpoint;
 
     return endpoint ? APR_ARRAY_IDX(endpoint->plan.rules, fill->rule,
                                     sz_argument_rule)

@@ -6,6 +6,8 @@
 #include "http_request.h"
 #include "util_filter.h"
 
+#include "httpd/arrival.h"
+
 #define FILE_READ_BYTES 65536
 
 static ap_filter_rec_t *request_filter;
@@ -56,10 +58,7 @@ static void note_ending(sz_transfer *transfer)
         return;
     }
 
-    request_rec *last = r;
-    while (last->next) {
-        last = last->next;
-    }
+    request_rec *last = sz_final_request(r);
     if (last->status < HTTP_BAD_REQUEST && !transfer->broke) {
         return;
     }

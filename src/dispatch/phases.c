@@ -6,6 +6,7 @@
 #include "dispatch/deadline.h"
 #include "dispatch/loan.h"
 #include "dispatch/transfer.h"
+#include "httpd/arrival.h"
 #include "httpd/directive.h"
 #include "httpd/log.h"
 
@@ -60,17 +61,12 @@ static int meet_host(request_rec *r)
     return DECLINED;
 }
 
-static bool is_proxied(const request_rec *r)
-{
-    return r->proxyreq || sz_starts_with(r->handler, "proxy:");
-}
-
 /* With no handler set, ap_invoke_handler() names it by the media type. */
 static bool is_static(const request_rec *r)
 {
     const char *handler = r->handler;
 
-    if (is_proxied(r) || sz_starts_with(handler, "application/x-httpd-")) {
+    if (sz_is_proxied(r) || sz_starts_with(handler, "application/x-httpd-")) {
         return false;
     }
     return !*handler || strchr(handler, '/')
@@ -103,7 +99,7 @@ static int meet_handler(request_rec *r)
     if (transfer->has_started_work || is_static(r)) {
         return DECLINED;
     }
-    transfer->is_proxied = is_proxied(r);
+    transfer->is_proxied = sz_is_proxied(r);
     if (!transfer->is_proxied) {
         sz_seat *seat = sz_seat_await(transfer->target, transfer->due);
 

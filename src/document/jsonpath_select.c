@@ -1,5 +1,6 @@
 /* The meaning of a query, by RFC 9535. It goes depth first, so that no list is
  * made but the one that is asked for. */
+#include "base/characters.h"
 #include "document/jsonpath.h"
 
 #include <stdlib.h>
@@ -9,8 +10,6 @@
 
 #include "base/utf8.h"
 #include "document/node.h"
-
-#define NUMBERS (SZ_JSON_INTEGER | SZ_JSON_NUMBER)
 
 /* Of calls within calls, which filters in filters could otherwise pile up. */
 #define DEEPEST_RECURSION 2048
@@ -170,15 +169,12 @@ static value value_of_json(evaluator *in, sz_json json)
     if (!spend(in, json.text.len / SZ_BYTES_PER_STEP)) {
         return (value){0};
     }
-    if (json.type & NUMBERS) {
+    if (json.type & SZ_JSON_NUMERIC) {
         return (value){.type = SZ_JSON_NUMBER,
                        .number =
                            strtold(sz_str_dup(in->pool, json.text), NULL)};
     }
-    return (value){.type = json.type,
-                   .text = json.type == SZ_JSON_STRING
-                               ? sz_json_string(in->pool, json)
-                               : json.text};
+    return (value){.type = json.type, .text = sz_json_text(in->pool, json)};
 }
 
 static value value_of_draft(evaluator *in, sz_draft *draft)
@@ -198,15 +194,12 @@ static value count_of(apr_size_t count)
 
 static value length_of(value whole)
 {
-    apr_size_t characters = 0;
-
     if (whole.container) {
         return count_of(sz_draft_children(whole.container).count);
     }
-    for (apr_size_t i = 0; i < whole.text.len; i++) {
-        characters += (whole.text.ptr[i] & 0xC0) != 0x80;
-    }
-    return whole.type == SZ_JSON_STRING ? count_of(characters) : (value){0};
+    return whole.type == SZ_JSON_STRING
+               ? count_of(sz_characters_count(whole.text))
+               : (value){0};
 }
 
 static value value_of(evaluator *in, const term *operand, sz_draft *current)

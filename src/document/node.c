@@ -166,9 +166,7 @@ sz_str sz_node_str(const sz_node *node)
         return sz_str_of("");
     }
     *node->tree->steps += node->json.text.len / SZ_BYTES_PER_STEP;
-    return node->json.type == SZ_JSON_STRING
-               ? sz_json_string(node->tree->pool, node->json)
-               : node->json.text;
+    return sz_json_text(node->tree->pool, node->json);
 }
 
 const char *sz_node_text(const sz_node *node)

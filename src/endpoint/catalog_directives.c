@@ -96,11 +96,8 @@ static const char *add_selector(sz_endpoint *endpoint, cmd_parms *cmd,
     sz_selector selector = {.origin = sz_setting_origin(cmd),
                             .include =
                                 strcmp(cmd->cmd->name, "SezzleeInclude") == 0,
-                            .terms = {(const char *const *)words, 0}};
+                            .terms = sz_setting_words(words)};
 
-    while (words[selector.terms.count]) {
-        selector.terms.count++;
-    }
     APR_ARRAY_PUSH(endpoint->plan.selectors, sz_selector) = selector;
     return NULL;
 }

@@ -15,8 +15,6 @@ static bool is_dotted_path(const char *path)
 static const char *add_redaction(sz_endpoint *endpoint, cmd_parms *cmd,
                                  char *const words[])
 {
-    apr_array_header_t *paths = apr_array_make(cmd->pool, 4, sizeof(char *));
-
     for (char *const *path = words + 1; *path; path++) {
         if (!is_dotted_path(*path)) {
             return apr_psprintf(cmd->pool,
@@ -25,15 +23,14 @@ static const char *add_redaction(sz_endpoint *endpoint, cmd_parms *cmd,
                                 *path);
         }
     }
-    sz_setting_push_words(paths, words + 1);
     if (!endpoint->redactions) {
         endpoint->redactions =
             apr_array_make(cmd->pool, 2, sizeof(sz_redaction));
     }
-    APR_ARRAY_PUSH(endpoint->redactions, sz_redaction) = (sz_redaction){
-        .origin = sz_setting_origin(cmd),
-        .tool_glob = words[0],
-        .paths = {(const char *const *)paths->elts, (apr_size_t)paths->nelts}};
+    APR_ARRAY_PUSH(endpoint->redactions, sz_redaction) =
+        (sz_redaction){.origin = sz_setting_origin(cmd),
+                       .tool_glob = words[0],
+                       .paths = sz_setting_words(words + 1)};
     return NULL;
 }
 

@@ -54,8 +54,7 @@ static audited_call read_call(const sz_call_record *record,
              && record->meta_tool < SZ_META_TOOL_COUNT) {
         return asked;
     }
-    asked.operation = name.type == SZ_JSON_STRING ? sz_json_string(pool, name)
-                                                  : sz_str_of("");
+    asked.operation = sz_json_string(pool, name);
     asked.tool = sz_catalog_find(catalog, asked.operation);
     return asked;
 }

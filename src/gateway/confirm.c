@@ -316,10 +316,7 @@ static const char *add_confirmation(sz_endpoint *endpoint, cmd_parms *cmd,
     sz_selector *selector = apr_pcalloc(cmd->pool, sizeof(*selector));
 
     selector->origin = sz_setting_origin(cmd);
-    selector->terms.items = (const char *const *)words;
-    while (words[selector->terms.count]) {
-        selector->terms.count++;
-    }
+    selector->terms = sz_setting_words(words);
     sz_list_add(&sz_gateway_open(endpoint, cmd->pool)->confirmations, selector,
                 cmd->pool);
     return sz_selector_check(selector->terms, cmd->pool);

@@ -15,6 +15,7 @@
 #include "gateway/token.h"
 #include "gateway/token_cache.h"
 #include "gateway/token_exchange.h"
+#include "httpd/arrival.h"
 #include "httpd/hook.h"
 #include "httpd/log.h"
 #include "httpd/setting.h"
@@ -246,11 +247,8 @@ static int before_handler(request_rec *r)
 /* An internal redirect is checked as the caller, and no log gets the secret. */
 static void undo_swap(request_rec *r, sz_credential_swap *swap)
 {
-    request_rec *swapped = r;
+    request_rec *swapped = sz_final_request(r);
 
-    while (swapped->next) {
-        swapped = swapped->next;
-    }
     apr_table_unset(swapped->subprocess_env, "HTTP_AUTHORIZATION");
     apr_table_unset(swapped->subprocess_env, "REDIRECT_HTTP_AUTHORIZATION");
     for (; swapped; swapped = swapped->prev) {

@@ -61,9 +61,7 @@ apr_array_header_t *sz_token_claim(const request_rec *r, sz_json claims,
         return words;
     }
     if (value.type & (SZ_JSON_STRING | SZ_JSON_INTEGER | SZ_JSON_NUMBER)) {
-        sz_str text = value.type == SZ_JSON_STRING
-                          ? sz_json_string(r->pool, value)
-                          : value.text;
+        sz_str text = sz_json_text(r->pool, value);
 
         apr_cstr_split_append(words, sz_str_dup(r->pool, text), " ", false,
                               r->pool);

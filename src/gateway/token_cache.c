@@ -1,7 +1,5 @@
 #include "gateway/token_cache.h"
 
-#include "apr_general.h"
-
 #include "dispatch/deadline.h"
 #include "httpd/shared.h"
 
@@ -19,7 +17,6 @@ typedef struct {
 
 /* The tokens lie apart, so that a look-up touches no page of another's. */
 typedef struct {
-    sz_digest_key secret;
     token_entry entries[SETS * WAYS];
     char tokens[SETS * WAYS][TOKEN_BYTES];
 } token_table;
@@ -30,19 +27,7 @@ static token_table *table;
 apr_status_t sz_token_cache_start(server_rec *server, apr_pool_t *pconf)
 {
     table = sz_shared_map(sizeof(*table), pconf);
-    if (!table) {
-        return APR_ENOMEM;
-    }
-
-    apr_status_t status = apr_generate_random_bytes(
-        table->secret.bytes, sizeof(table->secret.bytes));
-    return status == APR_SUCCESS ? sz_shared_make_lock(SZ_LOCK_TOKENS, server)
-                                 : status;
-}
-
-sz_digest sz_token_cache_key(sz_str fields)
-{
-    return sz_digest_of(&table->secret, fields);
+    return table ? sz_shared_make_lock(SZ_LOCK_TOKENS, server) : APR_ENOMEM;
 }
 
 static bool has_key(const token_entry *entry, const sz_digest *key)

@@ -10,9 +10,6 @@
 /* For post_config. */
 apr_status_t sz_token_cache_start(server_rec *server, apr_pool_t *pconf);
 
-/* The key under which tokens with these fields are kept. */
-sz_digest sz_token_cache_key(sz_str fields);
-
 /* Sets *token, in r->pool. Or returns APR_NOTFOUND, and others who ask for the
  * key wait until this caller has called sz_token_cache_put(). Or returns
  * APR_TIMEUP, having waited until the deadline of `r`. */

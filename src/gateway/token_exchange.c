@@ -4,6 +4,7 @@
 
 #include "base/percent.h"
 #include "base/pooled_json.h"
+#include "base/secret_digest.h"
 #include "dispatch/fetch.h"
 #include "gateway/token.h"
 #include "gateway/token_cache.h"
@@ -30,7 +31,7 @@ static sz_digest key_of(const sz_token_exchange *exchange, request_rec *r,
     sz_digest_add_field(fields,
                         apr_psprintf(r->pool, "%pp %pp", exchange, r->server));
     sz_digest_add_field(fields, subject);
-    return sz_token_cache_key(sz_buf_str(fields));
+    return sz_digest_secret(sz_buf_str(fields));
 }
 
 static const sz_response *ask_issuer(const sz_token_exchange *exchange,

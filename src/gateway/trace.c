@@ -85,10 +85,7 @@ static bool is_list(sz_str list, apr_size_t longest,
 
 static sz_str text_of(sz_json meta, const char *name, apr_pool_t *pool)
 {
-    sz_json value = sz_json_member(meta, name);
-
-    return value.type == SZ_JSON_STRING ? sz_json_string(pool, value)
-                                        : sz_str_of("");
+    return sz_json_string(pool, sz_json_member(meta, name));
 }
 
 /* Returns whether it was added. */

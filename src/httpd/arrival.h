@@ -5,6 +5,7 @@
 
 #include "compose/compose.h"
 #include "httpd/config.h"
+#include "httpd/directive.h"
 
 typedef struct sz_login sz_login;
 
@@ -26,6 +27,20 @@ static inline request_rec *sz_initial_request(const request_rec *r)
         r = r->prev ? r->prev : r->main;
     }
     return (request_rec *)r;
+}
+
+/* The last internal redirect of `r`, or itself. */
+static inline request_rec *sz_final_request(const request_rec *r)
+{
+    while (r->next) {
+        r = r->next;
+    }
+    return (request_rec *)r;
+}
+
+static inline bool sz_is_proxied(const request_rec *r)
+{
+    return r->proxyreq || (r->handler && sz_starts_with(r->handler, "proxy:"));
 }
 
 static inline sz_arrival *sz_arrival_of(const request_rec *r)

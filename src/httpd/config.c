@@ -5,6 +5,7 @@
 
 #include "curation/argument_rules.h"
 #include "curation/selection.h"
+#include "httpd/directive.h"
 
 /* Of the configuration in force; each reading starts it anew. */
 static apr_array_header_t *all_endpoints;
@@ -94,7 +95,7 @@ static bool is_in_plain_location(const cmd_parms *cmd)
 {
     const ap_directive_t *section = cmd->directive->parent;
 
-    return section && !ap_cstr_casecmp(section->directive, "<Location")
+    return section && sz_directive_is(section, "<Location")
            && cmd->path[0] == '/' && !apr_fnmatch_test(cmd->path)
            && ap_getword_conf(cmd->temp_pool, &(const char *){section->args})[0]
                   != '~';

@@ -3,6 +3,7 @@
 #include "apr_lib.h"
 
 #include "base/list.h"
+#include "httpd/directive.h"
 
 #define LEAST_BYTES 4096
 #define MOST_BYTES (1 << 30)
@@ -30,6 +31,16 @@ const char *sz_setting_apply(cmd_parms *cmd, void *dir_config, int count,
     error = directive->apply(endpoint, cmd, list);
     return error ? apr_psprintf(cmd->pool, "%s: %s", cmd->cmd->name, error)
                  : NULL;
+}
+
+sz_names sz_setting_words(char *const words[])
+{
+    sz_names names = {(const char *const *)words, 0};
+
+    while (words[names.count]) {
+        names.count++;
+    }
+    return names;
 }
 
 const char *sz_setting_origin(const cmd_parms *cmd)
@@ -97,7 +108,7 @@ void sz_setting_push_words(apr_array_header_t *list, char *const words[])
 const char *sz_setting_value_after(const char *key, const char *word,
                                    apr_pool_t *pool)
 {
-    if (ap_cstr_casecmpn(word, key, strlen(key)) != 0) {
+    if (!sz_starts_with(word, key)) {
         return NULL;
     }
     word += strlen(key);

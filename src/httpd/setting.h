@@ -50,4 +50,7 @@ void sz_setting_push_words(apr_array_header_t *list, char *const words[]);
 const char *sz_setting_value_after(const char *key, const char *word,
                                    apr_pool_t *pool);
 
+/* Borrows them: the words of a directive last as long as the configuration. */
+sz_names sz_setting_words(char *const words[]);
+
 #endif

@@ -100,9 +100,7 @@ static const char *sample_of(const sz_operation *operation,
 
     if (value.type & ~(SZ_JSON_NULL | SZ_JSON_CONTAINER)) {
         return sz_texts_add(operation->loader->texts,
-                            value.type == SZ_JSON_STRING
-                                ? sz_json_string(operation->pool, value)
-                                : value.text)
+                            sz_json_text(operation->pool, value))
             ->bytes;
     }
     for (apr_size_t i = 0; i < SZ_COUNT_OF(by_format); i++) {

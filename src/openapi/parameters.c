@@ -300,9 +300,7 @@ static void read_choices(sz_operation *operation, sz_input *input)
 
     for (bool has_value = value.type || sz_json_next(&values, NULL, &value);
          has_value; has_value = sz_json_next(&values, NULL, &value)) {
-        sz_str text = value.type == SZ_JSON_STRING
-                          ? sz_json_string(operation->pool, value)
-                          : value.text;
+        sz_str text = sz_json_text(operation->pool, value);
 
         if (value.type & SZ_JSON_CONTAINER) {
             return;

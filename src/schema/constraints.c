@@ -8,8 +8,7 @@
 #include "schema/ecma_regex.h"
 #include "document/yaml.h"
 
-#define NUMBERS (SZ_JSON_INTEGER | SZ_JSON_NUMBER)
-#define SCALARS (NUMBERS | SZ_JSON_BOOLEAN | SZ_JSON_STRING)
+#define SCALARS (SZ_JSON_NUMERIC | SZ_JSON_BOOLEAN | SZ_JSON_STRING)
 
 typedef struct {
     sz_schema *schema;
@@ -40,7 +39,7 @@ static unsigned type_named(const sz_node *node)
     }
     for (unsigned type = 1; type < SZ_JSON_ANY; type <<= 1) {
         if (sz_ascii_is(name, sz_json_type_name(type))) {
-            return type == SZ_JSON_NUMBER ? NUMBERS : type;
+            return type == SZ_JSON_NUMBER ? SZ_JSON_NUMERIC : type;
         }
     }
     return is_text(node, "file") ? SZ_JSON_STRING : 0;
@@ -101,7 +100,7 @@ static sz_json unquoted(const sz_node *node, unsigned types)
         return sz_json_trusted(
             sz_str_of(sz_node_flag(node, false) ? "true" : "false"));
     }
-    if (value.type == SZ_JSON_STRING && (types & NUMBERS)) {
+    if (value.type == SZ_JSON_STRING && (types & SZ_JSON_NUMERIC)) {
         apr_pool_t *pool = node->tree->pool;
         sz_buf *typed = sz_buf_make(pool, value.text.len);
 
@@ -205,7 +204,8 @@ static void write_enum(const writer *to, sz_nodes values)
     apr_pool_destroy(pool);
     if (!to->schema->stated_types) {
         to->schema->types =
-            (unsigned char)(types | (types & SZ_JSON_NUMBER ? NUMBERS : 0));
+            (unsigned char)(types
+                            | (types & SZ_JSON_NUMBER ? SZ_JSON_NUMERIC : 0));
     }
 }
 
@@ -267,7 +267,8 @@ static void write_allowed_values(const writer *to)
 static double value_of(const sz_node *number)
 {
     return strtod(
-        sz_str_dup(number->tree->pool, unquoted(number, NUMBERS).text), NULL);
+        sz_str_dup(number->tree->pool, unquoted(number, SZ_JSON_NUMERIC).text),
+        NULL);
 }
 
 /* `direction` is 1 for a lower bound and -1 for an upper one. */
@@ -284,7 +285,7 @@ static void write_count(const writer *to, sz_keyword keyword, int direction)
     for (int i = 0; i < to->parts->list->nelts; i++) {
         const sz_node *count = sz_parts_value(to->parts, i, keyword);
 
-        sz_json whole = sz_json_whole(unquoted(count, NUMBERS));
+        sz_json whole = sz_json_whole(unquoted(count, SZ_JSON_NUMERIC));
 
         if (whole.type == SZ_JSON_INTEGER && *whole.text.ptr != '-'
             && is_tighter(count, tightest, direction)) {
@@ -293,7 +294,8 @@ static void write_count(const writer *to, sz_keyword keyword, int direction)
     }
     if (tightest) {
         write_keyword(to, keyword);
-        sz_buf_add(to->out, sz_json_whole(unquoted(tightest, NUMBERS)).text);
+        sz_buf_add(to->out,
+                   sz_json_whole(unquoted(tightest, SZ_JSON_NUMERIC)).text);
     }
 }
 
@@ -308,12 +310,12 @@ static void write_bound(const writer *to, sz_keyword inclusive,
         const sz_node *bound = sz_parts_value(to->parts, i, inclusive);
         const sz_node *strict = sz_parts_value(to->parts, i, exclusive);
 
-        if (unquoted(strict, NUMBERS).type
+        if (unquoted(strict, SZ_JSON_NUMERIC).type
             && is_tighter(strict, tightest, direction)) {
             tightest = strict;
             keyword = exclusive;
         }
-        if (unquoted(bound, NUMBERS).type
+        if (unquoted(bound, SZ_JSON_NUMERIC).type
             && is_tighter(bound, tightest, direction)) {
             tightest = bound;
             keyword = sz_node_flag(strict, false) ? exclusive : inclusive;
@@ -321,7 +323,7 @@ static void write_bound(const writer *to, sz_keyword inclusive,
     }
     if (tightest) {
         write_keyword(to, keyword);
-        sz_buf_add(to->out, unquoted(tightest, NUMBERS).text);
+        sz_buf_add(to->out, unquoted(tightest, SZ_JSON_NUMERIC).text);
     }
 }
 
@@ -397,10 +399,10 @@ static void write_constraint(const writer *to, sz_keyword keyword,
     else if (keyword == SZ_KEY_PATTERN && sz_node_is(value, SCALARS)) {
         write_pattern(to, value);
     }
-    else if (keyword == SZ_KEY_MULTIPLE_OF && unquoted(value, NUMBERS).type
-             && value_of(value) > 0) {
+    else if (keyword == SZ_KEY_MULTIPLE_OF
+             && unquoted(value, SZ_JSON_NUMERIC).type && value_of(value) > 0) {
         write_keyword(to, keyword);
-        sz_buf_add(to->out, unquoted(value, NUMBERS).text);
+        sz_buf_add(to->out, unquoted(value, SZ_JSON_NUMERIC).text);
     }
     else if (is_valid(to, keyword, value)) {
         write_keyword(to, keyword);

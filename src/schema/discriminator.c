@@ -413,8 +413,7 @@ static void put_left_over(sz_buf *out, sz_nodes allowed, const sz_buf *taken)
     sz_json_iter values = sz_json_children(sz_json_trusted(sz_str_of(list)));
 
     for (sz_json value; sz_json_next(&values, NULL, &value);) {
-        sz_str name = value.type == SZ_JSON_STRING ? sz_json_string(pool, value)
-                                                   : value.text;
+        sz_str name = sz_json_text(pool, value);
 
         apr_hash_set(names, sz_str_dup(pool, name), APR_HASH_KEY_STRING, "");
     }

@@ -5,9 +5,7 @@
 
 static const char *text_of(const sz_page *page, sz_json string)
 {
-    return string.type == SZ_JSON_STRING
-               ? sz_str_dup(page->pool, sz_json_string(page->pool, string))
-               : "";
+    return sz_str_dup(page->pool, sz_json_string(page->pool, string));
 }
 
 static void put_card(const sz_page *page, sz_json card)

@@ -153,11 +153,6 @@ void sz_caller_key_add_proven(sz_buf *fields, request_rec *r)
     }
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void push_cookies(apr_array_header_t *lines, const char *cookies)
 {
     while (*(cookies += strspn(cookies, "; "))) {
@@ -196,7 +191,8 @@ static int add_headers(sz_buf *fields, request_rec *r, const char *user,
                 apr_pstrcat(r->pool, name, ":", header->val, NULL);
         }
     }
-    qsort(lines->elts, (apr_size_t)lines->nelts, sizeof(char *), compare_lines);
+    qsort(lines->elts, (apr_size_t)lines->nelts, sizeof(char *),
+          sz_compare_texts);
     for (int i = 0; i < lines->nelts; i++) {
         sz_digest_add_field(fields, APR_ARRAY_IDX(lines, i, const char *));
     }

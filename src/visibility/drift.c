@@ -82,8 +82,6 @@ static sz_mismatch describe(mismatch_kind kind, const sz_tool *tool,
         [ADMITTED_BY_BACKEND] = "hidden, but the backend admitted a call"};
 
     return (sz_mismatch){.tool = tool,
-                         .was_hidden = kind == ADMITTED_BY_HTTPD
-                                       || kind == ADMITTED_BY_BACKEND,
                          .is_by_backend = kind == REFUSED_BY_BACKEND
                                           || kind == ADMITTED_BY_BACKEND,
                          .count = count,

@@ -17,7 +17,6 @@ void sz_drift_note(request_rec *r, const sz_endpoint *endpoint,
 
 typedef struct {
     const sz_tool *tool;
-    bool was_hidden;    /* and admitted; else listed as certain, and refused */
     bool is_by_backend; /* whose answer listing missed; else httpd's */
     apr_uint32_t count; /* since the last restart, in all children */
     const char *what;

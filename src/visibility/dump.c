@@ -204,11 +204,6 @@ static void add_rows(dump *to, const sz_gate_cache *gate_cache,
     }
 }
 
-static int compare_rows(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 static void dump_endpoint(dump *to, const sz_gate_cache *gate_cache,
                           bool reads_htaccess, apr_pool_t *pool)
 {
@@ -233,7 +228,7 @@ static void dump_endpoint(dump *to, const sz_gate_cache *gate_cache,
 static void write_rows(const dump *to)
 {
     qsort(to->rows->elts, (apr_size_t)to->rows->nelts, sizeof(char *),
-          compare_rows);
+          sz_compare_texts);
     for (int i = 0; i < to->rows->nelts; i++) {
         apr_file_puts(APR_ARRAY_IDX(to->rows, i, const char *), to->out);
     }

@@ -431,8 +431,6 @@ static void enter_unknown(sz_walk *walk)
                                 .doubt = reason,
                                 .fix = "put the rules in a <Location>, or use "
                                        "SezzleeVisibilityTier probe"};
-        sz_require_tree rule = {.leaf = apr_pmemdup(pool, &leaf, sizeof(leaf)),
-                                .methods = ~(apr_uint64_t)0};
 
         section = apr_pcalloc(pool, sizeof(*section));
         section->line = reason;
@@ -441,7 +439,8 @@ static void enter_unknown(sz_walk *walk)
             .flags =
                 SZ_ACCESS_HAS_AUTHZ | (overrules ? SZ_ACCESS_OVERRULES : 0),
             .doubt = overrules ? reason : NULL,
-            .rules = apr_pmemdup(pool, &rule, sizeof(rule)),
+            .rules = sz_require_tree_of(apr_pmemdup(pool, &leaf, sizeof(leaf)),
+                                        pool),
         };
         apr_hash_set(builder->htaccess, reason, APR_HASH_KEY_STRING, section);
     }

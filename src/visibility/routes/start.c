@@ -39,9 +39,7 @@ static const char *constant_of(const sz_argument *argument, apr_pool_t *pool)
         || !(constant.type & (SZ_JSON_STRING | SZ_JSON_INTEGER))) {
         return NULL;
     }
-    return sz_str_dup(pool, constant.type == SZ_JSON_STRING
-                                ? sz_json_string(pool, constant)
-                                : constant.text);
+    return sz_str_dup(pool, sz_json_text(pool, constant));
 }
 
 static void put_known(path_writer *path, const sz_argument *argument,

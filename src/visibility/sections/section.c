@@ -3,6 +3,7 @@
 #include "authz/policy.h"
 #include "httpd/config.h"
 #include "httpd/dir_config.h"
+#include "httpd/directive_search.h"
 #include "httpd/log.h"
 
 /* The space keeps this name out of any configuration file. */
@@ -62,23 +63,18 @@ static void mark_all(ap_directive_t *first, apr_pool_t *pool)
     }
 }
 
-static bool sets_own_handler(const ap_directive_t *first, apr_pool_t *pool)
+static bool sets_own_handler(const ap_directive_t *line, apr_pool_t *pool)
 {
-    for (const ap_directive_t *at = first; at; at = at->next) {
-        if ((sz_directive_is(at, "SetHandler")
-             && sz_starts_with(sz_directive_word(at, pool),
-                               SZ_ENDPOINT_HANDLER))
-            || sets_own_handler(at->first_child, pool)) {
-            return true;
-        }
-    }
-    return false;
+    return sz_directive_is(line, "SetHandler")
+           && sz_starts_with(sz_directive_word(line, pool),
+                             SZ_ENDPOINT_HANDLER);
 }
 
 void sz_sections_mark(apr_pool_t *pconf)
 {
     aliases = apr_hash_make(pconf);
-    is_tree_marked = sets_own_handler(ap_conftree, pconf);
+    is_tree_marked =
+        sz_directive_find(ap_conftree, sets_own_handler, pconf) != NULL;
     if (is_tree_marked) {
         mark_all(ap_conftree, pconf);
     }
