@@ -122,4 +122,10 @@ $httpd->put('agents.yaml', $files{'agents.yaml'} =~ s/\^purge/^wipe/r);
 like $httpd->check->{output}, qr{agents\.yaml\#/actions/0: .* matches nothing},
     'a target that matches nothing stops start-up';
 
+my $twice = Sezzlee::Httpd->new(
+    files => { 'api.yaml' => "openapi: 3.0.3\npaths: {/a: {get: {operationId: a}}, /b: broken}\n",
+        'mend.yaml' => "overlay: 1.0.0\ninfo: {title: t, version: '1'}\nactions: [{target: \"\$.paths['/b']\", remove: true}]\n" },
+    config => endpoint('/mcp', 'SezzleeOpenAPI api.yaml /x name=x overlay=mend.yaml', 'SezzleeOpenAPI api.yaml /y name=y'));
+like $twice->check->{output}, qr/the path is left out/, 'a fault that an overlay mends is still reported where there is none';
+
 done_testing;

@@ -48,6 +48,15 @@ void sz_loader_warn(sz_loader *loader, const char *format, ...)
     }
 }
 
+void sz_loader_keep_warnings(sz_loader *loader, int count)
+{
+    while (loader->warnings->nelts > count) {
+        apr_hash_set(loader->warned,
+                     *(const char **)apr_array_pop(loader->warnings),
+                     APR_HASH_KEY_STRING, NULL);
+    }
+}
+
 void sz_loader_stop(sz_loader *loader, const char *format, ...)
 {
     va_list arguments;

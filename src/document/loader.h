@@ -31,4 +31,7 @@ void sz_loader_warn(sz_loader *loader, const char *format, ...)
 void sz_loader_stop(sz_loader *loader, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Takes back all but the first `count`, so that they can be given again. */
+void sz_loader_keep_warnings(sz_loader *loader, int count);
+
 #endif

@@ -261,7 +261,7 @@ static void list_removed(sz_operation *model, apr_array_header_t *operations,
                    before);
     }
     /* The overlay may be there to mend these. */
-    model->loader->warnings->nelts = warning_count;
+    sz_loader_keep_warnings(model->loader, warning_count);
 
     for (int i = first; i < operations->nelts; i++) {
         apr_hash_set(
