@@ -193,15 +193,17 @@ static void write_holder(rewriter *to, const rule *holder, sz_json value)
 sz_json sz_members_apply(sz_composer *composer, const sz_argument *holder,
                          sz_json value)
 {
-    rewriter to = {composer, holder,
-                   sz_buf_make(composer->pool, value.text.len + 64),
-                   sz_body_limit(value), sz_buf_make(composer->pool, 64)};
     rule outermost;
 
     make_rule(&outermost, composer, holder);
     if (!outermost.has_rules && !sz_composer_closes_any(composer)) {
         return value;
     }
+
+    rewriter to = {composer, holder,
+                   sz_buf_make(composer->pool, value.text.len + 64),
+                   sz_body_limit(value), sz_buf_make(composer->pool, 64)};
+
     write_holder(&to, &outermost, value);
     return composer->outcome == SZ_OK ? sz_json_trusted(sz_buf_str(to.out))
                                       : (sz_json){0};

@@ -71,10 +71,10 @@ const char *sz_service_prepare(sz_service *service, const sz_catalog *catalog,
 
     apr_pool_create(&tool_pool, scratch_pool);
     service->catalog = catalog;
-    service->index = sz_index_build(catalog, pool, scratch_pool);
-    service->cards = make_cards(catalog, pool, tool_pool);
     service->by_listed_name = apr_hash_make(pool);
     if (!service->lists_directly) {
+        service->index = sz_index_build(catalog, pool, scratch_pool);
+        service->cards = make_cards(catalog, pool, tool_pool);
         return NULL;
     }
     if (!fits_one_page(catalog, tool_pool)) {

@@ -31,6 +31,7 @@ typedef struct {
     apr_size_t last_resort;      /* as in sz_result_limits */
 
     const sz_catalog *catalog;
+    /* These two are NULL for a direct listing, which has no search. */
     const struct sz_index *index;
     const sz_str *cards;        /* by tool id: the members of each */
     apr_hash_t *by_listed_name; /* the tools that a direct listing renames */
